@@ -1,0 +1,1 @@
+//! The fair-cycle search of primed.

@@ -1,0 +1,1 @@
+//! The state store and the breadth-first search of primed.

@@ -1,0 +1,1 @@
+//! The values and the evaluator of primed.

@@ -1,0 +1,18 @@
+//! The core language that `primed` lowers Quint and TLA+ to.
+//!
+//! A front end takes a [`Request`] and gives a [`Model`]. By then there are no modules, instances,
+//! constants or configuration: only definitions, variables and expressions over them.
+
+mod builtin;
+mod expr;
+mod index;
+mod model;
+mod program;
+mod request;
+
+pub use builtin::Builtin;
+pub use expr::{Binder, ExceptClause, Expr, ExprKind, MatchArm, Pattern};
+pub use index::{Analysis, Declaration, DeclarationKind, Index, Reference};
+pub use model::{Behavior, Formula, Language, Model};
+pub use program::{DefId, Definition, ExprId, Local, LocalId, Program, Symbol, Symbols, VarId, Variable};
+pub use request::{Failure, Goal, Request, Stage};

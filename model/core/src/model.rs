@@ -1,0 +1,82 @@
+//! A spec together with what to check of it.
+
+use primed_text::Diagnostic;
+
+use crate::{ExprId, Program, VarId};
+
+/// Decides how values are shown, and the few rules of evaluation that [`crate::ExprKind`] notes.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Language {
+    Tla,
+    Quint,
+}
+
+/// A closed expression, under the name that a report gives it: its definition's, or its text.
+#[derive(Clone, Debug)]
+pub struct Formula {
+    pub name: String,
+    pub expr: ExprId,
+}
+
+#[derive(Clone, Debug, Default)]
+pub enum Behavior {
+    /// Only assumptions, tests or expressions.
+    #[default]
+    None,
+    /// TLA+'s `init` speaks of unprimed variables; Quint's assigns them.
+    Steps { init: Formula, next: Formula },
+    /// A temporal formula, which the evaluator takes apart into an initial predicate, steps and fairness.
+    Specification(Formula),
+}
+
+#[derive(Clone, Debug)]
+pub struct Model {
+    pub language: Language,
+    /// The main module.
+    pub name: String,
+    pub program: Program,
+    /// The variables that make up a state, in the order that traces show them.
+    pub state: Vec<VarId>,
+    pub behavior: Behavior,
+    pub assumptions: Vec<Formula>,
+    pub invariants: Vec<Formula>,
+    /// Temporal formulas, `[][A]_v` and whole specifications included.
+    pub properties: Vec<Formula>,
+    pub constraints: Vec<Formula>,
+    pub action_constraints: Vec<Formula>,
+    pub view: Option<Formula>,
+    pub symmetry: Option<Formula>,
+    pub alias: Option<Formula>,
+    pub postconditions: Vec<Formula>,
+    pub check_deadlock: bool,
+    /// [`crate::Request::expressions`], in order.
+    pub expressions: Vec<Formula>,
+    /// For [`crate::Goal::Test`], every definition without parameters that `quint test` could select.
+    pub tests: Vec<Formula>,
+    pub warnings: Vec<Diagnostic>,
+}
+
+impl Model {
+    pub fn new(language: Language, name: String, program: Program) -> Self {
+        Self {
+            language,
+            name,
+            state: (0..program.variables.len() as u32).map(VarId).collect(),
+            program,
+            behavior: Behavior::None,
+            assumptions: Vec::new(),
+            invariants: Vec::new(),
+            properties: Vec::new(),
+            constraints: Vec::new(),
+            action_constraints: Vec::new(),
+            view: None,
+            symmetry: None,
+            alias: None,
+            postconditions: Vec::new(),
+            check_deadlock: language == Language::Tla,
+            expressions: Vec::new(),
+            tests: Vec::new(),
+            warnings: Vec::new(),
+        }
+    }
+}

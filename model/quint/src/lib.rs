@@ -1,0 +1,1 @@
+//! Names, types and effects of Quint for primed.

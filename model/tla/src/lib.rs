@@ -1,0 +1,1 @@
+//! Names, levels, configurations and library modules of TLA+ for primed.

@@ -1,0 +1,1 @@
+//! The Quint parser of primed.

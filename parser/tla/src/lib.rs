@@ -1,0 +1,1 @@
+//! The TLA+ and TLC configuration parsers of primed.
