@@ -1,8 +1,11 @@
 //! From a request to a model: every static check, then lowering.
 
-use primed_model::{Behavior, ExprKind, Failure, Formula, Goal, Language, Model, Program, Request, Stage, VarId};
+use primed_model::{
+    Behavior, Builtin, ExprKind, Failure, Formula, Goal, Language, Model, Program, Request, Stage, VarId,
+};
 use primed_quint_parser::ast::{Ast, DeclKind};
 use primed_text::{Diagnostic, Sources};
+use rustc_hash::FxHashSet;
 
 use crate::effects::{Effects, Role};
 use crate::lower::{Completeness, Lowerer};
@@ -18,16 +21,18 @@ struct Report<'a> {
 }
 
 impl Report<'_> {
+    fn blames_flag(&self, error: &Diagnostic) -> bool {
+        [codes::NO_MAIN_MODULE, codes::MISSING_ACTION, codes::UNUSED_CONFIG].contains(&error.code)
+            || error.span().is_some_and(|span| self.query.flags.contains(&span.file))
+    }
+
     fn pass(&mut self, found: &mut Vec<Diagnostic>) -> Result<(), Failure> {
         self.diagnostics.append(found);
         if !self.diagnostics.iter().any(Diagnostic::is_error) {
             return Ok(());
         }
         let mut diagnostics = std::mem::take(&mut self.diagnostics);
-        let blames_flag = |error: &Diagnostic| {
-            [codes::NO_MAIN_MODULE, codes::MISSING_ACTION, codes::UNUSED_CONFIG].contains(&error.code)
-                || error.span().is_some_and(|span| self.query.flags.contains(&span.file))
-        };
+        let blames_flag = |error: &Diagnostic| self.blames_flag(error);
         diagnostics.sort_by_key(|found| (!found.is_error(), blames_flag(found)));
         let stage = if diagnostics.first().is_some_and(blames_flag) { Stage::Config } else { Stage::Static };
         Err(Failure { stage, diagnostics })
@@ -48,7 +53,8 @@ pub fn load(sources: &mut Sources, request: &Request) -> Result<Model, Failure> 
     })?;
     // The spec's own errors come first, so those of the request wait until it is checked.
     let main = query.main_module(request, &syntax.modules).map(|name| query.resolve(name, &syntax, &mut resolver));
-    let mut of_request = std::mem::take(&mut resolver.errors);
+    let mut of_request: Vec<Diagnostic> = resolver.errors.extract_if(.., |error| report.blames_flag(error)).collect();
+    report.pass(&mut resolver.errors)?;
     of_request.extend(request.config.is_some().then(|| {
         Diagnostic::error(codes::UNUSED_CONFIG, "a Quint spec takes no configuration file")
             .help("use `--main`, `--init`, `--step`, `--invariant`, `--temporal` and `--const`")
@@ -66,7 +72,7 @@ pub fn load(sources: &mut Sources, request: &Request) -> Result<Model, Failure> 
     }
     report.pass(&mut in_source_order(std::mem::take(&mut types.errors)))?;
     let mut effects = Effects::new(sources, ast, names, &types);
-    of_request.extend(in_source_order(std::mem::take(&mut effects.errors)));
+    report.pass(&mut in_source_order(std::mem::take(&mut effects.errors)))?;
     report.pass(&mut of_request)?;
     let main = main.map_err(|error| Failure { stage: Stage::Config, diagnostics: vec![error] })?;
 
@@ -82,6 +88,7 @@ pub fn load(sources: &mut Sources, request: &Request) -> Result<Model, Failure> 
             missing.sort();
             missing.dedup();
             report.diagnostics.extend(missing.into_iter().map(|decl| lowerer.missing_value(decl)));
+            report.diagnostics.extend(random_choices(&lowerer.program));
             model.assumptions = assumptions(ast, &main, &effects, &mut lowerer, &mut report.diagnostics);
         }
         Goal::Test => model.tests = tests(ast, &main, &types, &mut lowerer),
@@ -123,6 +130,15 @@ fn lower_request(query: &Query, lowerer: &mut Lowerer, model: &mut Model) {
     model.expressions = query.expressions.iter().map(&mut formula).collect();
 }
 
+fn random_choices(program: &Program) -> impl Iterator<Item = Diagnostic> {
+    let random = program.exprs.iter().filter(|expr| matches!(expr.kind, ExprKind::Builtin(Builtin::RandomElement, _)));
+    random.map(|expr| {
+        Diagnostic::warning(codes::MISPLACED_CHOICE, "this choice is made at random, so a search cannot cover it")
+            .label(expr.span, "a `oneOf` inside a larger expression")
+            .help("give it a `nondet` of its own: `nondet x = set.oneOf()`")
+    })
+}
+
 fn assumptions(
     ast: &Ast,
     main: &Main,
@@ -150,12 +166,12 @@ fn assumptions(
 }
 
 fn tests(ast: &Ast, main: &Main, types: &Types, lowerer: &mut Lowerer) -> Vec<Formula> {
-    let mut tests: Vec<Formula> = Vec::new();
+    let (mut tests, mut seen) = (Vec::new(), FxHashSet::default());
     for binding in main.scope.bindings.values() {
         let decl = &ast[binding.place.decl];
         let is_test =
             matches!(decl.kind, DeclKind::Def(_)) && !decl.name.is_anonymous() && types.is_boolean(binding.place.decl);
-        if is_test && tests.iter().all(|test| *test.name != *binding.full_name) {
+        if is_test && seen.insert(&binding.full_name) {
             tests.push(Formula { name: binding.full_name.to_string(), expr: lowerer.named(&binding.place).0 });
         }
     }

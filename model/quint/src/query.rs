@@ -103,7 +103,7 @@ impl Query {
         };
         let near = request.main.as_ref().and_then(|_| did_you_mean(wanted, names.clone()));
         let error = Diagnostic::error(codes::NO_MAIN_MODULE, message)
-            .help(near.unwrap_or_else(|| format!("pass `--main` with one of {}", listed(names))));
+            .help(near.unwrap_or_else(|| format!("choose among {} with `--main`", listed(names))));
         Err(own.iter().rev().take(5).fold(error, |error, name| error.label(name.span, "this could be the main module")))
     }
 
@@ -137,7 +137,7 @@ fn missing_action(syntax: &Syntax, module: &str, scope: &Scope, name: &str, flag
     let help = match primed_text::nearest(name, actions.iter().copied()) {
         Some(near) => format!("did you mean `--{flag}={near}`?"),
         None if actions.is_empty() => format!("define `action {name} = ...`, or choose another module with `--main`"),
-        None => format!("pass `--{flag}` with one of {}", listed(actions)),
+        None => format!("choose among {} with `--{flag}`", listed(actions)),
     };
     let error =
         Diagnostic::error(codes::MISSING_ACTION, format!("the module `{module}` has no action `{name}`")).help(help);

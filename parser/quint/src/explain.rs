@@ -157,6 +157,7 @@ impl Stuck<'_> {
             (Some((kind, _)), _) if kind.ends_operand() && self.expects_expression() => {
                 "a local definition must be followed by the expression that uses it, without a comma"
             }
+            _ if self.expects_expression() => "write a name, a literal or a call here, or remove what is left over",
             _ => return self.infix_hint(),
         };
         Some(hint.to_owned())

@@ -20,6 +20,11 @@ impl Effects<'_> {
             effect.updates.push(Access { variable: variable.clone(), span: self.ast[id].span });
             return effect;
         }
+        // Quint lets this through, and fails only if it is evaluated.
+        if let Some(param) = place.filter(|place| matches!(self.ast[place.decl].kind, DeclKind::Param(_))) {
+            effect.params.push((param.decl, Use::Unchanged));
+            return effect;
+        }
         let span = self.ast[target].span;
         let message = format!("`{}` is not a state variable, so it cannot be assigned", self.sources.snippet(span));
         let mut error = Diagnostic::error(codes::NOT_A_VARIABLE, message).label(span, "assigned here");

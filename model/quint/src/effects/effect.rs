@@ -9,6 +9,8 @@ use crate::names::{Place, Route};
 pub struct Effect {
     /// One read, to show in an error.
     pub read: Option<Access>,
+    /// A read that is only handed to a parameter. As in Quint, it counts once that operator is known.
+    pub handed_on: Option<Access>,
     pub updates: Vec<Access>,
     pub temporal: Option<Temporal>,
     /// Parameters whose arguments add their own effects, once they are known.
@@ -54,6 +56,7 @@ impl Effect {
 
     pub fn merge(&mut self, other: Effect) {
         self.read = self.read.take().or(other.read);
+        self.handed_on = self.handed_on.take().or(other.handed_on);
         self.temporal = self.temporal.or(other.temporal);
         for update in other.updates {
             if self.assigns(&update.variable).is_none() {
@@ -96,6 +99,7 @@ impl Effect {
         let moved = |access: &Access| Access { variable: access.variable.through(route), span };
         Self {
             read: self.read.as_ref().map(moved),
+            handed_on: self.handed_on.as_ref().map(moved),
             updates: self.updates.iter().map(moved).collect(),
             temporal: self.temporal.map(|_| Temporal::Operator(span)),
             params: self.params.clone(),

@@ -137,9 +137,16 @@ impl<'a> Effects<'a> {
         };
         let params = self.params(place.decl);
         let uses: Vec<(DeclId, Use)> = effect.params.extract_if(.., |(param, _)| params.contains(param)).collect();
+        if !uses.is_empty() && effect.params.is_empty() {
+            effect.read = effect.read.or(effect.handed_on.take());
+        }
+        let is_param = matches!(self.ast[place.decl].kind, DeclKind::Param(_));
         let is_constructor = matches!(self.ast[place.decl].kind, DeclKind::Constructor { .. });
         for (at, arg) in args.iter().enumerate() {
-            let given = if is_constructor { self.value(*arg) } else { self.expr(*arg) };
+            let mut given = if is_constructor { self.value(*arg) } else { self.expr(*arg) };
+            if is_param {
+                given.handed_on = given.read.take().or(given.handed_on);
+            }
             let Some(param) = params.get(at) else {
                 effect.merge(given);
                 continue;

@@ -2,7 +2,7 @@
 
 use primed_model as core;
 use primed_model::{Binder, Builtin, ExceptClause, ExprKind as Kind, LocalId, Pattern, Symbol};
-use primed_quint_parser::ast::{ExprId, ExprKind};
+use primed_quint_parser::ast::{DeclKind, ExprId, ExprKind};
 use primed_text::Span;
 
 use super::Lowerer;
@@ -76,7 +76,14 @@ impl Lowerer<'_> {
             }
             (Op::Variant, &[tag, payload]) => Kind::Variant(self.label(tag)?, self.argument(payload)),
             (Op::Assign, &[Written(target), Written(value)]) => {
-                let variable = self.variable(&self.names.place(target)?.through(&self.route));
+                let place = self.names.place(target)?.through(&self.route);
+                let decl = &self.ast[place.decl];
+                if !matches!(decl.kind, DeclKind::Var(_)) {
+                    let message = format!("`{}` is a parameter, so it cannot be assigned", decl.name.text);
+                    let help = Some("pass an operator that assigns the variable: `value => x' = value`".to_owned());
+                    return Some(Kind::Undefined { message, help });
+                }
+                let variable = self.variable(&place);
                 if self.names.builtin(value) != Some(Op::OneOf) {
                     return Some(Kind::Assign(variable, self.expr(value)));
                 }

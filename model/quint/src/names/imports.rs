@@ -37,6 +37,7 @@ impl Resolver<'_> {
             })
             .collect();
         imports.sort_by_key(|(phase, _)| *phase);
+        let first_error = self.errors.len();
         for (phase, import) in imports {
             let Some(mut source) = self.source(import, phase, scope) else {
                 scope.incomplete = true;
@@ -67,6 +68,7 @@ impl Resolver<'_> {
                 self.bind(name, binding, scope, clash);
             }
         }
+        self.errors[first_error..].sort_by_key(Diagnostic::span);
     }
 
     fn source(&mut self, import: &Import, phase: Phase, scope: &Scope) -> Option<Source> {

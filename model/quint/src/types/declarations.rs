@@ -168,6 +168,10 @@ impl Types<'_> {
     fn named(&mut self, id: TypeId, name: &Name, args: Vec<Ty>) -> Ty {
         let Some(decl) = self.names.types.get(&id).copied() else { return self.store.fresh() };
         let DeclKind::Type { params, .. } = &self.ast[decl].kind else { return self.store.fresh() };
+        if args.is_empty() {
+            let args = params.iter().map(|_| self.store.fresh()).collect();
+            return self.expand(decl, args);
+        }
         if params.len() == args.len() {
             return self.expand(decl, args);
         }

@@ -37,7 +37,7 @@ impl<'a> Types<'a> {
         let mut types = Self { sources, ast, names, store: Store::new(), declared, alias_params, errors: Vec::new() };
         for decl in &names.order {
             types.declaration(*decl);
-            if types.store.is_full() {
+            if types.store.overflowed {
                 types.errors.push(types.too_large(*decl));
                 return types;
             }

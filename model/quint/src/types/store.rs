@@ -6,8 +6,8 @@ use primed_quint_parser::ast::{DeclId, Text};
 use primed_quint_parser::with_stack;
 use rustc_hash::{FxHashMap, FxHashSet};
 
-/// A few polymorphic definitions can double a type again and again. Copying stops at this many nodes.
-const MAX_NODES: usize = 2_000_000;
+/// A few polymorphic definitions can double a type again and again. Copying one stops at this many nodes.
+const MAX_NODES: usize = 50_000;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub struct Ty(u32);
@@ -75,6 +75,8 @@ pub struct Store {
     /// The alias that a type was written as, with its arguments.
     pub aliases: FxHashMap<Ty, (Text, Vec<Ty>)>,
     level: Level,
+    /// A type was too large to copy, so nothing inferred since can be trusted.
+    pub overflowed: bool,
 }
 
 impl Store {
@@ -84,11 +86,7 @@ impl Store {
 
     pub fn new() -> Self {
         let nodes = [Head::Int, Head::Bool, Head::Str].map(|head| Node::Applied(head, Rc::new([]))).into();
-        Self { nodes, ground: vec![true; 3], aliases: FxHashMap::default(), level: Level::default() }
-    }
-
-    pub fn is_full(&self) -> bool {
-        self.nodes.len() > MAX_NODES
+        Self { nodes, ground: vec![true; 3], aliases: FxHashMap::default(), level: Level::default(), overflowed: false }
     }
 
     fn add(&mut self, node: Node) -> Ty {
@@ -276,9 +274,10 @@ impl Store {
         if let Some(copy) = known.get(&ty) {
             return *copy;
         }
+        self.overflowed |= known.len() > MAX_NODES;
         let node = self.node(ty).clone();
         let copy = match node {
-            _ if self.is_full() => self.fresh(),
+            _ if self.overflowed => self.fresh(),
             Node::Unknown(Level::GENERIC) => self.fresh(),
             _ => with_stack(|| self.copy_parts(ty, node, known)),
         };

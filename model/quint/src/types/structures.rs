@@ -87,8 +87,7 @@ impl Types<'_> {
             || self.names.order.iter().any(|decl| self.ast[*decl].name.text == name && self.arity(*decl) > 0);
         let help = match (&row, self.store.head(ty)) {
             (Some(row), _) => {
-                let near = did_you_mean(&name, row.names()).map_or(String::new(), |near| near + " ");
-                format!("{near}The fields are {}", listed(row.names()))
+                did_you_mean(&name, row.names()).unwrap_or_else(|| format!("it has {}", listed(row.names())))
             }
             _ if is_operator => format!("to call the operator, add parentheses: `.{name}()`"),
             (_, Some(Head::Map)) => "read a map with `.get(key)`".to_owned(),

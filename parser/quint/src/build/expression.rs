@@ -45,7 +45,21 @@ impl Builder<'_> {
         if &*name.text == "q::debug" && args.len() == 1 {
             args.insert(0, self.add(ExprKind::Str(self.input.snippet(span).into()), span));
         }
-        self.add(ExprKind::Call(name, args), span)
+        let as_match = (&*name.text == "matchVariant").then(|| self.match_call(&args)).flatten();
+        self.add(as_match.unwrap_or(ExprKind::Call(name, args)), span)
+    }
+
+    /// `matchVariant(subject, "Tag", payload => body, ...)`, the call that `match` stands for.
+    fn match_call(&self, args: &[ExprId]) -> Option<ExprKind> {
+        let (subject, cases) = args.split_first().filter(|(_, cases)| !cases.is_empty())?;
+        let arm = |case: &[ExprId]| match (&self.ast[case[0]].kind, &self.ast[*case.get(1)?].kind) {
+            (ExprKind::Str(text), ExprKind::Lambda(params, body)) if params.len() == 1 => {
+                let tag = Name { text: text.clone(), span: self.ast[case[0]].span };
+                Some(Arm { tag, payload: Some(params[0]), body: *body })
+            }
+            _ => None,
+        };
+        Some(ExprKind::Match(*subject, cases.chunks(2).map(arm).collect::<Option<_>>()?))
     }
 
     pub(super) fn postfix(&mut self, subject: ExprId, node: Node, span: Span) -> Option<ExprId> {
