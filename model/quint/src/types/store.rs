@@ -274,7 +274,6 @@ impl Store {
         if let Some(copy) = known.get(&ty) {
             return *copy;
         }
-        self.overflowed |= known.len() > MAX_NODES;
         let node = self.node(ty).clone();
         let copy = match node {
             _ if self.overflowed => self.fresh(),
@@ -282,6 +281,7 @@ impl Store {
             _ => with_stack(|| self.copy_parts(ty, node, known)),
         };
         known.insert(ty, copy);
+        self.overflowed |= known.len() > MAX_NODES;
         copy
     }
 
