@@ -1,1 +1,48 @@
-//! Names, levels, configurations and library modules of TLA+ for primed.
+//! The TLA+ front end of `primed`: modules, names, levels and configurations.
+//!
+//! `resolve` checks syntax trees and turns them into a `tree::Spec`, in which every name is known. `configure` reads
+//! the configuration against that, and `lower` copies what the model reaches into the core language.
+
+mod codes;
+mod configure;
+mod library;
+mod load;
+mod lower;
+mod order;
+mod pluscal;
+mod resolve;
+mod tree;
+
+use std::path::{Path, PathBuf};
+
+use primed_model::Analysis;
+use primed_text::{Code, Diagnostic, Origin, Sources};
+
+pub use load::load;
+
+/// Every code that this front end reports.
+pub const CODES: &[&[Code]] = &[primed_tla_parser::codes::ALL, codes::ALL];
+
+/// Checks the syntax of one file, without loading the modules that it uses.
+pub fn parse(sources: &mut Sources, path: &Path) -> Vec<Diagnostic> {
+    match sources.load(path) {
+        Ok(file) => {
+            let modules = primed_tla_parser::parse_file(&sources.file(file).text, file);
+            modules.into_iter().take(1).flat_map(|module| module.diagnostics).collect()
+        }
+        Err(error) => vec![error.diagnostic(path)],
+    }
+}
+
+/// Makes every static check, and indexes the names for an editor.
+pub fn analyze(sources: &mut Sources, path: &Path, library: &[PathBuf]) -> Analysis {
+    let mut resolver = resolve::Resolver::new(sources, library);
+    resolver.index = Some(Default::default());
+    resolver.main_module(path, None);
+    Analysis { diagnostics: resolver.take_diagnostics(), index: resolver.index.unwrap_or_default() }
+}
+
+/// Whether a line typed into the REPL is a declaration rather than an expression.
+pub fn is_declaration(line: &str) -> bool {
+    primed_tla_parser::is_declaration(line, Sources::default().add("", Origin::Argument, ""))
+}

@@ -1,0 +1,5 @@
+---- MODULE Integers ----
+EXTENDS Naturals
+Int == __Integers
+-. a == __Neg(a)
+====

@@ -1,0 +1,86 @@
+//! From a request to a model.
+
+use primed_model::{Behavior, ExprId, Failure, Formula, Goal, Language, Model, Program, Request, Stage};
+use primed_text::Sources;
+use primed_tla_parser::config::{Config, Role};
+
+use crate::configure::{self, Named};
+use crate::lower::Lowering;
+use crate::order;
+use crate::resolve::Resolver;
+use crate::tree::{Assumption, NodeId};
+
+/// Reads a spec and its configuration, checks both, and lowers what the model uses.
+pub fn load(sources: &mut Sources, request: &Request) -> Result<Model, Failure> {
+    let mut resolver = Resolver::new(sources, &request.library);
+    if let Some(path) = &request.spec {
+        resolver.main_module(path, request.main.as_deref());
+    }
+    stop_at_errors(&mut resolver, Stage::Static)?;
+    request.declarations.iter().for_each(|text| resolver.declaration(text));
+    let expressions =
+        request.expressions.iter().filter_map(|text| Some((text.clone(), resolver.argument("<input>", text, None)?)));
+    let expressions: Vec<(String, NodeId)> = expressions.collect();
+    stop_at_errors(&mut resolver, Stage::Static)?;
+
+    let config = configure::find(resolver.sources, request).map_err(|error| resolver.report(error)).ok().flatten();
+    stop_at_errors(&mut resolver, Stage::Config)?;
+    let (overrides, words) =
+        configure::constants(&mut resolver, config.as_ref().unwrap_or(&Config::default()), request);
+    let mut formulas = Vec::new();
+    if request.goal == Goal::Explore {
+        formulas = configure::formulas(&mut resolver, config.as_ref(), request, &overrides);
+        // With no translation there may be nothing to check, which must not look like success.
+        if let Some(error) = resolver.untranslated.take_if(|_| formulas.is_empty()) {
+            return Err(Failure { stage: Stage::Static, diagnostics: vec![error] });
+        }
+    }
+    stop_at_errors(&mut resolver, Stage::Config)?;
+
+    let warnings = resolver.take_diagnostics();
+    let (spec, main) = (&resolver.spec, resolver.module());
+    let program = Program { symbols: order::symbols(spec, main, &words), ..Program::default() };
+    let mut lowering = Lowering::new(spec, main, &overrides, program);
+    let assumption = |Assumption { name, body }: &Assumption| {
+        let text = || resolver.sources.snippet(spec[*body].span).split_whitespace().collect::<Vec<_>>().join(" ");
+        Formula { name: name.map_or_else(text, |name| spec[name].name.clone()), expr: lowering.closed(*body) }
+    };
+    let assumptions = spec[main].assumptions.iter().filter(|_| request.goal == Goal::Explore).map(assumption).collect();
+    let expressions =
+        expressions.into_iter().map(|(name, node)| Formula { name, expr: lowering.closed(node) }).collect();
+    let formulas = formulas.into_iter().map(|formula| (lowering.closed(formula.node), formula)).collect();
+
+    let check_deadlock = request.deadlock.or(config.and_then(|config| config.check_deadlock)).unwrap_or(true);
+    let model = Model::new(Language::Tla, spec[main].name.clone(), lowering.program);
+    Ok(with_formulas(Model { assumptions, expressions, check_deadlock, warnings, ..model }, formulas))
+}
+
+fn stop_at_errors(resolver: &mut Resolver, stage: Stage) -> Result<(), Failure> {
+    if resolver.has_errors() { Err(Failure { stage, diagnostics: resolver.take_diagnostics() }) } else { Ok(()) }
+}
+
+fn with_formulas(mut model: Model, formulas: Vec<(ExprId, Named)>) -> Model {
+    let (mut init, mut next) = (None, None);
+    for (expr, Named { role, name, .. }) in formulas {
+        let formula = Formula { name, expr };
+        match role {
+            Role::Init => init = Some(formula),
+            Role::Next => next = Some(formula),
+            Role::Specification => model.behavior = Behavior::Specification(formula),
+            Role::Invariant => model.invariants.push(formula),
+            Role::Property => model.properties.push(formula),
+            Role::Constraint => model.constraints.push(formula),
+            Role::ActionConstraint => model.action_constraints.push(formula),
+            Role::View => model.view = Some(formula),
+            Role::Symmetry => model.symmetry = Some(formula),
+            Role::Alias => model.alias = Some(formula),
+            Role::Postcondition => model.postconditions.push(formula),
+            // Rejected when the configuration was read.
+            Role::Experimental(_) => {}
+        }
+    }
+    if let (Some(init), Some(next)) = (init, next) {
+        model.behavior = Behavior::Steps { init, next };
+    }
+    model
+}

@@ -1,0 +1,219 @@
+//! Finds what each name means, and checks arities and levels.
+
+mod expressions;
+mod indexing;
+mod instances;
+mod language;
+mod levels;
+mod modules;
+mod references;
+mod selectors;
+mod units;
+mod unknown;
+
+use std::path::PathBuf;
+
+use primed_model::Index;
+use primed_text::{Diagnostic, Origin, Sources, Span};
+use primed_tla_parser::Parsed;
+use primed_tla_parser::ast::{self, Name};
+use rustc_hash::FxHashSet;
+
+pub use self::language::canonical_arity;
+use crate::codes;
+use crate::tree::{Entity, EntityId, EntityKind, Module, ModuleId, Names, Spec, Target, Usage};
+
+const MAX_DIAGNOSTICS: usize = 50;
+
+pub struct Resolver<'a> {
+    pub sources: &'a mut Sources,
+    pub spec: Spec,
+    pub index: Option<Index>,
+    /// Explains the errors that follow from a PlusCal algorithm with no translation.
+    pub untranslated: Option<Diagnostic>,
+    diagnostics: Vec<Diagnostic>,
+    folders: Vec<PathBuf>,
+    /// The modules that follow the main one in its file, until they are needed.
+    siblings: Vec<Parsed<ast::Module>>,
+    /// `None` for a module that could not be loaded, which has been reported.
+    loaded: Vec<((String, Origin), Option<ModuleId>)>,
+    /// The modules being loaded, outermost first.
+    loading: Vec<(String, Origin)>,
+    scope: Scope,
+}
+
+/// What is visible at the place being resolved. TLA+ has no shadowing, so one table serves for all levels.
+struct Scope {
+    module: ModuleId,
+    names: Names,
+    /// Nested modules that may be named here.
+    modules: Vec<ModuleId>,
+    /// Names defined further down the module or the enclosing `LET`s, for a better error.
+    later: Vec<Name>,
+    /// Names that an earlier error may have left undefined.
+    excused: FxHashSet<String>,
+    /// Whether an import failed, so that any name may be missing.
+    is_partial: bool,
+    /// Declared `RECURSIVE` and not yet defined, with the `LET` that declared each.
+    awaited: Vec<(EntityId, Option<Span>)>,
+    /// The innermost construct that binds names. `None` at the top of the module.
+    extent: Option<Span>,
+    /// `@`
+    old: Option<EntityId>,
+    /// In the text of `--const`, the constant being set. Names that mean nothing else are model values there.
+    assigning: Option<String>,
+}
+
+impl Scope {
+    fn new(module: ModuleId) -> Self {
+        Self {
+            module,
+            names: Names::default(),
+            modules: Vec::new(),
+            later: Vec::new(),
+            excused: FxHashSet::default(),
+            is_partial: false,
+            awaited: Vec::new(),
+            extent: None,
+            old: None,
+            assigning: None,
+        }
+    }
+}
+
+impl<'a> Resolver<'a> {
+    /// Starts in an empty module.
+    pub fn new(sources: &'a mut Sources, library: &[PathBuf]) -> Self {
+        let mut spec = Spec::default();
+        let nowhere = Span::new(sources.add("<empty>", Origin::Argument, ""), 0..0);
+        let module = spec.add_module(Module::new("Empty", nowhere, Origin::Argument));
+        Self {
+            sources,
+            spec,
+            index: None,
+            untranslated: None,
+            diagnostics: Vec::new(),
+            folders: library.to_vec(),
+            siblings: Vec::new(),
+            loaded: Vec::new(),
+            loading: Vec::new(),
+            scope: Scope::new(module),
+        }
+    }
+
+    pub fn module(&self) -> ModuleId {
+        self.scope.module
+    }
+
+    pub fn names(&self) -> &Names {
+        &self.scope.names
+    }
+
+    pub fn report(&mut self, diagnostic: Diagnostic) {
+        let has_room = self.diagnostics.len() < MAX_DIAGNOSTICS || (diagnostic.is_error() && !self.has_errors());
+        if has_room && !self.diagnostics.contains(&diagnostic) {
+            self.diagnostics.push(diagnostic);
+        }
+    }
+
+    pub fn has_errors(&self) -> bool {
+        self.diagnostics.iter().any(Diagnostic::is_error)
+    }
+
+    pub fn take_diagnostics(&mut self) -> Vec<Diagnostic> {
+        let is_missing = |error: &Diagnostic| {
+            error.is_error()
+                && [codes::UNKNOWN_NAME, codes::CONFIG_UNKNOWN_NAME, codes::CONFIG_BEHAVIOR].contains(&error.code)
+        };
+        let cause = self.untranslated.take().filter(|_| self.diagnostics.iter().any(is_missing));
+        cause.into_iter().chain(self.diagnostics.drain(..)).collect()
+    }
+
+    /// Resolves the text of a flag in the scope of the main module.
+    pub fn argument(&mut self, flag: &str, text: &str, assigning: Option<&str>) -> Option<crate::tree::NodeId> {
+        let file = self.sources.add(flag, Origin::Argument, text);
+        let parsed = primed_tla_parser::parse_expression(text, file);
+        let tree = self.accept(parsed)?;
+        self.scope.assigning = assigning.map(str::to_owned);
+        let node = self.expression(&tree);
+        self.scope.assigning = None;
+        Some(node)
+    }
+
+    /// Adds a line of the REPL to the main module.
+    pub fn declaration(&mut self, text: &str) {
+        let file = self.sources.add("<input>", Origin::Argument, text);
+        if let Some(module) = self.accept(primed_tla_parser::parse_declarations(text, file)) {
+            self.module_body(&module);
+        }
+    }
+
+    fn accept<T>(&mut self, parsed: Parsed<T>) -> Option<T> {
+        parsed.diagnostics.into_iter().for_each(|error| self.report(error));
+        self.spec[self.scope.module].words.extend(parsed.words);
+        parsed.tree
+    }
+
+    fn origin(&self, span: Span) -> Origin {
+        self.sources.file(span.file).origin
+    }
+
+    fn entity(&mut self, name: &Name, arity: usize, kind: EntityKind) -> EntityId {
+        let module = self.scope.module;
+        self.spec.add_entity(Entity {
+            name: name.text.clone(),
+            span: name.span,
+            module,
+            arity,
+            kind,
+            usage: Usage::default(),
+        })
+    }
+
+    /// Brings a name into scope, unless it is taken.
+    fn declare(&mut self, name: &Name, entity: EntityId) {
+        let may_replace = self.scope.extent.is_none() && self.origin(name.span) == Origin::Argument;
+        let error = Diagnostic::error(codes::DUPLICATE_NAME, "").label(name.span, "defined again here");
+        if canonical_arity(&name.text).is_some() {
+            let message = format!("`{}` is built into TLA+ and cannot be defined", name.text);
+            self.report(Diagnostic { message, ..error }.help("choose another name"));
+        } else if let Some(earlier) = self.scope.names.get(&name.text).filter(|_| !may_replace) {
+            let earlier = &self.spec[earlier.entity];
+            let message = if earlier.module == self.scope.module {
+                format!("`{}` is already defined", name.text)
+            } else {
+                format!("`{}` is already defined, in module `{}`", name.text, self.spec[earlier.module].name)
+            };
+            let help = "choose another name: in TLA+ a name cannot hide another, even as a parameter";
+            self.report(Diagnostic { message, ..error }.label(earlier.span, "first defined here").help(help));
+        } else {
+            self.scope.names.insert(name.text.clone(), Target { via: Vec::new(), entity });
+        }
+    }
+
+    fn declare_local(&mut self, name: &Name, arity: usize, kind: EntityKind) -> EntityId {
+        let entity = self.entity(name, arity, kind);
+        self.declare(name, entity);
+        self.index_declaration(entity, name.span, name.span);
+        entity
+    }
+
+    /// Runs `inside`, and then forgets the names that it declared.
+    fn scoped<T>(&mut self, extent: Span, inside: impl FnOnce(&mut Self) -> T) -> T {
+        let (known, outer) = (self.scope.names.len(), self.scope.extent.replace(extent));
+        let result = inside(self);
+        while self.scope.names.len() > known {
+            self.scope.names.pop();
+        }
+        self.scope.extent = outer;
+        result
+    }
+}
+
+pub fn count(number: usize, noun: &str) -> String {
+    match number {
+        0 => format!("no {noun}s"),
+        1 => format!("1 {noun}"),
+        _ => format!("{number} {noun}s"),
+    }
+}
