@@ -1,0 +1,217 @@
+//! A tableau, built on demand for the letters that occur.
+//!
+//! A state (here a *phase*, to tell it from the graph's) is the set of formulas that the rest of the behaviour owes.
+//! A run is accepted if it puts off no `<>f` for ever, and its cycle satisfies the limit conditions that it owes.
+
+use rustc_hash::FxHashMap;
+
+use crate::condition::{Condition, Mark};
+use crate::graph::{Graph, Letter};
+use crate::normal::{Normal, Proposition, Side};
+use crate::{Stopped, bits};
+
+/// Dropping redundant choices is quadratic in their number.
+const MAX_CHOICES: usize = 1 << 12;
+const MAX_PHASES: usize = 1 << 20;
+
+pub type TermId = u32;
+/// Sorted, without duplicates.
+type Debts = Vec<TermId>;
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub struct Phase(pub u32);
+
+enum Term {
+    Now(Mark),
+    Junction(Side, Vec<TermId>),
+    Modal(Side, TermId),
+    Limit(Condition),
+}
+
+#[derive(Default)]
+struct Terms {
+    terms: Vec<Term>,
+    ids: FxHashMap<Normal, TermId>,
+    marks: FxHashMap<Proposition, Mark>,
+}
+
+impl Terms {
+    fn add(&mut self, formula: &Normal) -> TermId {
+        if let Some(&id) = self.ids.get(formula) {
+            return id;
+        }
+        let term = match formula {
+            Normal::Now(proposition) => Term::Now(self.mark(proposition.clone())),
+            Normal::Modal(side, body) => Term::Modal(*side, self.add(body)),
+            Normal::Junction(side, parts) if parts.is_empty() || !formula.is_limit() => {
+                Term::Junction(*side, parts.iter().map(|part| self.add(part)).collect())
+            }
+            Normal::Junction(..) | Normal::Limit(..) => Term::Limit(self.condition(formula)),
+        };
+        let id = self.terms.len() as TermId;
+        self.terms.push(term);
+        self.ids.insert(formula.clone(), id);
+        id
+    }
+
+    fn condition(&mut self, limit: &Normal) -> Condition {
+        match limit {
+            Normal::Limit(Side::All, often) => Condition::Infinitely(self.mark(often.clone())),
+            Normal::Limit(Side::Any, last) => Condition::Finitely(self.mark(Proposition::Not(Box::new(last.clone())))),
+            Normal::Junction(Side::All, parts) => Condition::All(parts.iter().map(|p| self.condition(p)).collect()),
+            Normal::Junction(Side::Any, parts) => Condition::Any(parts.iter().map(|p| self.condition(p)).collect()),
+            Normal::Now(_) | Normal::Modal(..) => unreachable!("a limit formula is made of limit formulas"),
+        }
+    }
+
+    fn mark(&mut self, proposition: Proposition) -> Mark {
+        let next = self.marks.len() as Mark;
+        *self.marks.entry(proposition).or_insert(next)
+    }
+}
+
+struct PhaseData {
+    debts: Debts,
+    put_off: Vec<TermId>,
+    condition: Condition,
+}
+
+/// What a phase does on a letter.
+pub struct Move {
+    pub targets: Box<[Phase]>,
+    /// Whether staying in this phase and repeating this letter for ever is accepted.
+    pub may_repeat: bool,
+}
+
+pub struct Automaton {
+    terms: Vec<Term>,
+    /// The propositions that hold of each letter, `words` words a letter.
+    marks: Vec<u64>,
+    words: usize,
+    phases: Vec<PhaseData>,
+    phase_ids: FxHashMap<Debts, Phase>,
+    moves: FxHashMap<(Phase, Letter), Move>,
+}
+
+impl Automaton {
+    pub const START: Phase = Phase(0);
+
+    pub fn new(graph: &Graph, formula: &Normal) -> Self {
+        let mut terms = Terms::default();
+        // All fairness becomes one debt, so that phases stay small.
+        let (limits, others) = formula.clone().operands(Side::All).into_iter().partition::<Vec<_>, _>(Normal::is_limit);
+        let limits = (!limits.is_empty()).then_some(Normal::Junction(Side::All, limits));
+        let debts: Debts = others.iter().chain(&limits).map(|part| terms.add(part)).collect();
+
+        let words = terms.marks.len().div_ceil(64);
+        let mut marks = vec![0; words * graph.letter_count()];
+        for letter in 0..graph.letter_count() {
+            for (proposition, &mark) in &terms.marks {
+                if proposition.holds(graph, Letter(letter as u32)) {
+                    bits::insert(&mut marks[letter * words..], mark);
+                }
+            }
+        }
+        let (phase_ids, moves) = Default::default();
+        let mut automaton = Self { terms: terms.terms, marks, words, phases: Vec::new(), phase_ids, moves };
+        automaton.phase(union(&debts, &[]));
+        automaton
+    }
+
+    pub fn marks(&self, letter: Letter) -> &[u64] {
+        &self.marks[letter.0 as usize * self.words..][..self.words]
+    }
+
+    pub fn no_marks(&self) -> Vec<u64> {
+        bits::empty(self.words * 64)
+    }
+
+    /// The limit conditions owed. They are never paid off, so all phases of a cycle have the same.
+    pub fn condition(&self, phase: Phase) -> &Condition {
+        &self.phases[phase.0 as usize].condition
+    }
+
+    /// The `<>f` that were put off on entering `phase`.
+    pub fn put_off(&self, phase: Phase) -> &[TermId] {
+        &self.phases[phase.0 as usize].put_off
+    }
+
+    pub fn step(&mut self, phase: Phase, letter: Letter) -> Result<&Move, Stopped> {
+        if !self.moves.contains_key(&(phase, letter)) {
+            let choices = self.pay_all(&self.phases[phase.0 as usize].debts, self.marks(letter))?;
+            let targets: Box<[Phase]> = choices.into_iter().map(|debts| self.phase(debts)).collect();
+            if self.phases.len() > MAX_PHASES {
+                return Err(Stopped::TooLarge);
+            }
+            let may_repeat = targets.contains(&phase)
+                && self.put_off(phase).is_empty()
+                && self.condition(phase).accepts(self.marks(letter));
+            self.moves.insert((phase, letter), Move { targets, may_repeat });
+        }
+        Ok(&self.moves[&(phase, letter)])
+    }
+
+    fn phase(&mut self, debts: Debts) -> Phase {
+        if let Some(&phase) = self.phase_ids.get(&debts) {
+            return phase;
+        }
+        let (mut put_off, mut conditions) = (Vec::new(), Vec::new());
+        for &debt in &debts {
+            match &self.terms[debt as usize] {
+                Term::Modal(Side::Any, _) => put_off.push(debt),
+                Term::Limit(condition) => conditions.push(condition.clone()),
+                _ => {}
+            }
+        }
+        let phase = Phase(self.phases.len() as u32);
+        self.phase_ids.insert(debts.clone(), phase);
+        self.phases.push(PhaseData { debts, put_off, condition: Condition::All(conditions) });
+        phase
+    }
+
+    /// The ways to satisfy a term at a position with these marks, each as what the next position then owes.
+    fn pay(&self, id: TermId, marks: &[u64]) -> Result<Vec<Debts>, Stopped> {
+        match &self.terms[id as usize] {
+            Term::Now(mark) if bits::contains(marks, *mark) => Ok(vec![Debts::new()]),
+            Term::Now(_) => Ok(Vec::new()),
+            Term::Limit(_) => Ok(vec![vec![id]]),
+            Term::Junction(Side::All, parts) => self.pay_all(parts, marks),
+            Term::Junction(Side::Any, parts) => {
+                let choices = parts.iter().map(|&part| self.pay(part, marks)).collect::<Result<Vec<_>, _>>()?;
+                minimal(choices.into_iter().flatten())
+            }
+            Term::Modal(Side::All, body) => minimal(self.pay(*body, marks)?.iter().map(|debts| union(debts, &[id]))),
+            Term::Modal(Side::Any, body) => minimal(self.pay(*body, marks)?.into_iter().chain([vec![id]])),
+        }
+    }
+
+    fn pay_all(&self, terms: &[TermId], marks: &[u64]) -> Result<Vec<Debts>, Stopped> {
+        terms.iter().try_fold(vec![Debts::new()], |so_far, &term| {
+            let choices = self.pay(term, marks)?;
+            minimal(so_far.iter().flat_map(|debts| choices.iter().map(|more| union(debts, more))))
+        })
+    }
+}
+
+fn union(a: &[TermId], b: &[TermId]) -> Debts {
+    let mut all = [a, b].concat();
+    all.sort_unstable();
+    all.dedup();
+    all
+}
+
+/// Drops each choice that owes all that another does.
+fn minimal(choices: impl Iterator<Item = Debts>) -> Result<Vec<Debts>, Stopped> {
+    let is_subset = |a: &Debts, b: &Debts| a.iter().all(|debt| b.binary_search(debt).is_ok());
+    let mut kept: Vec<Debts> = Vec::new();
+    for choice in choices {
+        if !kept.iter().any(|other| is_subset(other, &choice)) {
+            kept.retain(|other| !is_subset(&choice, other));
+            kept.push(choice);
+        }
+        if kept.len() > MAX_CHOICES {
+            return Err(Stopped::TooLarge);
+        }
+    }
+    Ok(kept)
+}
