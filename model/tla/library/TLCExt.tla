@@ -14,7 +14,8 @@ CounterExample == __CounterExample
 ToTrace(graph) ==
   [position \in {node[1] : node \in graph.state} |-> (CHOOSE node \in graph.state : node[1] = position)[2]]
 TLCModelValue(name) == __ModelValue(name)
-TLCDefer(expression) == \A ignored \in {expression} : TRUE
+\* As in TLC, a search never evaluates the expression.
+TLCDefer(expression) == TRUE
 TLCNoOp(value) == value
 \* There is no prompt: every successor is taken.
 PickSuccessor(condition) == TRUE

@@ -9,14 +9,19 @@ macro_rules! modules {
     };
 }
 
-/// The most used come first, since a hint names the first that defines an operator.
+/// TLC's own modules come first, up to `Folds`, since a hint names the first that defines an operator.
 const MODULES: &[(&str, &str)] = modules! {
-    Naturals Integers Reals RealTime Sequences FiniteSets TLC Bags TLCExt Randomization Json Toolbox Folds
+    Naturals Integers Reals RealTime Sequences FiniteSets TLC Bags TLCExt Randomization Json Toolbox _Possible Folds
     Functions FiniteSetsExt SequencesExt BagsExt Bitwise Combinatorics Relation Graphs UndirectedGraphs
     DyadicRationals CSV IOUtils SVG GraphViz VectorClocks Quorum Apalache Variants Option TLAPS NaturalsInduction
     WellFoundedInduction FiniteSetTheorems BagsTheorems SequenceTheorems SequencesExtTheorems
     FiniteSetsExtTheorems FoldsTheorems FunctionTheorems GraphTheorems QuorumTheorems
 };
+
+/// Whether the module comes with TLC itself.
+pub fn is_standard(module: &str) -> bool {
+    names().take_while(|name| *name != "Folds").any(|name| name == module)
+}
 
 pub fn names() -> impl Iterator<Item = &'static str> {
     MODULES.iter().map(|(name, _)| *name)
@@ -62,24 +67,7 @@ pub fn native_operators(module: &str) -> Option<Natives> {
     })
 }
 
-/// The names that TLC meets in its own text of a standard module, in order. They decide where a string
-/// such as "n" sorts if the user's first mention of it is in a module that is parsed later.
-pub fn words_in_tlc(module: &str) -> Option<&'static str> {
-    Some(match module {
-        "Naturals" => "Naturals Nat a b n",
-        "Integers" => "Integers Naturals Int a",
-        "Sequences" => "Sequences Naturals Seq S n Nat Len s t i Append e Head Tail SubSeq m SelectSeq Test F",
-        "FiniteSets" => "FiniteSets Naturals Sequences IsFiniteSet S seq Seq s n Len Cardinality CS T x",
-        "TLC" => {
-            "TLC Naturals Sequences FiniteSets Print out val PrintT Assert v JavaTime n Nat TLCGet i \
-            TLCSet d e x f g Permutations S w SortSeq s Op Perm p Len j RandomElement Any ToString a b \
-            TLCEval"
-        }
-        "Bags" => {
-            "Bags TLC Naturals IsABag B n Nat BagToSet SetToBag S e BagIn EmptyBag B1 B2 d Sum f DSum elt \
-            BagUnion SubBag RemoveFromDom x y Combine BagSet i Biggest Range r s RSB BB BagOfAll F \
-            BagCardinality CopiesIn"
-        }
-        _ => return None,
-    })
+/// Whether TLC lets the operator take `[a : S, b : T]` for the function `[a |-> S, b |-> T]`.
+pub fn reads_record_sets(operator: &str) -> bool {
+    operator == "IsInjective"
 }

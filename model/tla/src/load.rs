@@ -75,8 +75,8 @@ fn with_formulas(mut model: Model, formulas: Vec<(ExprId, Named)>) -> Model {
             Role::Symmetry => model.symmetry = Some(formula),
             Role::Alias => model.alias = Some(formula),
             Role::Postcondition => model.postconditions.push(formula),
-            // Rejected when the configuration was read.
-            Role::Experimental(_) => {}
+            // Replaced or rejected when the configuration was read.
+            Role::Possible | Role::Experimental(_) => {}
         }
     }
     if let (Some(init), Some(next)) = (init, next) {

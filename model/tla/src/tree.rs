@@ -85,8 +85,10 @@ pub struct Module {
     pub ancestors: Vec<ModuleId>,
     pub instantiates: Vec<ModuleId>,
     pub inner: Vec<ModuleId>,
-    /// See [`primed_tla_parser::Parsed::words`].
-    pub words: Vec<String>,
+    /// See [`primed_tla_parser::Parsed::names`].
+    pub names: Vec<String>,
+    /// Its strings in the order that they are resolved, with those of the modules nested in it.
+    pub strings: Vec<String>,
 }
 
 impl Module {
@@ -104,7 +106,8 @@ impl Module {
             ancestors: Vec::new(),
             instantiates: Vec::new(),
             inner: Vec::new(),
-            words: Vec::new(),
+            names: Vec::new(),
+            strings: Vec::new(),
         }
     }
 }

@@ -11,6 +11,7 @@ use primed_text::{Diagnostic, FileId, Span, nearest};
 
 use self::grammar::{Grammar, Rule};
 use crate::ast::Name;
+use crate::operators::operator;
 use crate::{codes, lexer};
 
 mod grammar {
@@ -42,7 +43,9 @@ pub enum Role {
     Symmetry,
     Alias,
     Postcondition,
-    /// One of TLC's experimental keywords, which start with `_`.
+    /// `_POSSIBLE`: some state or step must satisfy it.
+    Possible,
+    /// TLC's other keywords that start with `_`.
     Experimental(&'static str),
 }
 
@@ -97,7 +100,7 @@ const ROLES: &[(&str, Role)] = &[
     ("POSTCONDITION", Role::Postcondition),
     ("POSTCONDITIONS", Role::Postcondition),
     ("_PERIODIC", Role::Experimental("_PERIODIC")),
-    ("_POSSIBLE", Role::Experimental("_POSSIBLE")),
+    ("_POSSIBLE", Role::Possible),
     ("_RL_REWARD", Role::Experimental("_RL_REWARD")),
 ];
 
@@ -206,16 +209,23 @@ impl<'a> Tokens<'a> {
                 (Ok(Lexeme::Word), word) if Role::named(word).is_some() => 'F',
                 (Ok(Lexeme::Word), word) if !word.contains('_') && word.parse::<BigInt>().is_ok() => '0',
                 (Ok(Lexeme::Word), word) if !word.starts_with('-') => 'n',
-                (Ok(Lexeme::Punctuation), mark) => mark.chars().next().unwrap_or('?'),
-                _ => '?',
+                (lexeme, mark) => match lexer::operator_length(&text[lexer.span().start..range.end]) {
+                    Some(length) if length > mark.len() || (length == mark.len() && lexeme.is_err()) => {
+                        lexer.bump(length - mark.len());
+                        'o'
+                    }
+                    _ => mark.chars().next().filter(|_| matches!(lexeme, Ok(Lexeme::Punctuation))).unwrap_or('?'),
+                },
             };
             depth = (depth + usize::from(kind == '{')).saturating_sub(usize::from(kind == '}'));
             if depth > MAX_SET_NESTING {
                 return Err(syntax_error(format!("sets are nested more than {MAX_SET_NESTING} deep"), span));
             }
             tokens.kinds.push(kind);
-            tokens.spans.push(span);
+            tokens.spans.push(Span::new(file, lexer.span()));
         }
+        // An operator's symbol is a name only on either side of `<-`, or before `=`.
+        tokens.kinds = tokens.kinds.replace("o<", "n<").replace("<o", "<n").replace("]o", "]n").replace("o=", "n=");
         let end = tokens.spans.last().map_or(range.start, |span| span.end as usize);
         tokens.spans.push(Span::new(file, end..end));
         Ok(tokens)
@@ -230,7 +240,8 @@ impl<'a> Tokens<'a> {
     }
 
     fn name(&self, pair: &Pair<Rule>) -> Name {
-        let text = (pair.as_span().start()..pair.as_span().end()).map(|at| self.word(at)).collect();
+        let words = (pair.as_span().start()..pair.as_span().end()).map(|at| self.word(at));
+        let text = words.map(|word| operator(word).map_or(word, |operator| operator.name)).collect();
         Name { text, span: self.span(pair) }
     }
 

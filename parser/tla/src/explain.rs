@@ -4,13 +4,19 @@ use primed_text::Diagnostic;
 
 use crate::codes;
 use crate::grammar::{Rule, Stream, Stuck};
-use crate::nesting::{Nesting, Open};
+use crate::nesting::{Nesting, Open, too_deep};
 use crate::token::{Kind, Token};
 
 /// `start` is the first token of the declaration that failed.
 pub fn explain(stream: &Stream, start: usize, stuck: &Stuck) -> Diagnostic {
     let tokens = stream.tokens;
+    if stuck.is_too_deep {
+        return too_deep(tokens[stuck.at]);
+    }
     if let Some(error) = single_equals(stream, start) {
+        return error;
+    }
+    if let Some(error) = leftover(stream, start, stuck) {
         return error;
     }
     let at = next_definition(tokens, start, stuck.at).unwrap_or(stuck.at);
@@ -22,6 +28,24 @@ pub fn explain(stream: &Stream, start: usize, stuck: &Stuck) -> Diagnostic {
     specific
         .or_else(|| if wants_operand { None } else { situation.unfinished() })
         .unwrap_or_else(|| situation.unexpected(if at < stuck.at { &[Rule::expr] } else { &stuck.expected }))
+}
+
+/// A definition ended in the middle of a line, and what follows it starts no other.
+fn leftover(stream: &Stream, start: usize, stuck: &Stuck) -> Option<Diagnostic> {
+    let token = stream.tokens[start];
+    let is_operand = matches!(token.kind, Kind::Name | Kind::Number | Kind::String | Kind::LBrace | Kind::LAngle);
+    if token.starts_line || !is_operand || stream.tokens[start..stuck.at].iter().any(|token| token.kind == Kind::DefEq)
+    {
+        return None;
+    }
+    let situation = Situation { stream, at: start, open: &[] };
+    situation.foreign_syntax().or_else(|| {
+        let error = Diagnostic::error(
+            codes::UNEXPECTED_TOKEN,
+            format!("an operator or a comma is missing before {}", situation.found()),
+        );
+        Some(error.label(token.span, "nothing joins this to what is before it").help("write an operator between them"))
+    })
 }
 
 /// An expression that lacks its last operand swallows the head of the next definition, and fails only at the `==`.

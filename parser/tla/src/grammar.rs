@@ -36,6 +36,8 @@ pub struct Node {
 pub struct Stuck {
     pub at: usize,
     pub expected: Vec<Rule>,
+    /// pest gave up for lack of stack.
+    pub is_too_deep: bool,
 }
 
 impl<'a> Stream<'a> {
@@ -65,16 +67,20 @@ impl<'a> Stream<'a> {
         let base = self.offsets[start];
         stacker::maybe_grow(self.stack, self.stack, || match Grammar::parse(rule, &self.encoded[base..]) {
             Ok(mut pairs) => {
-                let pair = pairs.next().ok_or(Stuck { at: start, expected: Vec::new() })?;
+                let pair = pairs.next().ok_or(Stuck { at: start, expected: Vec::new(), is_too_deep: false })?;
                 Ok(build(&self.node(pair, base, &mut { start })))
             }
             Err(error) => {
                 let (InputLocation::Pos(offset) | InputLocation::Span((offset, _))) = error.location;
-                let expected = match error.variant {
-                    ErrorVariant::ParsingError { positives, .. } => positives,
-                    ErrorVariant::CustomError { .. } => Vec::new(),
+                let (expected, is_too_deep) = match error.variant {
+                    ErrorVariant::ParsingError { positives, .. } => (positives, false),
+                    ErrorVariant::CustomError { .. } => (Vec::new(), true),
                 };
-                Err(Stuck { at: self.offsets.partition_point(|start| *start <= base + offset) - 1, expected })
+                Err(Stuck {
+                    at: self.offsets.partition_point(|start| *start <= base + offset) - 1,
+                    expected,
+                    is_too_deep,
+                })
             }
         })
     }

@@ -55,7 +55,7 @@ fn free_field_names(tokens: &mut [Token], text: &str) {
     for at in 1..tokens.len().saturating_sub(1) {
         let is_field = matches!(
             (tokens[at - 1].kind, tokens[at + 1].kind),
-            (Kind::Dot, _) | (Kind::LBracket | Kind::Comma, Kind::MapsTo | Kind::Colon)
+            (Kind::LBracket | Kind::Comma, Kind::MapsTo | Kind::Colon)
         );
         if is_field && text[tokens[at].span.range()].bytes().all(|byte| byte.is_ascii_uppercase()) {
             tokens[at].kind = Kind::Name;
@@ -121,8 +121,10 @@ impl<'a> Lexer<'a> {
     fn token(&mut self) -> Option<Kind> {
         let rest = self.rest();
         let first = rest.chars().next()?;
+        let is_field = self.out.tokens.last().is_some_and(|token| token.kind == Kind::Dot);
         let found = match first {
             '"' => Some((Kind::String, self.string())),
+            _ if is_field && first.is_ascii_alphabetic() => Some((Kind::Name, run(rest, 0, is_word_byte))),
             _ => step(rest).or_else(|| number(rest)).or_else(|| word_or_symbol(rest)),
         };
         let Some((kind, length)) = found.or_else(|| self.stray(first)) else {
@@ -242,6 +244,10 @@ fn run(text: &str, from: usize, accept: impl Fn(u8) -> bool) -> usize {
     from + text.as_bytes()[from..].iter().take_while(|byte| accept(**byte)).count()
 }
 
+fn is_word_byte(byte: u8) -> bool {
+    byte.is_ascii_alphanumeric() || byte == b'_'
+}
+
 /// `<2>a.`, `<*>` or `<+>`.
 fn step(text: &str) -> Option<(Kind, usize)> {
     let level = match text.as_bytes() {
@@ -250,7 +256,7 @@ fn step(text: &str) -> Option<(Kind, usize)> {
         _ => return None,
     };
     (text[level..].starts_with('>') && !text[level..].starts_with(">>")).then(|| {
-        let name = run(text, level + 1, |byte| byte.is_ascii_alphanumeric() || byte == b'_');
+        let name = run(text, level + 1, is_word_byte);
         (Kind::Step, run(text, name, |byte| byte == b'.'))
     })
 }
@@ -283,6 +289,11 @@ fn longest<'a, T: Logos<'a, Source = str, Extras = ()>>(text: &'a str) -> Option
         lexer.next()?.ok().map(|token| (token, lexer.span().end))
     };
     attempt(text).or_else(|| (1..LONGEST_SYMBOL).rev().find_map(|end| attempt(text.get(..end)?)))
+}
+
+/// The length of the operator that starts `text`.
+pub fn operator_length(text: &str) -> Option<usize> {
+    longest::<Symbol>(text).map(|(_, length)| length)
 }
 
 fn word_or_symbol(text: &str) -> Option<(Kind, usize)> {

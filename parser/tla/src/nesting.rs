@@ -67,10 +67,10 @@ impl Nesting {
     fn close(&mut self, kind: Kind) {
         let pending = || self.open.iter().rposition(|open| open.awaits.is_some());
         match kind {
-            Kind::Step | Kind::Theorem | Kind::Dashes | Kind::ModuleEnd | Kind::Assume | Kind::Axiom => {
-                if self.open.iter().all(|open| open.awaits.is_none()) {
-                    self.open.clear();
-                }
+            Kind::Step | Kind::Theorem | Kind::Dashes | Kind::ModuleEnd | Kind::Assume | Kind::Axiom
+                if pending().is_none() =>
+            {
+                self.open.clear()
             }
             Kind::Comma | Kind::DefEq => self.open.truncate(pending().map_or(0, |at| at + 1)),
             Kind::Arrow => {

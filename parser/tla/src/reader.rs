@@ -15,8 +15,8 @@ const MAX_MODULE_NESTING: usize = 100;
 pub struct Parsed<T> {
     pub tree: Option<T>,
     pub diagnostics: Vec<Diagnostic>,
-    /// Every name and string in the order of the text, which is the order in which TLC sorts them.
-    pub words: Vec<String>,
+    /// Every name and number in the order of the text, which is the order in which TLC sorts them.
+    pub names: Vec<String>,
 }
 
 /// The modules of a file, in order. There is always a first entry, if only to hold an error.
@@ -37,7 +37,7 @@ pub fn parse_file(text: &str, file: FileId) -> Vec<Parsed<Module>> {
         let error = Diagnostic::error(codes::MISSING_MODULE_HEADER, "this file has no module")
             .label(Span::new(file, 0..first_line), "no header from here on")
             .help("start it with `---- MODULE Name ----`, where Name is the file's, and end it with `====`");
-        modules.push(Parsed { tree: None, diagnostics: vec![error], words: Vec::new() });
+        modules.push(Parsed { tree: None, diagnostics: vec![error], names: Vec::new() });
     }
     modules
 }
@@ -80,12 +80,8 @@ fn starts_unit(tokens: &[Token]) -> bool {
 
 fn parse<T>(text: &str, lexed: Lexed, read: impl FnOnce(&Stream, &mut Vec<Diagnostic>) -> Option<T>) -> Parsed<T> {
     let Lexed { tokens, mut diagnostics } = lexed;
-    let word = |token: &Token| match token.kind {
-        Kind::Name => Some(text[token.span.range()].to_owned()),
-        Kind::String => Some(lexer::unquote(&text[token.span.range()])),
-        _ => None,
-    };
-    let words = tokens.iter().filter_map(word).collect();
+    let names = tokens.iter().filter(|token| matches!(token.kind, Kind::Name | Kind::Number));
+    let names = names.map(|token| text[token.span.range()].to_owned()).collect();
     let tree = match nesting::depth(&tokens) {
         Ok(depth) => read(&Stream::new(text, &tokens, depth), &mut diagnostics),
         Err(error) => {
@@ -94,7 +90,7 @@ fn parse<T>(text: &str, lexed: Lexed, read: impl FnOnce(&Stream, &mut Vec<Diagno
         }
     };
     diagnostics.sort_by_key(|error| error.span());
-    Parsed { tree, diagnostics, words }
+    Parsed { tree, diagnostics, names }
 }
 
 struct Reader<'a> {

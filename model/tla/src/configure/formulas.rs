@@ -69,6 +69,7 @@ impl Reader<'_, '_> {
 
     fn name(&mut self, role: Role, name: &Name) {
         match self.reference(role, name) {
+            Ok(node) if role == Role::Possible => self.possible(name, node),
             Ok(node) => self.add(role, &name.text, node),
             Err(error) => self.resolver.report(error),
         }
@@ -100,6 +101,19 @@ impl Reader<'_, '_> {
         Ok(self
             .resolver
             .node(NodeKind::Reference(Reference { path, entity: target.entity, args: Vec::new() }), name.span))
+    }
+
+    /// As in TLC, a constraint that is always true counts the witnesses, and a postcondition demands one.
+    fn possible(&mut self, name: &Name, predicate: NodeId) {
+        let role = if self.level(predicate) <= Level::State { Role::Constraint } else { Role::ActionConstraint };
+        let key = self.resolver.node(NodeKind::String(name.text.clone()), name.span);
+        for (role, operator, args) in
+            [(role, "_Track", vec![predicate, key]), (Role::Postcondition, "_CheckName", vec![key])]
+        {
+            if let Some(call) = self.resolver.library_call("_Possible", operator, args, name.span) {
+                self.add(role, &name.text, call);
+            }
+        }
     }
 
     fn flag(&mut self, role: Role, flag: &str, text: &str) {
@@ -141,7 +155,9 @@ impl Reader<'_, '_> {
                 _ => "leave out the primes and temporal operators".to_owned(),
             };
             let message = format!("`{name}` is {}, so it cannot stand under {}", level.describe(), role.keyword());
-            let error = Diagnostic::error(codes::CONFIG_WRONG_LEVEL, message);
+            // TLC objects to the next-state action only when it takes a step, which it may never do.
+            let report = if role == Role::Next { Diagnostic::warning } else { Diagnostic::error };
+            let error = report(codes::CONFIG_WRONG_LEVEL, message);
             let mut error = error.label(self.resolver.spec[node].span, format!("expected {}", limit.describe()));
             if let NodeKind::Reference(reference) = &self.resolver.spec[node].kind {
                 error = error.label(self.resolver.spec[reference.entity].span, "defined here");

@@ -5,6 +5,7 @@ use primed_text::{Origin, Span};
 
 use super::{Frame, Home, Lowering, Meaning, Place};
 use crate::configure::{Override, Row};
+use crate::library;
 use crate::tree::{Definition, EntityId, EntityKind, NodeId, NodeKind, Path, Reference, Selection};
 
 /// The arguments of a use, and the frame that they are written in.
@@ -87,7 +88,12 @@ impl Lowering<'_> {
                     return self.inline(params, *body, call);
                 }
                 let definition = self.copy_definition(entity, Home::Module(place.context), params, *body);
-                ExprKind::Call(definition, self.arguments(place.carried, call))
+                let args = self.arguments(place.carried, call);
+                if spec[spec[entity].module].origin == Origin::Library && library::reads_record_sets(&spec[entity].name)
+                {
+                    args.iter().for_each(|arg| self.read_as_record(*arg));
+                }
+                ExprKind::Call(definition, args)
             }
             (EntityKind::Constant | EntityKind::Variable, _) if place.context.is_some() => {
                 return self.substituted(entity, place, call);
@@ -102,6 +108,12 @@ impl Lowering<'_> {
             _ => self.out_of_scope(entity),
         };
         self.program.add(kind, call.span)
+    }
+
+    fn read_as_record(&mut self, expr: ExprId) {
+        if let ExprKind::RecordSet(fields) = &mut self.program[expr].kind {
+            self.program[expr].kind = ExprKind::Record(std::mem::take(fields));
+        }
     }
 
     /// Whether a body only hands its parameters to a primitive, so that nothing is evaluated more often if it is inlined.

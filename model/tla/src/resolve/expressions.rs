@@ -24,7 +24,10 @@ impl Resolver<'_> {
             ExprKind::Parenthesized(inner) => return self.expression(inner),
             ExprKind::Bind(binding, bounds, body) => return self.binding(*binding, bounds, body, span),
             ExprKind::Integer(value) => NodeKind::Integer(value.clone()),
-            ExprKind::String(text) => NodeKind::String(text.clone()),
+            ExprKind::String(text) => {
+                self.spec[self.scope.module].strings.push(text.clone());
+                NodeKind::String(text.clone())
+            }
             ExprKind::Decimal => NodeKind::Unsupported("real numbers cannot be evaluated", Vec::new()),
             ExprKind::Old => match self.scope.old {
                 Some(old) => return self.local(old, span),

@@ -33,7 +33,11 @@ impl Resolver<'_> {
         let owner = self.scope.module;
         self.spec[owner].instantiates.push(module);
         self.check_substituted_names(written, module);
-        let parameters = self.spec[module].parameters.clone();
+        // In the order written, on which the order of their strings depends.
+        let mut parameters = self.spec[module].parameters.clone();
+        parameters.sort_by_key(|parameter| {
+            written.substitutions.iter().position(|(name, _)| name.text == self.spec[*parameter].name)
+        });
         let substitute = |parameter: EntityId| (parameter, self.substitution(written, parameter));
         let substitutions: Vec<_> = parameters.into_iter().map(substitute).collect();
         self.check_substitution_levels(module, &substitutions);

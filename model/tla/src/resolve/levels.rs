@@ -4,7 +4,7 @@
 //! checked wherever something is passed for them.
 
 use primed_model::Builtin;
-use primed_text::{Diagnostic, Span};
+use primed_text::{Diagnostic, Origin, Span};
 use primed_tla_parser::ast::Binding;
 
 use super::Resolver;
@@ -110,7 +110,13 @@ impl Resolver<'_> {
                 self.forbid_mixture(args);
                 return self.joined(args);
             }
-            _ => return self.joined(args),
+            (Not, _) => return self.joined(args),
+            _ => {
+                if self.origin(span) != Origin::Library {
+                    args.iter().for_each(|arg| self.limit(*arg, Level::Action, span, "this operand", NO_TEMPORAL));
+                }
+                return self.joined(args);
+            }
         };
         self.shift(args);
         Levels { level, params: Vec::new() }

@@ -20,8 +20,10 @@ use primed_tla_parser::ast::{self, Name};
 use rustc_hash::FxHashSet;
 
 pub use self::language::canonical_arity;
-use crate::codes;
-use crate::tree::{Entity, EntityId, EntityKind, Module, ModuleId, Names, Spec, Target, Usage};
+use crate::tree::{
+    Entity, EntityId, EntityKind, Module, ModuleId, Names, NodeId, NodeKind, Reference, Spec, Target, Usage,
+};
+use crate::{codes, library};
 
 const MAX_DIAGNOSTICS: usize = 50;
 
@@ -46,6 +48,8 @@ pub struct Resolver<'a> {
 struct Scope {
     module: ModuleId,
     names: Names,
+    /// What names meant before the few declarations that may hide one.
+    hidden: Vec<(String, Target)>,
     /// Nested modules that may be named here.
     modules: Vec<ModuleId>,
     /// Names defined further down the module or the enclosing `LET`s, for a better error.
@@ -69,6 +73,7 @@ impl Scope {
         Self {
             module,
             names: Names::default(),
+            hidden: Vec::new(),
             modules: Vec::new(),
             later: Vec::new(),
             excused: FxHashSet::default(),
@@ -130,7 +135,7 @@ impl<'a> Resolver<'a> {
     }
 
     /// Resolves the text of a flag in the scope of the main module.
-    pub fn argument(&mut self, flag: &str, text: &str, assigning: Option<&str>) -> Option<crate::tree::NodeId> {
+    pub fn argument(&mut self, flag: &str, text: &str, assigning: Option<&str>) -> Option<NodeId> {
         let file = self.sources.add(flag, Origin::Argument, text);
         let parsed = primed_tla_parser::parse_expression(text, file);
         let tree = self.accept(parsed)?;
@@ -148,9 +153,16 @@ impl<'a> Resolver<'a> {
         }
     }
 
+    /// A call of an operator of ours, whether or not the spec imports its module.
+    pub fn library_call(&mut self, module: &str, operator: &str, args: Vec<NodeId>, span: Span) -> Option<NodeId> {
+        let module = self.load_module(&Name { text: module.to_owned(), span }, Origin::Library)?;
+        let entity = self.spec[module].exports.get(operator)?.entity;
+        Some(self.node(NodeKind::Reference(Reference { path: Vec::new(), entity, args }), span))
+    }
+
     fn accept<T>(&mut self, parsed: Parsed<T>) -> Option<T> {
         parsed.diagnostics.into_iter().for_each(|error| self.report(error));
-        self.spec[self.scope.module].words.extend(parsed.words);
+        self.spec[self.scope.module].names.extend(parsed.names);
         parsed.tree
     }
 
@@ -172,23 +184,45 @@ impl<'a> Resolver<'a> {
 
     /// Brings a name into scope, unless it is taken.
     fn declare(&mut self, name: &Name, entity: EntityId) {
-        let may_replace = self.scope.extent.is_none() && self.origin(name.span) == Origin::Argument;
-        let error = Diagnostic::error(codes::DUPLICATE_NAME, "").label(name.span, "defined again here");
         if canonical_arity(&name.text).is_some() {
-            let message = format!("`{}` is built into TLA+ and cannot be defined", name.text);
-            self.report(Diagnostic { message, ..error }.help("choose another name"));
-        } else if let Some(earlier) = self.scope.names.get(&name.text).filter(|_| !may_replace) {
-            let earlier = &self.spec[earlier.entity];
-            let message = if earlier.module == self.scope.module {
-                format!("`{}` is already defined", name.text)
-            } else {
-                format!("`{}` is already defined, in module `{}`", name.text, self.spec[earlier.module].name)
-            };
-            let help = "choose another name: in TLA+ a name cannot hide another, even as a parameter";
-            self.report(Diagnostic { message, ..error }.label(earlier.span, "first defined here").help(help));
-        } else {
-            self.scope.names.insert(name.text.clone(), Target { via: Vec::new(), entity });
+            let error = Diagnostic::error(
+                codes::DUPLICATE_NAME,
+                format!("`{}` is built into TLA+ and cannot be defined", name.text),
+            );
+            return self.report(error.label(name.span, "defined here").help("choose another name"));
         }
+        if let Some(earlier) = self.scope.names.get(&name.text).cloned() {
+            if !self.may_hide(name, earlier.entity) {
+                return self.report(self.duplicate(name, earlier.entity));
+            }
+            self.scope.hidden.push((name.text.clone(), earlier));
+        }
+        self.scope.names.insert(name.text.clone(), Target { via: Vec::new(), entity });
+    }
+
+    fn may_hide(&self, name: &Name, earlier: EntityId) -> bool {
+        let owner = &self.spec[self.spec[earlier].module];
+        match (self.origin(name.span), owner.origin) {
+            // A line of the REPL replaces an earlier one.
+            (Origin::Argument, _) => self.scope.extent.is_none(),
+            // Our modules must load over the user's copies of those that they extend.
+            (Origin::Library, Origin::File) => true,
+            // The Community Modules export more with each release, and older specs define those names themselves.
+            (Origin::File, Origin::Library) => !library::is_standard(&owner.name),
+            _ => false,
+        }
+    }
+
+    fn duplicate(&self, name: &Name, earlier: EntityId) -> Diagnostic {
+        let earlier = &self.spec[earlier];
+        let mut message = format!("`{}` is already defined", name.text);
+        if earlier.module != self.scope.module {
+            message += &format!(", in module `{}`", self.spec[earlier.module].name);
+        }
+        Diagnostic::error(codes::DUPLICATE_NAME, message)
+            .label(name.span, "defined again here")
+            .label(earlier.span, "first defined here")
+            .help("choose another name: in TLA+ a name cannot hide another, even as a parameter")
     }
 
     fn declare_local(&mut self, name: &Name, arity: usize, kind: EntityKind) -> EntityId {
@@ -201,7 +235,9 @@ impl<'a> Resolver<'a> {
     /// Runs `inside`, and then forgets the names that it declared.
     fn scoped<T>(&mut self, extent: Span, inside: impl FnOnce(&mut Self) -> T) -> T {
         let (known, outer) = (self.scope.names.len(), self.scope.extent.replace(extent));
+        let hidden = self.scope.hidden.len();
         let result = inside(self);
+        self.scope.names.extend(self.scope.hidden.drain(hidden..).rev());
         while self.scope.names.len() > known {
             self.scope.names.pop();
         }

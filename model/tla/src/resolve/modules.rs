@@ -65,7 +65,7 @@ impl Resolver<'_> {
             Some(warning) => self.report(warning),
             None => {}
         }
-        let module = Module { words: parsed.words, ..Module::new(&tree.name.text, tree.name.span, origin) };
+        let module = Module { names: parsed.names, ..Module::new(&tree.name.text, tree.name.span, origin) };
         let scope = Scope::new(self.spec.add_module(module));
         Some(self.resolve_module(&tree, scope))
     }
@@ -110,6 +110,8 @@ impl Resolver<'_> {
             ..Scope::new(module)
         };
         self.resolve_module(tree, scope);
+        let strings = std::mem::take(&mut self.spec[module].strings);
+        self.spec[owner].strings.extend(strings);
         self.scope.modules.push(module);
         self.spec[owner].inner.push(module);
     }
@@ -167,7 +169,7 @@ impl Resolver<'_> {
                 Err(error) if error.is_not_found() => {}
                 Err(error) => {
                     let diagnostics = vec![error.diagnostic(&path).label(name.span, "needed here")];
-                    return Some(Parsed { tree: None, diagnostics, words: Vec::new() });
+                    return Some(Parsed { tree: None, diagnostics, names: Vec::new() });
                 }
             }
         }

@@ -150,7 +150,7 @@ impl Stream<'_> {
             ExprKind::Select(selectors) => selectors.last_mut().map(|last| (last.span, &mut last.args)),
             _ => None,
         };
-        if let Some((name, args)) = call {
+        if let Some((name, args)) = call.filter(|_| operands.is_empty()) {
             operands = std::mem::take(args);
             subscript.span.end = name.end;
         }
