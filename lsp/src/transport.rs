@@ -1,0 +1,57 @@
+//! Reads messages from standard input. Unlike `lsp_server`'s reader, it carries on after one that is malformed.
+
+use std::io::{self, BufRead, Read, Write};
+
+use lsp_server::{ErrorCode, Message};
+
+/// Passes on each message, until the input ends or `deliver` refuses one.
+pub fn read_all(deliver: impl Fn(Message) -> bool) -> io::Result<()> {
+    let mut input = io::stdin().lock();
+    while let Some(body) = read_body(&mut input)? {
+        match serde_json::from_slice(&body).map(&deliver) {
+            Ok(true) => {}
+            Ok(false) => break,
+            Err(error) => refuse(&error)?,
+        }
+    }
+    Ok(())
+}
+
+fn read_body(input: &mut impl BufRead) -> io::Result<Option<Vec<u8>>> {
+    let mut length = None;
+    loop {
+        let mut line = Vec::new();
+        if input.read_until(b'\n', &mut line)? == 0 {
+            return Ok(None);
+        }
+        let line = String::from_utf8_lossy(&line).to_ascii_lowercase();
+        // After a wrong length, the rest of that body comes before the next header on its line.
+        if let Some((_, value)) = line.rsplit_once("content-length:") {
+            length = value.trim().parse::<u64>().ok();
+        } else if let (true, Some(length)) = (line.trim().is_empty(), length) {
+            let mut body = Vec::new();
+            input.take(length).read_to_end(&mut body)?;
+            return Ok(Some(body));
+        }
+    }
+}
+
+/// The reply has a null id, which a [`Message`] cannot hold.
+fn refuse(error: &serde_json::Error) -> io::Result<()> {
+    let code = if error.is_data() { ErrorCode::InvalidRequest } else { ErrorCode::ParseError };
+    let error = serde_json::json!({ "code": code as i32, "message": error.to_string() });
+    let body = serde_json::json!({ "jsonrpc": "2.0", "id": null, "error": error }).to_string();
+    let mut output = io::stdout().lock();
+    write!(output, "Content-Length: {}\r\n\r\n{body}", body.len())?;
+    output.flush()
+}
+
+#[cfg(test)]
+mod tests {
+    #[test]
+    fn finds_the_next_message_after_a_wrong_length() {
+        let mut input = &b"junk\r\n\r\nContent-Length: 1\r\n\r\n{}content-length: 2\r\nOther: x\r\n\r\n[]"[..];
+        let bodies: Vec<_> = std::iter::from_fn(|| super::read_body(&mut input).unwrap()).collect();
+        assert_eq!(bodies, [&b"{"[..], b"[]"]);
+    }
+}
