@@ -1,1 +1,62 @@
-//! The state store and the breadth-first search of primed.
+//! The breadth-first search of `primed`, and its exact store of states.
+//!
+//! A state is a few words, and trailing words that are zero do not count. One thread owns the store. It hands
+//! out runs of states, takes their successors back in order, and works on a run itself when it has nothing else
+//! to do. So states get the same numbers, and the same violation comes first, with any number of workers.
+
+mod arena;
+mod checkpoint;
+mod crew;
+mod disk;
+mod graph;
+mod parents;
+mod search;
+mod store;
+mod successors;
+mod table;
+
+pub use checkpoint::{Checkpoints, Refusal};
+pub use search::{Counts, End, Found, Limits, Search, Stop};
+pub use store::Storage;
+pub use successors::Successors;
+
+/// The size of a worker's stack. Values may nest deeply.
+pub const STACK_BYTES: usize = 256 << 20;
+
+/// Where in the search a run of states is.
+#[derive(Clone, Copy, Debug, Default)]
+pub struct Position {
+    /// The initial states are level 1.
+    pub level: u64,
+    pub counts: Counts,
+}
+
+/// One thread's means of looking at states.
+pub trait Worker {
+    /// What ends the search: a violation or an error.
+    type Finding: Send;
+
+    /// Comes before each run of states.
+    fn begin(&mut self, position: Position);
+    /// Successors that come before a finding still count.
+    fn expand(&mut self, state: &[u64], successors: &mut Successors) -> Result<(), Self::Finding>;
+    fn check(&mut self, state: &[u64]) -> Result<(), Self::Finding>;
+    /// Adds the state with its labels, and then each distinct successor, itself included, with the labels of
+    /// the step to it.
+    fn label(&mut self, state: &[u64], successors: &mut Successors) -> Result<(), Self::Finding>;
+}
+
+/// What the workers share.
+pub trait System: Sync {
+    type Worker: Worker;
+
+    fn worker(&self) -> Self::Worker;
+    fn interrupt(&self) -> &std::sync::atomic::AtomicBool;
+    /// The memory that it and its workers take.
+    fn bytes(&self) -> usize;
+    /// What a checkpoint needs to make sense of the states.
+    fn snapshot(&self) -> Vec<u8>;
+    fn progress(&self, counts: Counts);
+}
+
+pub type Finding<S> = <<S as System>::Worker as Worker>::Finding;

@@ -1,0 +1,88 @@
+//! States in the order in which they were found, which makes the store its own queue.
+
+pub(crate) const CHUNK: usize = 1 << 14;
+
+/// States of one width, back to back.
+#[derive(Clone, Default)]
+pub(crate) struct Rows {
+    pub width: usize,
+    pub len: usize,
+    pub words: Vec<u64>,
+}
+
+impl Rows {
+    #[inline]
+    pub fn get(&self, at: usize) -> &[u64] {
+        &self.words[at * self.width..][..self.width]
+    }
+
+    pub fn iter(&self) -> impl Iterator<Item = &[u64]> {
+        (0..self.len).map(|at| self.get(at))
+    }
+
+    #[inline]
+    pub fn push(&mut self, row: &[u64]) {
+        if row.len() > self.width {
+            self.widen(row.len());
+        }
+        self.len += 1;
+        self.words.extend(row.iter().copied());
+        if row.len() < self.width {
+            self.words.resize(self.len * self.width, 0);
+        }
+    }
+
+    #[cold]
+    fn widen(&mut self, width: usize) {
+        let padded = self.iter().flat_map(|row| row.iter().copied().chain(std::iter::repeat(0)).take(width));
+        *self = Self { words: padded.collect(), width, len: self.len };
+    }
+
+    pub fn copy_from(&mut self, other: &Rows, range: std::ops::Range<usize>) {
+        (self.width, self.len) = (other.width, range.len());
+        self.words.clear();
+        self.words.extend_from_slice(&other.words[range.start * other.width..range.end * other.width]);
+    }
+}
+
+#[inline]
+pub(crate) fn same(a: &[u64], b: &[u64]) -> bool {
+    let (short, long) = if a.len() <= b.len() { (a, b) } else { (b, a) };
+    short.iter().zip(long).all(|(a, b)| a == b) && long[short.len()..].iter().all(|word| *word == 0)
+}
+
+#[derive(Default)]
+pub(crate) struct Arena {
+    pub chunks: Vec<Rows>,
+    len: usize,
+    full_bytes: usize,
+}
+
+impl Arena {
+    pub fn len(&self) -> usize {
+        self.len
+    }
+
+    pub fn bytes(&self) -> usize {
+        self.full_bytes + self.chunks.last().map_or(0, |chunk| 8 * chunk.words.capacity())
+    }
+
+    #[inline]
+    pub fn get(&self, at: usize) -> &[u64] {
+        self.chunks[at / CHUNK].get(at % CHUNK)
+    }
+
+    #[inline]
+    pub fn push(&mut self, row: &[u64]) {
+        if self.len.is_multiple_of(CHUNK) {
+            if let Some(full) = self.chunks.last_mut() {
+                full.words.shrink_to_fit();
+            }
+            self.full_bytes = self.bytes();
+            let words = Vec::with_capacity(if self.len == 0 { 0 } else { CHUNK * row.len() });
+            self.chunks.push(Rows { width: row.len(), len: 0, words });
+        }
+        self.chunks[self.len / CHUNK].push(row);
+        self.len += 1;
+    }
+}

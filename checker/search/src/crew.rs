@@ -1,0 +1,239 @@
+//! The workers: jobs go out to whoever is free, and come back in the order in which they were given.
+
+use std::collections::VecDeque;
+use std::sync::{Condvar, Mutex, MutexGuard, PoisonError};
+use std::thread::Scope;
+use std::time::{Duration, Instant};
+
+use crate::arena::Rows;
+use crate::{Finding, Position, STACK_BYTES, Successors, System, Worker};
+
+/// A search that ends sooner never starts a thread.
+const ALONE: Duration = Duration::from_millis(8);
+/// Long enough to make handing a job over cheap, and short enough to keep its successors in the cache.
+const JOB_TIME: Duration = Duration::from_micros(400);
+const MOST_STATES: usize = 4096;
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(crate) enum Task {
+    Expand,
+    Check,
+    /// Like `Check`, but going on after a finding.
+    CheckAll,
+    Label,
+}
+
+pub(crate) struct Job<F> {
+    pub task: Task,
+    pub first: u64,
+    pub position: Position,
+    pub states: Rows,
+    pub successors: Successors,
+    /// Each with the number of its state.
+    pub findings: Vec<(u64, F)>,
+    took: Duration,
+}
+
+impl<F> Job<F> {
+    fn run(&mut self, worker: &mut impl Worker<Finding = F>) {
+        let start = Instant::now();
+        worker.begin(self.position);
+        for (state, at) in self.states.iter().zip(0..) {
+            self.successors.parent = at;
+            let result = match self.task {
+                Task::Expand => worker.expand(state, &mut self.successors),
+                Task::Check | Task::CheckAll => worker.check(state),
+                Task::Label => worker.label(state, &mut self.successors),
+            };
+            if let Err(finding) = result {
+                self.findings.push((self.first + u64::from(at), finding));
+                if self.task != Task::CheckAll {
+                    break;
+                }
+            }
+        }
+        self.took = start.elapsed();
+    }
+}
+
+struct Board<F> {
+    open: VecDeque<(u64, Job<F>)>,
+    /// From the oldest job that has not been taken back.
+    done: VecDeque<Option<Job<F>>>,
+    oldest: u64,
+    idle: usize,
+    is_awaited: bool,
+    is_closed: bool,
+}
+
+struct Office<F> {
+    board: Mutex<Board<F>>,
+    has_work: Condvar,
+    has_result: Condvar,
+}
+
+impl<F> Office<F> {
+    fn board(&self) -> MutexGuard<'_, Board<F>> {
+        self.board.lock().unwrap_or_else(PoisonError::into_inner)
+    }
+
+    fn work(&self, worker: &mut impl Worker<Finding = F>, number: u64, mut job: Job<F>) -> MutexGuard<'_, Board<F>> {
+        job.run(worker);
+        let mut board = self.board();
+        let at = (number - board.oldest) as usize;
+        board.done[at] = Some(job);
+        board
+    }
+
+    fn serve(&self, mut worker: impl Worker<Finding = F>) {
+        let _closer = Closer(self);
+        let mut board = self.board();
+        while !board.is_closed {
+            if let Some((number, job)) = board.open.pop_front() {
+                drop(board);
+                board = self.work(&mut worker, number, job);
+                if board.is_awaited {
+                    self.has_result.notify_one();
+                }
+            } else {
+                board.idle += 1;
+                board = self.has_work.wait(board).unwrap_or_else(PoisonError::into_inner);
+                board.idle -= 1;
+            }
+        }
+    }
+}
+
+/// Ends the work when any thread leaves, so that none waits for ever.
+struct Closer<'a, F>(&'a Office<F>);
+
+impl<F> Drop for Closer<'_, F> {
+    fn drop(&mut self) {
+        self.0.board().is_closed = true;
+        self.0.has_work.notify_all();
+        self.0.has_result.notify_all();
+    }
+}
+
+pub(crate) struct Crew<'scope, 'env, S: System> {
+    system: &'env S,
+    own: &'env mut S::Worker,
+    office: &'env Office<Finding<S>>,
+    scope: &'scope Scope<'scope, 'env>,
+    unhired: usize,
+    hired: usize,
+    started: Instant,
+    out: usize,
+    spare: Vec<Job<Finding<S>>>,
+    /// States in a job that checks, and in any other.
+    sizes: [usize; 2],
+    largest: usize,
+}
+
+/// `in_turn` gives jobs of one state each.
+pub(crate) fn with_crew<S: System, T>(
+    system: &S,
+    own: &mut S::Worker,
+    (workers, in_turn): (usize, bool),
+    work: impl FnOnce(&mut Crew<S>) -> T,
+) -> T {
+    let (open, done) = Default::default();
+    let board = Mutex::new(Board { open, done, oldest: 0, idle: 0, is_awaited: false, is_closed: false });
+    let office = Office { board, has_work: Condvar::new(), has_result: Condvar::new() };
+    std::thread::scope(|scope| {
+        let _closer = Closer(&office);
+        let (unhired, largest) = if in_turn { (0, 1) } else { (workers.saturating_sub(1), MOST_STATES) };
+        let (started, office) = (Instant::now(), &office);
+        work(&mut Crew {
+            system,
+            own,
+            office,
+            scope,
+            unhired,
+            hired: 0,
+            started,
+            out: 0,
+            spare: Vec::new(),
+            sizes: [1; 2],
+            largest,
+        })
+    })
+}
+
+impl<S: System> Crew<'_, '_, S> {
+    pub fn has_room(&self) -> bool {
+        self.out < 1 + 8 * self.hired
+    }
+
+    pub fn is_idle(&self) -> bool {
+        self.out == 0
+    }
+
+    pub fn size(&mut self, task: Task) -> &mut usize {
+        &mut self.sizes[usize::from(matches!(task, Task::Expand | Task::Label))]
+    }
+
+    pub fn blank(&mut self, task: Task, first: u64, position: Position) -> Job<Finding<S>> {
+        let (states, mut successors) = self.spare.pop().map(|job| (job.states, job.successors)).unwrap_or_default();
+        successors.clear();
+        Job { task, first, position, states, successors, findings: Vec::new(), took: Duration::ZERO }
+    }
+
+    pub fn recycle(&mut self, job: Job<Finding<S>>) {
+        self.spare.push(job);
+    }
+
+    pub fn give(&mut self, job: Job<Finding<S>>) {
+        self.out += 1;
+        let mut board = self.office.board();
+        let number = board.oldest + board.done.len() as u64;
+        board.done.push_back(None);
+        board.open.push_back((number, job));
+        if board.idle > 0 && board.open.len() > 1 {
+            self.office.has_work.notify_one();
+        }
+    }
+
+    fn hire(&mut self) {
+        let (system, office) = (self.system, self.office);
+        for _ in 0..std::mem::take(&mut self.unhired) {
+            let thread = std::thread::Builder::new().stack_size(STACK_BYTES);
+            // With fewer threads than asked for, the result is the same.
+            self.hired += usize::from(thread.spawn_scoped(self.scope, move || office.serve(system.worker())).is_ok());
+        }
+    }
+
+    /// The oldest job, done. `None` if there is none, or a worker has died.
+    pub fn take(&mut self) -> Option<Job<Finding<S>>> {
+        if self.unhired > 0 && self.started.elapsed() > ALONE {
+            self.hire();
+        }
+        let mut board = self.office.board();
+        let job = loop {
+            if let Some(job) = board.done.front_mut()?.take() {
+                break job;
+            } else if let Some((number, job)) = board.open.pop_front() {
+                drop(board);
+                board = self.office.work(self.own, number, job);
+            } else if board.is_closed {
+                return None;
+            } else {
+                board.is_awaited = true;
+                board = self.office.has_result.wait(board).unwrap_or_else(PoisonError::into_inner);
+                board.is_awaited = false;
+            }
+        };
+        board.done.pop_front();
+        board.oldest += 1;
+        drop(board);
+        self.out -= 1;
+        let largest = self.largest;
+        let size = self.size(job.task);
+        if job.took < JOB_TIME / 2 && job.states.len >= *size {
+            *size = (*size * 2).min(largest);
+        } else if job.took > JOB_TIME * 2 {
+            *size = (*size - *size / 4).max(1);
+        }
+        Some(job)
+    }
+}

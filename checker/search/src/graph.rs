@@ -1,0 +1,58 @@
+//! A second pass over a finished search, which gives its states and steps the labels that liveness needs.
+
+use std::sync::atomic::Ordering;
+
+use primed_liveness::Graph;
+
+use crate::crew::{Task, with_crew};
+use crate::table::BATCH;
+use crate::{Finding, Found, Search, Stop, System};
+
+impl Search {
+    /// `labels` is how many there are for states, and for steps.
+    pub fn graph<S: System>(
+        &mut self,
+        system: &S,
+        own: &mut S::Worker,
+        labels: (usize, usize),
+    ) -> Result<Result<Graph, Found<Finding<S>>>, Stop> {
+        if self.store.spilled.is_some() {
+            return Err(Stop::Graph);
+        }
+        let mut graph = Graph::new(labels.0, labels.1, self.store.initial as u32);
+        let mut cursor = 0;
+        with_crew(system, own, (self.limits.workers, self.limits.in_turn), |crew| {
+            loop {
+                while crew.has_room() && cursor < self.store.len {
+                    self.give(crew, Task::Label, &mut cursor).map_err(Stop::Disk)?;
+                }
+                if crew.is_idle() {
+                    return Ok(Ok(graph));
+                }
+                let job = crew.take().filter(|_| !system.interrupt().load(Ordering::Relaxed));
+                let mut job = job.ok_or(Stop::Interrupted)?;
+                if let Some((state, finding)) = job.findings.pop() {
+                    return Ok(Err(Found { state, finding, counts: self.counts() }));
+                }
+                let mut source = None;
+                for batch in job.successors.candidates.chunks(BATCH) {
+                    self.store.touch(batch.iter().map(|candidate| candidate.hash));
+                    for candidate in batch {
+                        let labels = job.successors.extra(candidate);
+                        if source.replace(candidate.parent) != Some(candidate.parent) {
+                            graph.add_state(labels);
+                        } else if let Some(target) = self.store.number_of(candidate.hash, job.successors.key(candidate))
+                        {
+                            graph.add_edge(target, labels);
+                        }
+                    }
+                }
+                // The search for cycles needs about as much again.
+                if self.store.bytes() + 3 * graph.bytes() > self.store.budget {
+                    return Err(Stop::Graph);
+                }
+                crew.recycle(job);
+            }
+        })
+    }
+}

@@ -1,0 +1,266 @@
+//! The search loop.
+
+use std::io;
+use std::sync::atomic::Ordering;
+use std::time::{Duration, Instant};
+
+use crate::arena::Rows;
+use crate::crew::{Crew, Job, Task, with_crew};
+use crate::store::{Storage, Store};
+use crate::{Checkpoints, Finding, Position, Successors, System};
+
+const PULSE: Duration = Duration::from_millis(50);
+
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub struct Counts {
+    pub distinct: u64,
+    pub generated: u64,
+    pub depth: u64,
+    /// States that have not been expanded.
+    pub queue: u64,
+}
+
+#[derive(Clone, Debug)]
+pub struct Limits {
+    pub workers: usize,
+    /// One state at a time on one thread, for a system in which order matters.
+    pub in_turn: bool,
+    pub states: Option<u64>,
+    /// States of this level are checked, but not expanded.
+    pub depth: Option<u64>,
+    pub memory: usize,
+    /// The search goes on until so many states have failed their check.
+    pub findings: usize,
+}
+
+/// Why a search is not complete.
+#[derive(Debug)]
+pub enum Stop {
+    Interrupted,
+    States,
+    Depth,
+    Memory,
+    /// The graph that liveness needs does not fit in memory.
+    Graph,
+    Disk(io::Error),
+}
+
+pub struct Found<F> {
+    pub state: u64,
+    pub finding: F,
+    /// As they were at that moment.
+    pub counts: Counts,
+}
+
+pub struct End<F> {
+    /// In the order in which one worker would meet them.
+    pub found: Vec<Found<F>>,
+    pub stop: Option<Stop>,
+    /// A checkpoint could not be written, and the last one stands.
+    pub unsaved: Option<io::Error>,
+}
+
+pub struct Search {
+    pub(crate) store: Store,
+    pub(crate) limits: Limits,
+    pub(crate) generated: u64,
+    /// The states before this one have had their successors added.
+    pub(crate) expanded: u64,
+}
+
+/// The states that have been given out.
+struct Cursors {
+    expanding: u64,
+    checking: u64,
+}
+
+impl Search {
+    pub fn new(storage: Storage, limits: Limits) -> io::Result<Self> {
+        let mut store = Store::new(storage)?;
+        store.budget = limits.memory;
+        Ok(Self { store, limits, generated: 0, expanded: 0 })
+    }
+
+    pub fn counts(&self) -> Counts {
+        let (distinct, depth) = (self.store.len, self.store.levels.len() as u64);
+        Counts { distinct, generated: self.generated, depth, queue: distinct - self.expanded }
+    }
+
+    pub fn initial(&self) -> u64 {
+        self.store.initial
+    }
+
+    /// How many states each action found.
+    pub fn found_by(&self) -> &[u64] {
+        &self.store.found_by
+    }
+
+    /// The share of the states that it met which a bitstate search is likely to have taken as new.
+    pub fn coverage(&self) -> Option<f64> {
+        let found = self.store.len.max(1) as f64;
+        self.store.filter.as_ref().map(|filter| found / (found + filter.missed))
+    }
+
+    /// Leaves this much of the memory to others.
+    pub fn reserve(&mut self, bytes: usize) {
+        self.store.budget = self.limits.memory.saturating_sub(bytes);
+    }
+
+    pub fn add_initial(&mut self, states: &Successors) -> Result<(), Stop> {
+        self.add(states, None)
+    }
+
+    fn add(&mut self, successors: &Successors, first: Option<u64>) -> Result<(), Stop> {
+        let most = self.limits.states.unwrap_or(u64::MAX);
+        if !self.store.add(successors, first, self.generated, most).map_err(Stop::Disk)? {
+            return Err(Stop::States);
+        }
+        self.generated = self.generated.saturating_add(successors.generated);
+        Ok(())
+    }
+
+    pub fn state(&mut self, number: u64) -> io::Result<Vec<u64>> {
+        let mut rows = Rows::default();
+        self.store.copy(number, 1, &mut rows)?;
+        Ok(rows.words)
+    }
+
+    /// The numbers of the states on a shortest way to this one.
+    pub fn path(&self, state: u64) -> Vec<u64> {
+        self.store.parents.path(state, self.store.initial)
+    }
+
+    fn checked(&self) -> u64 {
+        self.store.len - self.store.unchecked.len() as u64
+    }
+
+    pub(crate) fn give<S: System>(&mut self, crew: &mut Crew<S>, task: Task, cursor: &mut u64) -> io::Result<()> {
+        let position = Position { level: self.store.level_of(*cursor) as u64, counts: self.counts() };
+        let mut job = crew.blank(task, *cursor, position);
+        self.store.copy(*cursor, *crew.size(task), &mut job.states)?;
+        *cursor += job.states.len as u64;
+        crew.give(job);
+        Ok(())
+    }
+
+    /// Searches on from where it is. With `expands` off, it only checks the states that it has.
+    pub fn run<S: System>(
+        &mut self,
+        system: &S,
+        own: &mut S::Worker,
+        expands: bool,
+        mut checkpoints: Option<&mut Checkpoints>,
+    ) -> End<Finding<S>> {
+        let mut end = End { found: Vec::new(), stop: None, unsaved: None };
+        with_crew(system, own, (self.limits.workers, self.limits.in_turn), |crew| {
+            let result = self.explore(system, crew, expands, &mut checkpoints, &mut end);
+            end.stop = result.err().or(end.stop.take());
+        });
+        let is_resumable = end.found.is_empty() && !matches!(end.stop, Some(Stop::Disk(_)));
+        if let Some(checkpoints) = checkpoints.filter(|_| is_resumable) {
+            end.unsaved = checkpoints.save(self, &system.snapshot()).err();
+        }
+        end
+    }
+
+    fn explore<S: System>(
+        &mut self,
+        system: &S,
+        crew: &mut Crew<S>,
+        mut expands: bool,
+        checkpoints: &mut Option<&mut Checkpoints>,
+        end: &mut End<Finding<S>>,
+    ) -> Result<(), Stop> {
+        let mut cursors = Cursors { expanding: self.expanded, checking: self.checked() };
+        // A finding in a step comes after any in the states that were found before it.
+        let mut in_step = None;
+        let mut pulse = Instant::now();
+        self.reserve(system.bytes());
+        loop {
+            self.hand_out(crew, &mut cursors, expands).map_err(Stop::Disk)?;
+            if crew.is_idle() && self.store.has_waiting() {
+                self.store.settle().map_err(Stop::Disk)?;
+                continue;
+            }
+            if crew.is_idle() {
+                break;
+            }
+            let job = crew.take().filter(|_| !system.interrupt().load(Ordering::Relaxed));
+            let mut job = job.ok_or(Stop::Interrupted)?;
+            if job.task != Task::Expand {
+                self.take_checks(&mut job, &mut end.found);
+                if end.found.len() >= self.limits.findings {
+                    return Ok(());
+                }
+            } else if expands {
+                match (self.add(&job.successors, Some(job.first)), job.findings.pop()) {
+                    (Err(Stop::States), _) => (end.stop, expands) = (Some(Stop::States), false),
+                    (Err(stop), _) => return Err(stop),
+                    (Ok(()), None) => self.expanded += job.states.len as u64,
+                    (Ok(()), Some((state, finding))) => {
+                        (self.expanded, in_step, expands) = (state + 1, Some((state, finding)), false)
+                    }
+                }
+            }
+            crew.recycle(job);
+            if pulse.elapsed() >= PULSE {
+                system.progress(self.counts());
+                self.keep_within_memory(system)?;
+                pulse = Instant::now();
+            }
+            if let Some(checkpoints) =
+                checkpoints.as_mut().filter(|due| expands && end.found.is_empty() && due.is_due())
+            {
+                end.unsaved = checkpoints.save(self, &system.snapshot()).err();
+            }
+        }
+        end.found.extend(in_step.map(|(state, finding)| Found { state, finding, counts: self.counts() }));
+        if expands && self.expanded < self.store.len { Err(Stop::Depth) } else { Ok(()) }
+    }
+
+    fn hand_out<S: System>(&mut self, crew: &mut Crew<S>, cursors: &mut Cursors, expands: bool) -> io::Result<()> {
+        let check = if self.limits.findings > 1 { Task::CheckAll } else { Task::Check };
+        let last = self.limits.depth.and_then(|depth| self.store.levels.get(depth.saturating_sub(1) as usize));
+        let expandable = if expands { last.copied().unwrap_or(self.store.len) } else { 0 };
+        while crew.has_room() {
+            let unchecked = self.store.len - cursors.checking;
+            let can_expand = cursors.expanding < expandable.min(cursors.checking);
+            if unchecked > 0 && (!can_expand || unchecked >= *crew.size(check) as u64) {
+                self.give(crew, check, &mut cursors.checking)?;
+            } else if can_expand {
+                self.give(crew, Task::Expand, &mut cursors.expanding)?;
+            } else {
+                break;
+            }
+        }
+        Ok(())
+    }
+
+    fn take_checks<F>(&mut self, job: &mut Job<F>, found: &mut Vec<Found<F>>) {
+        for (state, finding) in job.findings.drain(..).take(self.limits.findings - found.len()) {
+            let generated = self.store.unchecked[(state - job.first) as usize];
+            let parent = self.path(state).into_iter().nth_back(1);
+            let queue = state - parent.unwrap_or(0);
+            found.push(Found {
+                state,
+                finding,
+                counts: Counts { distinct: state + 1, generated, depth: job.position.level, queue },
+            });
+        }
+        self.store.unchecked.drain(..job.states.len);
+        if self.store.unchecked.is_empty() {
+            self.store.unchecked.shrink_to(1 << 16);
+        }
+    }
+
+    fn keep_within_memory(&mut self, system: &impl System) -> Result<(), Stop> {
+        const LEAST_ROOM: usize = 2 << 20;
+        self.reserve(system.bytes());
+        let resident = || memory_stats::memory_stats().map_or(0, |stats| stats.physical_mem);
+        let is_over = self.store.bytes() + system.bytes() > self.limits.memory / 8 && resident() > self.limits.memory;
+        if is_over && self.store.spilled.is_none() && self.store.bytes() > self.limits.memory / 8 {
+            return self.store.spill().map_err(Stop::Disk);
+        }
+        if is_over || self.store.fixed_bytes() + LEAST_ROOM > self.store.budget { Err(Stop::Memory) } else { Ok(()) }
+    }
+}

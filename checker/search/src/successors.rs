@@ -1,0 +1,106 @@
+//! What a worker hands back for a run of states.
+
+#[derive(Clone, Copy)]
+pub(crate) struct Candidate {
+    pub hash: u64,
+    /// Within the run, up to and including this one.
+    pub generated: u64,
+    /// Its parent's place in the run.
+    pub parent: u32,
+    pub action: u32,
+    start: u32,
+    key_length: u16,
+    extra_length: u16,
+}
+
+#[derive(Default)]
+pub struct Successors {
+    pub(crate) candidates: Vec<Candidate>,
+    words: Vec<u64>,
+    pub(crate) generated: u64,
+    pub(crate) parent: u32,
+}
+
+/// The same for any number of trailing zeros.
+#[inline]
+pub(crate) fn hash(key: &[u64]) -> u64 {
+    let fold = |a: u64, b: u64| {
+        let product = u128::from(a) * u128::from(b);
+        product as u64 ^ (product >> 64) as u64
+    };
+    let (mut sum, mut factor) = (0x243f_6a88_85a3_08d3u64, 0x9e37_79b9_7f4a_7c15u64);
+    for word in key {
+        sum = sum.wrapping_add(fold(*word, factor));
+        factor = factor.wrapping_mul(0xd134_2543_de82_ef95);
+    }
+    fold(sum, 0xd6e8_feb8_6659_fd93).wrapping_mul(0x2545_f491_4f6c_dd1d)
+}
+
+impl Successors {
+    /// Counts generated states, whether or not they are added.
+    #[inline]
+    pub fn count(&mut self, generated: u64) {
+        self.generated = self.generated.saturating_add(generated);
+    }
+
+    /// `extra` is the state itself where the key only stands for it, or else the labels of a step.
+    #[inline]
+    pub fn add(&mut self, key: &[u64], extra: &[u64], action: u32) {
+        self.candidates.push(Candidate {
+            hash: hash(key),
+            generated: self.generated,
+            parent: self.parent,
+            action,
+            start: self.words.len() as u32,
+            key_length: key.len() as u16,
+            extra_length: extra.len() as u16,
+        });
+        self.words.extend(key.iter().chain(extra).copied());
+    }
+
+    pub fn len(&self) -> usize {
+        self.candidates.len()
+    }
+
+    pub fn is_empty(&self) -> bool {
+        self.candidates.is_empty()
+    }
+
+    pub fn generated(&self) -> u64 {
+        self.generated
+    }
+
+    /// Runs `work`, and takes back what it added unless it says to keep that.
+    #[inline]
+    pub fn tentatively(&mut self, work: impl FnOnce(&mut Self) -> bool) -> bool {
+        let (candidates, words, generated) = (self.candidates.len(), self.words.len(), self.generated);
+        let keeps = work(self);
+        if !keeps {
+            self.candidates.truncate(candidates);
+            self.words.truncate(words);
+            self.generated = generated;
+        }
+        keeps
+    }
+
+    pub fn clear(&mut self) {
+        self.candidates.clear();
+        self.words.clear();
+        (self.generated, self.parent) = (0, 0);
+    }
+
+    /// Each key with its extra words and its action.
+    pub fn iter(&self) -> impl Iterator<Item = (&[u64], &[u64], u32)> {
+        self.candidates.iter().map(|candidate| (self.key(candidate), self.extra(candidate), candidate.action))
+    }
+
+    #[inline]
+    pub(crate) fn key(&self, candidate: &Candidate) -> &[u64] {
+        &self.words[candidate.start as usize..][..candidate.key_length.into()]
+    }
+
+    #[inline]
+    pub(crate) fn extra(&self, candidate: &Candidate) -> &[u64] {
+        &self.words[candidate.start as usize + usize::from(candidate.key_length)..][..candidate.extra_length.into()]
+    }
+}

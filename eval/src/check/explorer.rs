@@ -1,0 +1,468 @@
+//! One worker of a search. It tries the caches first, and has the judge look at whatever seems wrong.
+
+use std::rc::Rc;
+use std::sync::atomic::Ordering;
+use std::sync::{Arc, PoisonError};
+
+use primed_checker::{Position, Successors, Worker};
+use rand::SeedableRng;
+
+use super::judge::{Judge, Predicates, Ruling, choices_of};
+use super::system::Common;
+use super::vacuity::premises;
+use crate::cache::{Effects, Plan, Templates};
+use crate::compile::{Code, Context, Detail};
+use crate::machine::{Machine, Outcome, Res};
+use crate::report::{Report, Verdict};
+use crate::state::{Images, permute};
+use crate::temporal::{Closed, Parts, Steps};
+use crate::value::Value;
+
+pub(crate) struct Finding {
+    pub report: Box<Report>,
+    /// The state after the one that was being looked at, if the trace ends there.
+    pub successor: Option<Vec<u64>>,
+}
+
+impl From<Box<Report>> for Finding {
+    fn from(report: Box<Report>) -> Self {
+        Self { report, successor: None }
+    }
+}
+
+pub(super) struct Plans {
+    pub templates: Templates,
+    next: Plan,
+    invariants: Option<Plan>,
+    initially: Option<Plan>,
+    on_steps: Option<Plan>,
+    constraints: Option<Plan>,
+    action_constraints: Option<Plan>,
+    /// Of states, and of steps.
+    pub labels: Option<[Plan; 2]>,
+}
+
+/// A premise of an invariant that has not been seen to hold.
+enum Watch {
+    Cached(Box<Plan>),
+    Plain(Predicates),
+}
+
+pub(crate) struct Explorer {
+    pub m: Machine,
+    pub parts: Rc<Parts>,
+    pub(super) common: Arc<Common>,
+    pub(super) plans: Option<Plans>,
+    /// Bare, and traced.
+    judges: [Option<Judge>; 2],
+    pub(super) labels: Option<[Predicates; 2]>,
+    watches: Vec<(usize, Watch)>,
+    images: Images,
+    view: Option<Code>,
+    pub(super) level: u64,
+    fired: Vec<u64>,
+    effects: Vec<u64>,
+    successor: Vec<u64>,
+    key: Vec<u64>,
+}
+
+/// Which successors an expansion is for.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(super) enum Purpose {
+    Search,
+    /// Only the steps that the model keeps, with nothing checked or counted.
+    Graph,
+}
+
+fn suspects(plan: &mut Option<Plan>, m: &mut Machine) -> bool {
+    plan.as_mut().is_some_and(|plan| plan.suspects(m))
+}
+
+impl Explorer {
+    pub fn new(mut m: Machine, parts: Parts, common: Arc<Common>) -> Self {
+        m.packed.attach(common.layout.clone(), common.permutations.clone());
+        m.packed.cache_budget = common.cache_budget;
+        let mut plans = parts.steps.as_ref().filter(|_| common.caches).map(|steps| {
+            let mut templates = Templates::default();
+            let mut plan =
+                |all: Vec<&Closed>| (!all.is_empty()).then(|| Plan::violation(&mut m, &mut templates, all.into_iter()));
+            let [invariants, initially, on_steps] = [&parts.invariants, &parts.initially, &parts.on_steps]
+                .map(|all| plan(all.iter().map(|property| &property.predicate).collect()));
+            let [constraints, action_constraints] =
+                [&parts.constraints, &parts.action_constraints].map(|all| plan(all.iter().collect()));
+            let choices = choices_of(&m);
+            let next = Plan::successors(&mut m, &steps.next, choices);
+            Plans { templates, next, invariants, initially, on_steps, constraints, action_constraints, labels: None }
+        });
+        let watch = |premise: super::vacuity::Premise| {
+            let never: Closed = premise.somewhere.negated().into();
+            match &mut plans {
+                Some(plans) => {
+                    Watch::Cached(Box::new(Plan::violation(&mut m, &mut plans.templates, [&never].into_iter())))
+                }
+                None => Watch::Plain(Predicates::new(&mut m, [&never], Detail::Bare)),
+            }
+        };
+        let watches = premises(&parts).into_iter().map(watch).enumerate().collect();
+        let view = m.world.model.view.as_ref().map(|view| view.expr).map(|view| {
+            let view = m.term(view);
+            m.value(&view, Context::new(Detail::Traced))
+        });
+        let fired = vec![0; m.world.model.program.definitions.len() + 1];
+        let (judges, images, effects, successor, key) = Default::default();
+        Self {
+            m,
+            parts: Rc::new(parts),
+            common,
+            plans,
+            judges,
+            labels: None,
+            watches,
+            images,
+            view,
+            level: 0,
+            fired,
+            effects,
+            successor,
+            key,
+        }
+    }
+
+    /// Runs `work` with bare code, and if it finds something, again with traced code.
+    fn judged<T>(&mut self, mut work: impl FnMut(&mut Self, &mut Judge) -> Result<T, Finding>) -> Result<T, Finding> {
+        let mut with = |explorer: &mut Self, detail| {
+            let known = explorer.judges[detail as usize].take();
+            let mut judge = known.unwrap_or_else(|| Judge::new(&mut explorer.m, &explorer.parts, detail));
+            let result = work(explorer, &mut judge);
+            explorer.judges[detail as usize] = Some(judge);
+            result
+        };
+        if self.m.world.is_sequential {
+            return with(self, Detail::Traced);
+        }
+        // What the caches have evaluated has already printed.
+        self.m.host.quiet = self.plans.is_some();
+        let result = with(self, Detail::Bare).or_else(|_| {
+            self.m.host.quiet = true;
+            with(self, Detail::Traced)
+        });
+        self.m.host.quiet = false;
+        result
+    }
+
+    pub fn fault(&mut self) -> Finding {
+        Box::new(self.m.report_fault()).into()
+    }
+
+    /// Adds a state under its key.
+    #[inline]
+    pub(super) fn add(&mut self, state: &[u64], labels: Option<&[u64]>, action: u32, out: &mut Successors) -> Res<()> {
+        if !self.common.has_keys {
+            out.add(state, labels.unwrap_or_default(), action);
+            return Ok(());
+        }
+        self.find_key(state)?;
+        out.add(&self.key, labels.unwrap_or(state), action);
+        Ok(())
+    }
+
+    pub(super) fn key_of(&mut self, values: &[Value]) -> Option<Vec<u64>> {
+        let mut key = Vec::new();
+        self.m.packed.pack(values, &mut key).ok()?;
+        if self.common.has_keys {
+            self.find_key(&key).ok()?;
+            key.clone_from(&self.key);
+        }
+        key.truncate(key.iter().rposition(|word| *word != 0).map_or(0, |last| last + 1));
+        Some(key)
+    }
+
+    fn find_key(&mut self, state: &[u64]) -> Res<()> {
+        let m = &mut self.m;
+        let Some(view) = &self.view else {
+            return self
+                .images
+                .least(&mut m.packed, state, &mut self.key)
+                .map_err(|problem| m.raise_unlocated(problem));
+        };
+        let values = m.packed.unpack(state);
+        let images = self
+            .common
+            .permutations
+            .iter()
+            .map(|permutation| values.iter().map(|value| permute(value, permutation)).collect());
+        let least: Vec<Value> = images.chain([values.clone()]).min().unwrap_or_default();
+        m.load(&least, None);
+        let view = view.run(m)?;
+        self.key = vec![m.packed.identify(&view).map_err(|problem| m.raise_unlocated(problem))?];
+        Ok(())
+    }
+
+    /// `None` if the judge must look at this state.
+    #[inline]
+    pub(super) fn expand_cached(
+        &mut self,
+        state: &[u64],
+        purpose: Purpose,
+        mut take: impl FnMut(&mut Self, &[u64], u32, u64) -> Res<()>,
+    ) -> Option<u64> {
+        self.m.packed.set_current(state);
+        self.plans.as_mut()?.next.run(&mut self.m).ok()?;
+        let (effects, mut successor) = (
+            std::mem::replace(&mut self.m.packed.out, std::mem::take(&mut self.effects)),
+            std::mem::take(&mut self.successor),
+        );
+        let mut generated = Some(0u64);
+        let width = self.m.packed.width();
+        for effect in Effects(&effects) {
+            generated = generated.map(|generated| generated.saturating_add(effect.weight));
+            self.fired[effect.action as usize] += u64::from(purpose == Purpose::Search) * effect.weight;
+            successor.clear();
+            successor.extend((0..width).map(|at| state.get(at).copied().unwrap_or(0)));
+            if !effect.apply(&mut successor) {
+                continue;
+            }
+            let is_kept =
+                if self.common.checks_steps { self.admit_cached(state, &successor, purpose) } else { Some(true) };
+            if is_kept
+                .is_none_or(|is_kept| is_kept && take(self, &successor, effect.action, generated.unwrap_or(0)).is_err())
+            {
+                generated = None;
+                break;
+            }
+        }
+        (self.effects, self.successor) = (effects, successor);
+        generated.filter(|generated| *generated > 0 || !self.m.world.model.check_deadlock)
+    }
+
+    /// Whether the model keeps a step. `None` if something about it seems wrong.
+    fn admit_cached(&mut self, state: &[u64], successor: &[u64], purpose: Purpose) -> Option<bool> {
+        let (m, plans) = (&mut self.m, self.plans.as_mut()?);
+        let rejects = |plan: &mut Option<Plan>, m: &mut Machine| match plan {
+            Some(plan) => plan.run(m).ok().map(|()| !m.packed.out.is_empty()),
+            None => Some(false),
+        };
+        let mut is_kept = true;
+        if plans.constraints.is_some() {
+            m.packed.set_current(successor);
+            m.host.level = self.level + 1;
+            let rejected = rejects(&mut plans.constraints, m);
+            m.host.level = self.level;
+            is_kept = !rejected?;
+        }
+        if plans.action_constraints.is_some() || plans.on_steps.is_some() {
+            m.packed.set_current(state);
+            m.packed.set_next(successor);
+            is_kept = is_kept && !rejects(&mut plans.action_constraints, m)?;
+            if purpose == Purpose::Search && suspects(&mut plans.on_steps, m) {
+                return None;
+            }
+        }
+        if !is_kept && purpose == Purpose::Search {
+            m.packed.set_current(successor);
+            m.host.level = self.level + 1;
+            let is_suspect = suspects(&mut plans.invariants, m);
+            m.host.level = self.level;
+            return (!is_suspect).then_some(false);
+        }
+        Some(is_kept)
+    }
+
+    pub(super) fn expand_plainly(
+        &mut self,
+        state: &[u64],
+        purpose: Purpose,
+        out: &mut Successors,
+    ) -> Result<(), Finding> {
+        let parts = self.parts.clone();
+        let Some(steps) = &parts.steps else { return Ok(()) };
+        let values = self.m.packed.unpack(state);
+        self.judged(|explorer, judge| {
+            let mut result = Ok(());
+            out.tentatively(|out| {
+                result = explorer.expand_values(&values, steps, judge, purpose, out);
+                result.is_ok() || judge.detail == Detail::Traced
+            });
+            result
+        })
+    }
+
+    fn expand_values(
+        &mut self,
+        values: &[Value],
+        steps: &Steps,
+        judge: &mut Judge,
+        purpose: Purpose,
+        out: &mut Successors,
+    ) -> Result<(), Finding> {
+        let m = &mut self.m;
+        if m.world.is_sequential {
+            let hash = values.iter().fold(m.world.settings.seed, |sum, value| {
+                crate::value::order::mix(sum, crate::value::order::hash(value))
+            });
+            m.rng = SeedableRng::seed_from_u64(hash);
+        }
+        m.load(values, None);
+        (m.host.level, m.weight, m.action) = (self.level, 1, 0);
+        let failure = judge.next(m, &steps.next)(m).err().map(|_| self.fault());
+        let outcomes = std::mem::take(&mut self.m.outcomes);
+        if outcomes.is_empty() && failure.is_none() && self.m.world.model.check_deadlock && purpose == Purpose::Search {
+            let diagnostics = (judge.detail == Detail::Traced).then(|| self.m.deadlock(&steps.next, &steps.next_name));
+            return Err(Box::new(Report::new(Verdict::Deadlock, diagnostics.into_iter().collect())).into());
+        }
+        let mut successor = Vec::new();
+        for outcome in outcomes {
+            out.count(outcome.weight);
+            self.fired[outcome.action as usize] += u64::from(purpose == Purpose::Search) * outcome.weight;
+            if outcome.values == values && !self.m.world.is_sequential {
+                continue;
+            }
+            let packed = self.m.packed.pack(&outcome.values, &mut successor);
+            let span =
+                outcome.note.as_ref().and_then(|note| note.step.as_ref()).map_or(steps.next.span, |step| step.span);
+            self.m.locate(packed, span).map_err(|_| self.fault())?;
+            let ruling = self.admit(values, &outcome, &successor, judge, purpose, out);
+            ruling.map_err(|report| Finding { report, successor: Some(successor.clone()) })?;
+        }
+        failure.map_or(Ok(()), Err)
+    }
+
+    fn admit(
+        &mut self,
+        from: &[Value],
+        to: &Outcome,
+        packed: &[u64],
+        judge: &Judge,
+        purpose: Purpose,
+        out: &mut Successors,
+    ) -> Ruling {
+        let (level, parts) = (self.level, self.parts.clone());
+        let at_successor = |m: &mut Machine| {
+            m.load(&to.values, None);
+            m.host.level = level + 1;
+        };
+        let at_step = |m: &mut Machine| {
+            m.load(from, Some(&to.values));
+            m.host.level = level;
+        };
+        let mut is_kept = true;
+        if self.common.checks_steps {
+            let m = &mut self.m;
+            at_successor(m);
+            is_kept = judge.constraints.first_false(m).map_err(|_| m.report_fault())?.is_none();
+            at_step(m);
+            is_kept = is_kept && judge.action_constraints.first_false(m).map_err(|_| m.report_fault())?.is_none();
+        }
+        if is_kept {
+            self.m.host.level = level + 1;
+            let labels = (purpose == Purpose::Graph).then_some(packed);
+            self.add(packed, labels, to.action, out).map_err(|_| self.m.report_fault())?;
+        } else if purpose == Purpose::Search {
+            at_successor(&mut self.m);
+            judge.state(&mut self.m, &parts)?;
+        }
+        if purpose == Purpose::Search && !parts.on_steps.is_empty() {
+            at_step(&mut self.m);
+            judge.step(&mut self.m, &parts)?;
+        }
+        Ok(())
+    }
+
+    /// Adds an initial state if the model keeps it, and otherwise checks it.
+    pub fn admit_initial(&mut self, state: &[u64], out: &mut Successors) -> Result<(), Finding> {
+        (self.level, self.m.host.level) = (1, 1);
+        if !self.parts.constraints.is_empty() {
+            let values = self.m.packed.unpack(state);
+            let is_kept = self.judged(|explorer, judge| {
+                explorer.m.load(&values, None);
+                judge.constraints.first_false(&mut explorer.m).map_err(|_| explorer.fault())
+            });
+            if is_kept?.is_some() {
+                return self.check(state);
+            }
+        }
+        self.add(state, None, 0, out).map_err(|_| self.fault())
+    }
+
+    fn watch_premises(&mut self, state: &[u64]) {
+        let (m, held) = (&mut self.m, &self.common.premises_held);
+        self.watches.retain_mut(|(at, watch)| {
+            let holds = held[*at].load(Ordering::Relaxed)
+                || match watch {
+                    Watch::Cached(plan) => plan.suspects(m),
+                    Watch::Plain(never) => {
+                        let values = m.packed.unpack(state);
+                        m.load(&values, None);
+                        m.quietly(|m| never.first_false(m)) != Some(None)
+                    }
+                };
+            if holds {
+                held[*at].store(true, Ordering::Relaxed);
+            }
+            !holds
+        });
+    }
+
+    pub fn hand_in_counts(&mut self) {
+        let mut total = self.common.fired.lock().unwrap_or_else(PoisonError::into_inner);
+        total.resize(self.fired.len(), 0);
+        total.iter_mut().zip(&mut self.fired).for_each(|(total, own)| *total += std::mem::take(own));
+    }
+}
+
+impl Drop for Explorer {
+    fn drop(&mut self) {
+        self.hand_in_counts();
+    }
+}
+
+impl Worker for Explorer {
+    type Finding = Finding;
+
+    fn begin(&mut self, position: Position) {
+        self.m.packed.sync();
+        (self.level, self.m.host.level, self.m.host.counts) = (position.level, position.level, position.counts);
+    }
+
+    #[inline]
+    fn expand(&mut self, state: &[u64], out: &mut Successors) -> Result<(), Finding> {
+        self.m.host.level = self.level;
+        let is_done = self.plans.is_some()
+            && out.tentatively(|out| {
+                let mut counted = 0;
+                let generated = self.expand_cached(state, Purpose::Search, |explorer, successor, action, generated| {
+                    out.count(generated - std::mem::replace(&mut counted, generated));
+                    explorer.add(successor, None, action, out)
+                });
+                generated.map(|generated| out.count(generated - counted)).is_some()
+            });
+        if is_done { Ok(()) } else { self.expand_plainly(state, Purpose::Search, out) }
+    }
+
+    #[inline]
+    fn check(&mut self, state: &[u64]) -> Result<(), Finding> {
+        self.m.packed.set_current(state);
+        if !self.watches.is_empty() {
+            self.watch_premises(state);
+        }
+        let is_fine = match &mut self.plans {
+            Some(plans) => {
+                !suspects(&mut plans.invariants, &mut self.m)
+                    && (self.level > 1 || !suspects(&mut plans.initially, &mut self.m))
+            }
+            None => self.parts.invariants.is_empty() && self.parts.initially.is_empty(),
+        };
+        if is_fine {
+            return Ok(());
+        }
+        let (values, parts) = (self.m.packed.unpack(state), self.parts.clone());
+        self.judged(|explorer, judge| {
+            explorer.m.load(&values, None);
+            Ok(judge.state(&mut explorer.m, &parts)?)
+        })
+    }
+
+    fn label(&mut self, state: &[u64], out: &mut Successors) -> Result<(), Finding> {
+        self.label_state(state, out)
+    }
+}

@@ -1,0 +1,220 @@
+//! Labels the finished state graph, looks for a behaviour that breaks a property, and confirms and explains it.
+
+use primed_checker::{Search, Stop, Successors};
+use primed_liveness::{Formula, Lasso, Stopped, find_behavior, first_that_cannot_reach, holds_on};
+use primed_text::Diagnostic;
+
+use super::explorer::{Explorer, Finding, Purpose};
+use super::judge::Predicates;
+use super::system::Model;
+use super::{Halted, Run};
+use crate::cache::Plan;
+use crate::compile::Detail;
+use crate::machine::Res;
+use crate::report::{Ending, Report, Verdict, codes};
+use crate::temporal::{Fairness, Liveness};
+use crate::value::Value;
+
+const MOST_CONDITIONS_SHOWN: usize = 12;
+
+impl Explorer {
+    /// The labels of a state, or of a step, as bits.
+    fn labels_of(&mut self, state: &[u64], next: Option<&[u64]>, bits: &mut Vec<u64>) -> Res<()> {
+        let (m, parts) = (&mut self.m, &self.parts);
+        let kind = usize::from(next.is_some());
+        let all = [&parts.state_labels, &parts.step_labels];
+        bits.clear();
+        bits.resize(all[kind].len().div_ceil(64), 0);
+        if let Some(plans) = &mut self.plans {
+            let plan = &mut plans
+                .labels
+                .get_or_insert_with(|| all.map(|labels| Plan::truths(m, &mut plans.templates, labels)))[kind];
+            m.packed.set_current(state);
+            m.packed.set_next(next.unwrap_or(state));
+            if plan.run(m).is_ok() {
+                m.packed.out.iter().for_each(|label| bits[*label as usize / 64] |= 1 << (label % 64));
+                return Ok(());
+            }
+        }
+        let (state, next) = (m.packed.unpack(state), next.map(|next| m.packed.unpack(next)));
+        let truths = self.truths(&state, next.as_deref())?;
+        truths.iter().enumerate().for_each(|(label, truth)| bits[label / 64] |= u64::from(*truth) << (label % 64));
+        Ok(())
+    }
+
+    fn truths(&mut self, state: &[Value], next: Option<&[Value]>) -> Res<Vec<bool>> {
+        let (m, parts) = (&mut self.m, &self.parts);
+        let compile =
+            || [&parts.state_labels, &parts.step_labels].map(|labels| Predicates::new(m, labels, Detail::Traced));
+        let predicates = &self.labels.get_or_insert_with(compile)[usize::from(next.is_some())];
+        m.load(state, next);
+        predicates.truths(m)
+    }
+
+    pub(super) fn label_state(&mut self, state: &[u64], out: &mut Successors) -> Result<(), Finding> {
+        let mut steps = Successors::default();
+        self.m.host.level = self.level;
+        let is_done = steps.tentatively(|steps| {
+            let take = |_: &mut Self, successor: &[u64], _, _| Ok(steps.add(&[], successor, 0));
+            self.expand_cached(state, Purpose::Graph, take).is_some()
+        });
+        if !is_done {
+            self.expand_plainly(state, Purpose::Graph, &mut steps)?;
+        }
+        let trimmed = |state: &[u64]| state.iter().rposition(|word| *word != 0).map_or(0, |last| last + 1);
+        let mut targets: Vec<&[u64]> = Vec::with_capacity(steps.len() + 1);
+        let mut seen = rustc_hash::FxHashSet::default();
+        let all = [state].into_iter().chain(steps.iter().map(|(_, successor, _)| successor));
+        targets.extend(all.map(|target| &target[..trimmed(target)]).filter(|target| seen.insert(*target)));
+        let mut bits = Vec::new();
+        for next in [None].into_iter().chain(targets.into_iter().map(Some)) {
+            let added = self
+                .labels_of(state, next, &mut bits)
+                .and_then(|()| self.add(next.unwrap_or(state), Some(&bits), 0, out));
+            added.map_err(|_| Finding { successor: next.map(<[u64]>::to_vec), ..self.fault() })?;
+        }
+        Ok(())
+    }
+}
+
+impl From<Stopped> for Halted {
+    fn from(stopped: Stopped) -> Self {
+        Self::Stopped(if matches!(stopped, Stopped::Interrupted) { Stop::Interrupted } else { Stop::Graph })
+    }
+}
+
+impl Run<'_> {
+    pub(super) fn check_graph(&mut self, goals: &[u32]) -> Result<(), Halted> {
+        let Self { search, model, own, .. } = self;
+        let (search, model): (&mut Search, &Model) = (search, model);
+        let (parts, interrupt) = (own.parts.clone(), &*model.world.settings.interrupt);
+        let graph = match search.graph(model, own, (parts.state_labels.len(), parts.step_labels.len()))? {
+            Ok(graph) => graph,
+            Err(found) => return Err(Halted::Report(self.report(found)?)),
+        };
+        for property in &parts.liveness {
+            let broken = [&parts.assumed[..], &[Formula::Not(Box::new(property.formula.clone()))]].concat();
+            let broken = Formula::And(broken);
+            if let Some(lasso) = find_behavior(&graph, &broken, interrupt)? {
+                return Err(Halted::Report(Box::new(self.lasso(property, &broken, &lasso)?)));
+            }
+        }
+        for (goal, label) in self.model.options.always_reachable.iter().zip(goals) {
+            if let Some(lost) = first_that_cannot_reach(&graph, *label) {
+                let span = self.model.world.model.program[goal.expr].span;
+                let message = format!("from the last state, `{}` can never be reached", goal.name);
+                let diagnostic = Diagnostic::error(codes::UNRECOVERABLE, message)
+                    .label(span, "false there, and in every state after it");
+                let states = self.states(&self.search.path(lost.into()))?;
+                let report =
+                    Report { name: Some(goal.name.clone()), ..Report::new(Verdict::Liveness, vec![diagnostic]) };
+                return Err(Halted::Report(Box::new(self.with_trace(report, &states))));
+            }
+        }
+        if !parts.liveness.is_empty()
+            && !graph.is_empty()
+            && find_behavior(&graph, &Formula::And(parts.assumed.clone()), interrupt)?.is_none()
+        {
+            let cause = if parts.constraints.is_empty() && parts.action_constraints.is_empty() {
+                ""
+            } else {
+                " within the constraints"
+            };
+            let message =
+                format!("no behaviour satisfies the fairness{cause}, so every liveness property holds vacuously");
+            let warning = Diagnostic::warning(codes::VACUOUS, message);
+            self.warnings.push(
+                parts.fairness.iter().take(1).fold(warning, |warning, first| warning.label(first.span, "fairness")),
+            );
+        }
+        Ok(())
+    }
+
+    fn lasso(&mut self, property: &Liveness, broken: &Formula, lasso: &Lasso) -> Result<Report, Halted> {
+        let states = self.states(&lasso.states.iter().map(|state| u64::from(*state)).collect::<Vec<_>>())?;
+        let (start, last) = (lasso.loop_start, states.len() - 1);
+        let after = |at: usize| if at == last { start } else { at + 1 };
+        let (mut of_states, mut of_steps) = (Vec::new(), Vec::new());
+        for (at, state) in states.iter().enumerate() {
+            self.own.m.host.level = at as u64 + 1;
+            of_states.push(self.own.truths(state, None).map_err(|_| self.own.m.report_fault())?);
+            of_steps.push(self.own.truths(state, Some(&states[after(at)])).map_err(|_| self.own.m.report_fault())?);
+        }
+        let is_confirmed =
+            holds_on(broken, states.len(), start, &|at, label| of_states[at][label as usize], &|at, label| {
+                of_steps[at][label as usize]
+            });
+        if !is_confirmed && !self.model.common.has_keys {
+            let message = format!("a counterexample to `{}` could not be confirmed", property.name);
+            return Ok(Report::new(Verdict::EvalError, vec![Diagnostic::error(codes::INTERNAL, message)]));
+        }
+        let parts = self.own.parts.clone();
+        let fairness: Vec<&Fairness> = parts.fairness.iter().chain(&property.fairness).collect();
+        let how = if start == last {
+            "stays in its last state for ever".to_owned()
+        } else {
+            format!("repeats from state {} for ever", start + self.first_number())
+        };
+        let mut diagnostic =
+            Diagnostic::error(codes::LIVENESS, format!("the property `{}` does not hold", property.name))
+                .label(property.span, format!("false of the behaviour that {how}"));
+        if fairness.is_empty() && parts.assumed.is_empty() {
+            let example = if self.own.m.is_quint() {
+                "`step.weakFair(vars) implies …`"
+            } else {
+                "`/\\ WF_vars(Next)` in the specification"
+            };
+            diagnostic = diagnostic.help(format!("no fairness is assumed, which is the likely cause: any behaviour may simply stop. Assume some, as with {example}"));
+        }
+        let mut note = Diagnostic::note(codes::FAIRNESS, "the behaviour is fair");
+        for condition in &fairness {
+            let number = |at: usize| at + self.first_number();
+            let enabled: Vec<usize> = (start..=last).filter(|at| of_states[*at][condition.enabled as usize]).collect();
+            let why = match (
+                (start..=last).find(|at| of_steps[*at][condition.taken as usize]),
+                (start..=last).find(|at| !enabled.contains(at)),
+            ) {
+                (Some(at), _) => format!("taken in the loop, from state {}", number(at)),
+                _ if enabled.is_empty() => {
+                    format!("never enabled {}", if start == last { "in the last state" } else { "in the loop" })
+                }
+                (_, Some(at)) if !condition.is_strong => {
+                    format!("disabled in state {}, which is enough for weak fairness", number(at))
+                }
+                _ => continue,
+            };
+            let names: Vec<String> = condition
+                .instance
+                .iter()
+                .map(|(name, value)| format!("{name} = {}", self.own.m.brief(value)))
+                .collect();
+            match (
+                note.labels.iter_mut().find(|label| label.span == condition.span && label.message.starts_with(&why)),
+                names.join(", "),
+            ) {
+                (Some(label), names) if label.message.len() < 120 => label.message += &format!("; {names}"),
+                (Some(label), _) => label.message += if label.message.ends_with('…') { "" } else { "; …" },
+                (None, names) => {
+                    note = note.label(condition.span, if names.is_empty() { why } else { format!("{why}: {names}") })
+                }
+            }
+        }
+        note.labels.truncate(4 * MOST_CONDITIONS_SHOWN);
+        let diagnostics = [diagnostic].into_iter().chain((!note.labels.is_empty()).then_some(note)).collect();
+        let report = Report { name: Some(property.name.clone()), ..Report::new(Verdict::Liveness, diagnostics) };
+        let mut report = self.with_trace(report, &states);
+        report.trace.ending = if start == last { Ending::Stutters } else { Ending::Loops(start) };
+        if start != last {
+            report.trace.closing = self
+                .tracing
+                .as_ref()
+                .and_then(|tracing| tracing.step(&mut self.own.m, Some(&states[last]), &states[start]));
+        }
+        Ok(report)
+    }
+
+    /// Quint numbers the states of a trace from 0, and TLC from 1.
+    fn first_number(&self) -> usize {
+        usize::from(!self.own.m.is_quint())
+    }
+}

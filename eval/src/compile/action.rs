@@ -1,0 +1,469 @@
+//! Code for actions and initial predicates.
+//!
+//! An action is compiled together with what follows it. It gives variables their values, runs the rest for
+//! each way in which it can be taken, and takes the values back.
+
+use std::cell::OnceCell;
+use std::rc::Rc;
+
+use primed_model::{Builtin, DefId};
+use primed_text::Span;
+use rand::Rng;
+use smallvec::SmallVec;
+
+use super::binder::is_wider_than;
+use super::{Code, Context, Count, Domain, Test};
+use crate::machine::{Machine, Outcome, Res, Side};
+use crate::term::{Binder, Form, Quantifier, Term, Traits};
+use crate::value::symbolic::{self, Symbolic};
+use crate::value::{Value, set};
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(crate) enum Flow {
+    Continue,
+    Stop,
+}
+
+pub(crate) type Action = Rc<dyn Fn(&mut Machine) -> Res<Flow>>;
+
+/// The variables that an action gives values.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(crate) enum Aim {
+    /// A TLA+ initial predicate.
+    Current,
+    Next,
+}
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(crate) enum Choices {
+    /// Every one, counting the true branches of guards as TLC does.
+    Counted,
+    Every,
+    /// In a random order, as a simulation wants.
+    Random,
+}
+
+#[derive(Clone, Copy)]
+pub(crate) struct Mode {
+    pub aim: Aim,
+    pub choices: Choices,
+    pub cx: Context,
+}
+
+/// Quint tries another element after a failed `nondet` only in a set no larger than this.
+const MOST_RETRIED: usize = 99;
+/// A replay takes the trace's own pick from a set larger than this.
+const MOST_REPLAYED: usize = 1000;
+
+impl Mode {
+    pub fn within(self, binder: &Binder) -> Self {
+        Self { cx: self.cx.within(binder.target.slots()), ..self }
+    }
+
+    pub fn is_guard(self, term: &Term) -> bool {
+        match self.aim {
+            Aim::Current => !term.has(Traits::INITS),
+            Aim::Next => !term.is_action(),
+        }
+    }
+
+    fn variable(self, term: &Term) -> Option<usize> {
+        match (self.aim, &term.bare().form) {
+            (Aim::Current, Form::Var(variable)) | (Aim::Next, Form::Next(variable)) => Some(*variable),
+            _ => None,
+        }
+    }
+}
+
+/// The end of an action that hands over what it assigned.
+pub(crate) fn hand_over(aim: Aim, flow: Flow) -> Action {
+    Rc::new(move |m| {
+        let outcome = Outcome {
+            values: m.side(aim).values.clone(),
+            weight: m.weight,
+            action: m.action,
+            note: m.host.step_note(),
+        };
+        m.outcomes.push(outcome);
+        Ok(flow)
+    })
+}
+
+/// The number of a definition as the name of a step. Zero is none.
+pub(crate) fn action_number(def: DefId) -> u32 {
+    def.0 + 1
+}
+
+fn only_if(test: Test, rest: Action) -> Action {
+    Rc::new(move |m| if test(m)? { rest(m) } else { Ok(Flow::Continue) })
+}
+
+fn weighted(count: Count, rest: Action) -> Action {
+    Rc::new(move |m| match count(m)? {
+        0 => Ok(Flow::Continue),
+        count => {
+            let outer = m.weight;
+            m.weight = outer.saturating_mul(count);
+            let flow = rest(m);
+            m.weight = outer;
+            flow
+        }
+    })
+}
+
+impl Machine {
+    #[inline]
+    pub fn side(&mut self, aim: Aim) -> &mut Side {
+        if aim == Aim::Next { &mut self.next } else { &mut self.cur }
+    }
+
+    #[inline]
+    fn assign(&mut self, aim: Aim, variable: usize, value: Value, rest: &Action) -> Res<Flow> {
+        let stamp = self.tick();
+        let side = self.side(aim);
+        side.values[variable] = value;
+        let outer = std::mem::replace(&mut side.stamp, stamp);
+        let flow = rest(self);
+        let side = self.side(aim);
+        side.values[variable] = Value::Unset;
+        side.stamp = outer;
+        flow
+    }
+
+    /// Runs an action that ends in [`hand_over`].
+    pub fn outcomes_of(&mut self, action: &Action) -> Res<Vec<Outcome>> {
+        let mark = self.outcomes.len();
+        let flow = action(self);
+        let outcomes = self.outcomes.split_off(mark);
+        flow.map(|_| outcomes)
+    }
+
+    /// Runs `rest` as if the action that gave this outcome had just been taken.
+    pub(super) fn resume(&mut self, aim: Aim, outcome: Outcome, rest: &dyn Fn(&mut Machine) -> Res<Flow>) -> Res<Flow> {
+        let side = Side { values: outcome.values, stamp: self.tick() };
+        let outer = (std::mem::replace(self.side(aim), side), self.weight, self.action);
+        (self.weight, self.action) = (outcome.weight, outcome.action);
+        let note = self.host.resume(outcome.note);
+        let flow = crate::deep(|| rest(self));
+        self.host.resume(note);
+        (*self.side(aim), self.weight, self.action) = outer;
+        flow
+    }
+
+    /// Whether a definition with this body is a whole step, and so may name it.
+    pub fn is_whole_step(&self, body: &Term, mode: Mode) -> bool {
+        mode.aim == Aim::Next && self.world.state_mask & !body.info.assigns == 0
+    }
+
+    pub fn guard(&mut self, term: &Term, mode: Mode, rest: Action) -> Action {
+        match (mode.choices == Choices::Counted).then(|| self.branching_count(term, mode.cx)).flatten() {
+            Some(count) => weighted(count, rest),
+            None => only_if(self.test(term, mode.cx), rest),
+        }
+    }
+
+    pub fn action(&mut self, term: &Term, mode: Mode, rest: Action) -> Action {
+        if mode.is_guard(term) {
+            return self.guard(term, mode, rest);
+        }
+        crate::deep(|| self.action_of_form(term, mode, rest))
+    }
+
+    pub fn conjunction(&mut self, parts: &[Term], mode: Mode, mut rest: Action) -> Action {
+        let mut parts = parts;
+        while let Some((last, others)) = parts.split_last() {
+            let kept = parts.iter().rev().map_while(|part| kept_variables(part, mode)).collect::<Vec<_>>();
+            if kept.is_empty() {
+                (rest, parts) = (self.action(last, mode, rest), others);
+            } else {
+                parts = &parts[..parts.len() - kept.len()];
+                rest = keep(kept.into_iter().rev().flatten().collect(), rest);
+            }
+        }
+        rest
+    }
+
+    fn action_of_form(&mut self, term: &Term, mode: Mode, rest: Action) -> Action {
+        let (span, cx) = (term.span, mode.cx);
+        if let Some((selector, branches)) = self.branches(term, cx) {
+            let each = |(body, cx): &(Term, Context)| self.action(body, Mode { cx: *cx, ..mode }, rest.clone());
+            let branches: Vec<Action> = branches.iter().map(each).collect();
+            return Rc::new(move |m| branches[selector.select(m)?](m));
+        }
+        match &term.form {
+            Form::Named(def, _, body) => self.named(term, *def, body, mode, rest),
+            Form::Shared(body, _) => self.action(body, mode, rest),
+            Form::Scope(slot, body) => {
+                let (slot, body) = (*slot, self.action(body, mode, rest));
+                Rc::new(move |m| {
+                    m.bind(slot, Value::Unset);
+                    body(m)
+                })
+            }
+            Form::After(first, body) => only_if(self.for_errors(first, cx), self.action(body, mode, rest)),
+            Form::Call(call) if !call.function.as_ref().is_some_and(|function| function.is_table) => {
+                let (call, code) = (call.clone(), OnceCell::new());
+                Rc::new(move |m| {
+                    let code: &Action = code.get_or_init(|| {
+                        let body = m.unroll(&call, span);
+                        m.action(&body, mode, rest.clone())
+                    });
+                    m.descend(span, |m| code(m))
+                })
+            }
+            Form::Assign(variable, value) => self.assignment(*variable, value, span, mode, rest),
+            Form::Bind(Quantifier::Forall, binders, body) => self.for_all(&binders[0], body, mode, rest),
+            Form::Bind(quantifier @ (Quantifier::Exists | Quantifier::Pick), binders, body) => {
+                let domain = self.domain(&binders[0], Some((body, true)), cx);
+                let body = self.action(body, mode.within(&binders[0]), rest);
+                let body = if cx.is_traced() { noting_pick(&binders[0], body) } else { body };
+                choice(*quantifier, &binders[0], domain, mode, body)
+            }
+            Form::Op(op, args) => self.action_of_operation(term, *op, args, mode, rest),
+            _ => self.guard(term, mode, rest),
+        }
+    }
+
+    fn action_of_operation(&mut self, term: &Term, op: Builtin, args: &[Term], mode: Mode, rest: Action) -> Action {
+        use Builtin::*;
+        let span = term.span;
+        match (op, args) {
+            (And | ChangingStep, _) => self.conjunction(args, mode, rest),
+            (Or | StepOrStutter, _) => {
+                let branches = args.iter().map(|arg| self.action(arg, mode, rest.clone())).collect();
+                disjunction(branches, mode.choices)
+            }
+            (Implies, [premise, conclusion]) => {
+                let (premise, conclusion) = (self.test(premise, mode.cx), self.action(conclusion, mode, rest.clone()));
+                Rc::new(move |m| if premise(m)? { conclusion(m) } else { rest(m) })
+            }
+            (Eq, [left, right]) if let Some(variable) = mode.variable(left) => {
+                self.assignment(variable, right, span, mode, rest)
+            }
+            (In | SubsetEq, [left, right]) if let Some(variable) = mode.variable(left) => {
+                let (holds, values) = (self.test(term, mode.cx), self.value(right, mode.cx));
+                let (aim, choices, subject) = (mode.aim, mode.choices, right.span);
+                Rc::new(move |m| {
+                    if !m.side(aim).values[variable].is_unset() {
+                        return if holds(m)? { rest(m) } else { Ok(Flow::Continue) };
+                    }
+                    let mut values = values.run(m)?;
+                    m.locate(set::require(&values).map(drop), subject)?;
+                    if op == SubsetEq {
+                        values = Symbolic::Subsets(values, None).into();
+                    }
+                    let take = |m: &mut Machine, value| m.poll().and_then(|()| m.assign(aim, variable, value, &rest));
+                    match choices {
+                        Choices::Random => m.in_random_order(&values, Quantifier::Exists, subject, take),
+                        _ => {
+                            let elements = m.locate(symbolic::elements(&values), subject)?;
+                            until_stop(elements, |value| take(m, value))
+                        }
+                    }
+                })
+            }
+            (Then | Reps | Expect | Fail, _) if mode.choices == Choices::Random => {
+                self.run_step(op, args, span, mode, rest)
+            }
+            (Compose | Then, [first, second]) => self.composition(first, second, span, mode, rest),
+            _ => self.guard(term, mode, rest),
+        }
+    }
+
+    fn named(&mut self, term: &Term, def: DefId, body: &Term, mode: Mode, rest: Action) -> Action {
+        let names_step = self.is_whole_step(body, mode);
+        let Some(tracer) = self.tracer(term, mode.cx) else {
+            let body = self.action(body, mode, rest);
+            return if names_step { numbered(action_number(def), body) } else { body };
+        };
+        // What fails after the definition is done does not have it among its callers.
+        let failed_later = Rc::new(std::cell::Cell::new(false));
+        let flag = failed_later.clone();
+        let body = self.action(body, mode, Rc::new(move |m| rest(m).inspect_err(|_| flag.set(true))));
+        let body = if names_step { numbered(action_number(def), body) } else { body };
+        Rc::new(move |m| {
+            let outer = names_step.then(|| tracer.caller(m)).map(|caller| m.host.step.replace(caller));
+            let flow = body(m);
+            if let Some(outer) = outer {
+                m.host.step = outer;
+            }
+            flow.map_err(|halt| if failed_later.take() { halt } else { tracer.note(m) })
+        })
+    }
+
+    fn assignment(&mut self, variable: usize, value: &Term, span: Span, mode: Mode, rest: Action) -> Action {
+        let (aim, value): (Aim, Code) = (mode.aim, self.lazy(value, mode.cx));
+        Rc::new(move |m| {
+            let value = value.run(m)?;
+            let assigned = &m.side(aim).values[variable];
+            if assigned.is_unset() {
+                return m.assign(aim, variable, value, &rest);
+            }
+            let assigned = assigned.clone();
+            let same = m.same(assigned, value);
+            if m.locate(same, span)? { rest(m) } else { Ok(Flow::Continue) }
+        })
+    }
+
+    /// A conjunction with as many parts as the set has elements.
+    fn for_all(&mut self, binder: &Binder, body: &Term, mode: Mode, rest: Action) -> Action {
+        fn from(m: &mut Machine, parts: &(Domain, Action, Action, Aim), mut elements: &[Value]) -> Res<Flow> {
+            let (domain, body, rest, aim) = parts;
+            let Some(first) = elements.split_off_first() else { return rest(m) };
+            domain.bind(m, first.clone())?;
+            let outcomes = m.outcomes_of(body)?;
+            until_stop(outcomes, |outcome| m.resume(*aim, outcome, &|m| from(m, parts, elements)))
+        }
+        let body = self.action(body, mode.within(binder), hand_over(mode.aim, Flow::Continue));
+        let parts = (self.domain(binder, None, mode.cx), body, rest, mode.aim);
+        Rc::new(move |m| {
+            let elements: Vec<Value> = parts.0.elements(m)?.collect();
+            from(m, &parts, &elements)
+        })
+    }
+
+    fn in_random_order(
+        &mut self,
+        set: &Value,
+        quantifier: Quantifier,
+        span: Span,
+        mut take: impl FnMut(&mut Machine, Value) -> Res<Flow>,
+    ) -> Res<Flow> {
+        const SAMPLES: usize = 100;
+        if !is_wider_than(set, MOST_RETRIED) {
+            let items = self.locate(set::items(set), span)?;
+            return self.shuffled(items.len(), |m, at| take(m, items[at].clone()));
+        }
+        for _ in 0..if quantifier == Quantifier::Pick { 1 } else { SAMPLES } {
+            let element = symbolic::sample(self, set);
+            if let Some(element) = self.locate(element, span)?
+                && take(self, element)? == Flow::Stop
+            {
+                return Ok(Flow::Stop);
+            }
+        }
+        match symbolic::elements(set) {
+            Ok(elements) if quantifier != Quantifier::Pick => until_stop(elements, |element| take(self, element)),
+            _ => Ok(Flow::Continue),
+        }
+    }
+
+    #[inline]
+    fn shuffled(&mut self, count: usize, mut take: impl FnMut(&mut Machine, usize) -> Res<Flow>) -> Res<Flow> {
+        let mut left: SmallVec<[u32; 32]> = (0..count as u32).collect();
+        while !left.is_empty() {
+            let at = left.swap_remove(((u64::from(self.rng.random::<u32>()) * left.len() as u64) >> 32) as usize);
+            if take(self, at as usize)? == Flow::Stop {
+                return Ok(Flow::Stop);
+            }
+        }
+        Ok(Flow::Continue)
+    }
+}
+
+pub(super) fn until_stop<T>(items: impl IntoIterator<Item = T>, mut take: impl FnMut(T) -> Res<Flow>) -> Res<Flow> {
+    for item in items {
+        if take(item)? == Flow::Stop {
+            return Ok(Flow::Stop);
+        }
+    }
+    Ok(Flow::Continue)
+}
+
+fn numbered(number: u32, body: Action) -> Action {
+    Rc::new(move |m| {
+        let outer = std::mem::replace(&mut m.action, number);
+        let flow = body(m);
+        m.action = outer;
+        flow
+    })
+}
+
+fn disjunction(branches: Vec<Action>, choices: Choices) -> Action {
+    match choices {
+        Choices::Random => Rc::new(move |m| m.shuffled(branches.len(), |m, at| branches[at](m))),
+        _ => Rc::new(move |m| until_stop(&branches, |branch| branch(m))),
+    }
+}
+
+fn noting_pick(binder: &Binder, body: Action) -> Action {
+    let binder = binder.clone();
+    Rc::new(move |m| {
+        let mark = m.host.picks.len();
+        for (name, slot) in binder.names.iter().zip(binder.target.slots()) {
+            m.host.picks.push((*name, m.cell(*slot).value.clone()));
+        }
+        let flow = body(m);
+        m.host.picks.truncate(mark);
+        flow
+    })
+}
+
+fn choice(quantifier: Quantifier, binder: &Binder, domain: Domain, mode: Mode, body: Action) -> Action {
+    let name = binder.names.first().copied();
+    Rc::new(move |m| {
+        let take = |m: &mut Machine, element| domain.bind(m, element).and_then(|()| body(m));
+        let each = |m: &mut Machine| {
+            if mode.choices == Choices::Random {
+                return domain.set(m).and_then(|set| m.in_random_order(&set, quantifier, domain.span, take));
+            }
+            if let Some(hints) = m.hints_for(name) {
+                let set = domain.set(m)?;
+                if is_wider_than(&set, MOST_REPLAYED) {
+                    return until_stop(hints, |hint| match set::contains(m, &set, &hint) {
+                        Ok(true) => take(m, hint),
+                        _ => Ok(Flow::Continue),
+                    });
+                }
+            }
+            let elements = domain.elements(m)?;
+            until_stop(elements, |element| take(m, element))
+        };
+        let outer = domain.outer(m);
+        let flow = each(m);
+        domain.restore(m, outer);
+        flow
+    })
+}
+
+/// The variables of a term that says only that they do not change.
+fn kept_variables(term: &Term, mode: Mode) -> Option<Vec<(usize, Span)>> {
+    let (variable, value) = match &term.form {
+        _ if mode.aim == Aim::Current => return None,
+        Form::Op(Builtin::And, parts) => {
+            return Some(parts.iter().map(|part| kept_variables(part, mode)).collect::<Option<Vec<_>>>()?.concat());
+        }
+        Form::Op(Builtin::Eq, args) => (mode.variable(&args[0])?, &args[1]),
+        Form::Assign(variable, value) => (*variable, value),
+        _ => return None,
+    };
+    matches!(value.bare().form, Form::Var(other) if other == variable).then(|| vec![(variable, term.span)])
+}
+
+/// `UNCHANGED` of several variables at once.
+fn keep(variables: Vec<(usize, Span)>, rest: Action) -> Action {
+    Rc::new(move |m| {
+        let mut assigned: SmallVec<[u32; 24]> = SmallVec::new();
+        let mut holds = Ok(true);
+        for (variable, span) in &variables {
+            if m.next.values[*variable].is_unset() && !m.cur.values[*variable].is_unset() {
+                m.next.values[*variable] = m.cur.values[*variable].clone();
+                assigned.push(*variable as u32);
+                continue;
+            }
+            holds = m.current(*variable, *span).and_then(|value| {
+                let same = m.same(m.next.values[*variable].clone(), value);
+                m.locate(same, *span)
+            });
+            if !matches!(holds, Ok(true)) {
+                break;
+            }
+        }
+        let stamp = m.tick();
+        let outer = std::mem::replace(&mut m.next.stamp, stamp);
+        let flow = holds.and_then(|holds| if holds { rest(m) } else { Ok(Flow::Continue) });
+        assigned.iter().for_each(|variable| m.next.values[*variable as usize] = Value::Unset);
+        m.next.stamp = outer;
+        flow
+    })
+}

@@ -1,0 +1,406 @@
+//! Code for the forms that bind a name to each element of a set.
+
+use std::cell::RefCell;
+use std::rc::Rc;
+
+use primed_model::Builtin;
+use primed_text::Span;
+use rustc_hash::FxHashMap;
+use smallvec::SmallVec;
+
+use super::{Code, Context, Count, Test};
+use crate::fault::{Attempt, Problem};
+use crate::machine::{Cell, Machine, Res};
+use crate::state::Selection;
+use crate::term::{Binder, Form, Holds, Quantifier, Slot, Target, Term, Traits};
+use crate::value::symbolic::{self, Elements, MAX_BUILT, Size, Symbolic};
+use crate::value::{Callback, Kind, MapStyle, Rule, Value, function, set};
+
+/// The part of a loop's body that does not depend on the state, and says which elements can matter.
+/// Of a set stored as bits, only those are read.
+struct Sieve {
+    matters: Test,
+    /// The other names that it uses.
+    inputs: Vec<Slot>,
+    selections: RefCell<FxHashMap<SmallVec<[Value; 4]>, Selection>>,
+}
+
+/// The set that a name ranges over.
+pub(crate) struct Domain {
+    pub target: Target,
+    pub span: Span,
+    code: Code,
+    sieve: Option<Sieve>,
+}
+
+impl Domain {
+    pub fn set(&self, m: &mut Machine) -> Res<Value> {
+        self.code.run(m).and_then(|set| m.force(set))
+    }
+
+    #[inline]
+    pub fn elements(&self, m: &mut Machine) -> Res<Elements> {
+        let mut set = self.code.run(m)?;
+        if set.is_lazy() {
+            set = self.sifted(m, set)?;
+        }
+        m.locate(symbolic::elements(&set), self.span)
+    }
+
+    /// At least the elements that can matter.
+    fn sifted(&self, m: &mut Machine, set: Value) -> Res<Value> {
+        const MOST_SELECTIONS: usize = 1 << 12;
+        let (Some(sieve), Some(bits)) = (&self.sieve, m.plain_bit_set(&set)) else { return m.force(set) };
+        let mut key: SmallVec<[Value; 4]> = SmallVec::new();
+        key.push(Value::from(bits.0 as usize));
+        for input in &sieve.inputs {
+            let value = m.cell(*input).value.clone();
+            if matches!(value.kind(), Some(Kind::Failed(_))) {
+                return m.force(set);
+            }
+            key.push(m.force(value)?);
+        }
+        let Ok(mut selections) = sieve.selections.try_borrow_mut() else { return m.force(set) };
+        if selections.len() >= MOST_SELECTIONS && !selections.contains_key(&key) {
+            return m.force(set);
+        }
+        let selection = selections.entry(key).or_default();
+        while let Some(element) = m.unsifted(bits, selection) {
+            let matters = m.bind_target(&self.target, element, self.span).and_then(|()| (sieve.matters)(m));
+            let matters = m.catch(matters)?.unwrap_or(true);
+            m.sift(bits, selection, matters);
+        }
+        Ok(m.selected(&set, bits, selection))
+    }
+
+    #[inline]
+    pub fn bind(&self, m: &mut Machine, element: Value) -> Res<()> {
+        m.bind_target(&self.target, element, self.span)
+    }
+
+    /// The bindings that a loop is about to overwrite. An action needs them back, since the same loop may
+    /// run again inside what follows it.
+    pub fn outer(&self, m: &mut Machine) -> SmallVec<[Cell; 2]> {
+        self.target.slots().iter().map(|slot| std::mem::take(m.cell_mut(*slot))).collect()
+    }
+
+    pub fn restore(&self, m: &mut Machine, outer: SmallVec<[Cell; 2]>) {
+        self.target.slots().iter().zip(outer).for_each(|(slot, cell)| *m.cell_mut(*slot) = cell);
+    }
+}
+
+/// Leading conjuncts that do not depend on the state, and that hold whenever `body` has the `wanted` truth.
+/// Returns whether they are all there is to it.
+fn rigid_prefix(body: &Term, wanted: bool, prefix: &mut Vec<Term>) -> bool {
+    let literal = || if wanted { body.clone() } else { body.negated() };
+    if body.is_rigid() {
+        prefix.push(literal());
+        return true;
+    }
+    match (&body.bare().form, wanted) {
+        (Form::Op(Builtin::And, parts), true) | (Form::Op(Builtin::Or, parts), false) => {
+            parts.iter().all(|part| rigid_prefix(part, wanted, prefix))
+        }
+        (Form::Op(Builtin::Implies, parts), false) => {
+            rigid_prefix(&parts[0], true, prefix) && rigid_prefix(&parts[1], false, prefix)
+        }
+        (Form::Op(Builtin::Not, parts), _) => rigid_prefix(&parts[0], !wanted, prefix),
+        (Form::Op(Builtin::Or, parts), true) | (Form::Op(Builtin::And, parts), false) => {
+            let alternative = |part: &Term| {
+                let mut own = Vec::new();
+                rigid_prefix(part, wanted, &mut own);
+                (!own.is_empty()).then(|| Term::junction(Builtin::And, &own))
+            };
+            if let Some(alternatives) = parts.iter().map(alternative).collect::<Option<Vec<_>>>() {
+                prefix.push(Term::op(Builtin::Or, alternatives, body.span));
+            }
+            false
+        }
+        _ => false,
+    }
+}
+
+impl Machine {
+    /// `matters` is the body with the truth for which an element has an effect.
+    pub fn domain(&mut self, binder: &Binder, matters: Option<(&Term, bool)>, cx: Context) -> Domain {
+        let mut prefix = Vec::new();
+        if let Some((body, wanted)) = matters.filter(|_| binder.domain.has(Traits::PLACE)) {
+            rigid_prefix(body, wanted, &mut prefix);
+        }
+        let sieve = (!prefix.is_empty()).then(|| {
+            let prefix = Term::junction(Builtin::And, &prefix);
+            let inputs =
+                prefix.info.free.iter().filter(|slot| !binder.target.slots().contains(slot)).copied().collect();
+            Sieve {
+                matters: self.test(&prefix, cx.within(binder.target.slots())),
+                inputs,
+                selections: RefCell::default(),
+            }
+        });
+        let code = if sieve.is_some() { self.lazy(&binder.domain, cx) } else { self.value(&binder.domain, cx) };
+        Domain { target: binder.target.clone(), span: binder.domain.span, code, sieve }
+    }
+
+    pub(super) fn quantified(&mut self, quantifier: Quantifier, binder: &Binder, body: &Term, cx: Context) -> Test {
+        let decisive = quantifier != Quantifier::Forall;
+        let domain = self.domain(binder, Some((body, decisive)), cx);
+        let body = self.test(body, cx.within(binder.target.slots()));
+        Rc::new(move |m| {
+            for element in domain.elements(m)? {
+                domain.bind(m, element)?;
+                if body(m)? == decisive {
+                    return Ok(decisive);
+                }
+            }
+            Ok(!decisive)
+        })
+    }
+
+    pub(super) fn counted(&mut self, quantifier: Quantifier, binder: &Binder, body: &Term, cx: Context) -> Count {
+        let adds = quantifier != Quantifier::Forall;
+        let domain = self.domain(binder, adds.then_some((body, true)), cx);
+        let body = self.count(body, cx.within(binder.target.slots()));
+        Rc::new(move |m| {
+            let mut total = u64::from(!adds);
+            for element in domain.elements(m)? {
+                domain.bind(m, element)?;
+                total = if adds { total.saturating_add(body(m)?) } else { total.saturating_mul(body(m)?) };
+                if total == 0 && !adds {
+                    break;
+                }
+            }
+            Ok(total)
+        })
+    }
+
+    /// `\A x \in small : x \in large`
+    pub(super) fn each_is_in(&mut self, small: &Term, large: &Term, span: Span, cx: Context) -> Test {
+        let (binder, element) = self.fresh_binder(small, large);
+        self.quantified(Quantifier::Forall, &binder, &Term::op(Builtin::In, [element, large.clone()], span), cx)
+    }
+
+    /// A new name over `domain`, for a body that also uses `beside`.
+    pub fn fresh_binder(&mut self, domain: &Term, beside: &Term) -> (Binder, Term) {
+        let slot = self.new_slot_beside(domain.innermost().max(beside.innermost()).unwrap_or(crate::machine::NO_SLOT));
+        let binder = Binder { target: Target::One(slot), names: Vec::new(), domain: domain.clone() };
+        (binder, Term::new(Form::Slot(slot, Holds::Value), domain.span))
+    }
+
+    pub(super) fn bound_value(
+        &mut self,
+        term: &Term,
+        form: Quantifier,
+        binders: &[Binder],
+        body: &Term,
+        cx: Context,
+    ) -> Code {
+        let span = term.span;
+        let inner = binders.last().map_or(cx, |binder| cx.within(binder.target.slots()));
+        match form {
+            Quantifier::Forall | Quantifier::Exists => self.truth_value(term, cx),
+            Quantifier::Pick if term.is_action() => self.truth_value(term, cx),
+            Quantifier::Pick => {
+                let (domain, body) = (self.domain(&binders[0], None, cx), self.value(body, inner));
+                Code::new(move |m| {
+                    let set = domain.set(m)?;
+                    let element = m.allow_random().and_then(|()| symbolic::sample(m, &set));
+                    let Some(element) = m.locate(element, span)? else { return Ok(Value::False) };
+                    domain.bind(m, element).and_then(|()| body.run(m))
+                })
+            }
+            Quantifier::Choose => {
+                let (domain, body) = (self.domain(&binders[0], Some((body, true)), cx), self.test(body, inner));
+                Code::new(move |m| {
+                    for element in domain.elements(m)? {
+                        domain.bind(m, element.clone())?;
+                        if body(m)? {
+                            return Ok(element);
+                        }
+                    }
+                    let set = domain.set(m)?;
+                    Err(m.raise_about(Problem::NothingToChoose(set), span, domain.span))
+                })
+            }
+            Quantifier::Filter => self.filter(term, &binders[0], body, cx),
+            Quantifier::SetMap => {
+                let domains: Vec<Domain> = binders.iter().map(|binder| self.domain(binder, None, cx)).collect();
+                let body = self.value(body, inner);
+                Code::new(move |m| {
+                    let mut items = Vec::new();
+                    for_each(m, &domains, &mut |m| {
+                        push(&mut items, body.run(m)?).map_err(|problem| m.raise(*problem, span))
+                    })?;
+                    m.locate(set::collect(items), span)
+                })
+            }
+            Quantifier::Function => self.function(term, binders, body, cx),
+        }
+    }
+
+    fn filter(&mut self, term: &Term, binder: &Binder, body: &Term, cx: Context) -> Code {
+        let (span, whole) = (term.span, term.clone());
+        let domain = Rc::new(self.domain(binder, Some((body, true)), cx));
+        let body = self.test(body, cx.within(binder.target.slots()));
+        let can_wait = !self.is_quint();
+        Code::new(move |m| {
+            let elements = match domain.elements(m) {
+                Ok(elements) => elements,
+                Err(_) => {
+                    let fault = m.take_fault();
+                    let Problem::Unlistable(base) = &fault.problem else { return Err(m.rethrow(fault)) };
+                    if !can_wait || fault.span != Some(domain.span) {
+                        return Err(m.rethrow(fault));
+                    }
+                    let (domain, body, base) = (domain.clone(), body.clone(), domain.set(m).unwrap_or(base.clone()));
+                    let holds = move |m: &mut Machine, item: &Value| {
+                        domain.bind(m, item.clone()).and_then(|()| body(m)).map(Value::from)
+                    };
+                    return Ok(Symbolic::Filter(Rule { domain: base, body: m.capture(&whole, Rc::new(holds))? }).into());
+                }
+            };
+            let mut kept = Vec::new();
+            for element in elements {
+                domain.bind(m, element.clone())?;
+                if body(m)? {
+                    m.locate(push(&mut kept, element), span)?;
+                }
+            }
+            Ok(Value::sorted_set(kept))
+        })
+    }
+
+    fn function(&mut self, term: &Term, binders: &[Binder], body: &Term, cx: Context) -> Code {
+        let (span, whole) = (term.span, term.clone());
+        let style = if self.is_quint() { MapStyle::Map } else { MapStyle::Function };
+        let keys = self.keys(binders, span, cx);
+        let domains: Vec<Domain> = binders.iter().map(|binder| self.domain(binder, None, cx)).collect();
+        let body = self.value(body, binders.last().map_or(cx, |binder| cx.within(binder.target.slots())));
+        Code::new(move |m| {
+            let keys = keys.run(m)?;
+            let flat = match set::require(&keys).and_then(Value::flat) {
+                Ok(flat) => flat,
+                Err(problem) if style == MapStyle::Function && matches!(*problem, Problem::Unlistable(_)) => {
+                    let point = m.point(&whole, cx);
+                    return Ok(
+                        Kind::Rule(Box::new(Rule { domain: keys.clone(), body: m.capture(&whole, point)? })).into()
+                    );
+                }
+                Err(problem) => return Err(m.raise(*problem, span)),
+            };
+            let items = m.locate(set::items(flat), span)?;
+            let mut values = Vec::with_capacity(items.len());
+            for key in items {
+                bind_key(m, &domains, key)?;
+                values.push(body.run(m)?);
+            }
+            Ok(function::over(style, flat, values))
+        })
+    }
+
+    fn keys(&mut self, binders: &[Binder], span: Span, cx: Context) -> Code {
+        match binders {
+            [only] => self.value(&only.domain, cx),
+            _ => {
+                let domains: Vec<Term> = binders.iter().map(|binder| binder.domain.clone()).collect();
+                self.value(&Term::op(Builtin::Product, domains, span), cx)
+            }
+        }
+    }
+
+    /// Evaluates a function constructor at one key.
+    pub(super) fn point(&mut self, function: &Term, cx: Context) -> Callback {
+        let cached = (function.clone(), cx.detail);
+        if let Some(point) = self.compiled.points.get(&cached) {
+            return point.clone();
+        }
+        let Form::Bind(_, binders, body) = &function.form else { return Rc::new(|_, key| Ok(key.clone())) };
+        let cx = Context { repeats: Some(function.innermost().unwrap_or(crate::machine::NO_SLOT)), ..cx };
+        let keys = self.keys(binders, function.span, cx);
+        let domains: Vec<Domain> = binders.iter().map(|binder| self.domain(binder, None, cx)).collect();
+        let body = self.value(body, binders.last().map_or(cx, |binder| cx.within(binder.target.slots())));
+        let point: Callback = Rc::new(move |m, key| {
+            let domain = keys.run(m)?;
+            if !set::contains(m, &domain, key).map_err(|problem| m.raise_unlocated(problem))? {
+                let body = Rc::new(|_: &mut Machine, key: &Value| Ok(key.clone()));
+                return Err(
+                    m.raise_unlocated(function::outside(&Kind::Rule(Box::new(Rule { domain, body })).into(), key))
+                );
+            }
+            bind_key(m, &domains, key)?;
+            body.run(m)
+        });
+        self.compiled.points.insert(cached, point.clone());
+        point
+    }
+
+    /// Lets code of `term` run later, with the names and the state that it has now.
+    fn capture(&mut self, term: &Term, code: Callback) -> Res<Callback> {
+        let mut cells = Vec::new();
+        for slot in &term.info.free {
+            let value = self.force(self.cell(*slot).value.clone())?;
+            cells.push((*slot, Cell { value, stamps: [self.tick(), 0, 0] }));
+        }
+        let mut sides = None;
+        if term.has(Traits::STATE | Traits::NEXT) {
+            let mut kept = [self.cur.clone(), self.next.clone()];
+            for side in &mut kept {
+                side.stamp = self.tick();
+                for value in &mut side.values {
+                    *value = self.force(value.clone())?;
+                }
+            }
+            sides = Some(kept);
+        }
+        Ok(Rc::new(move |m, argument| {
+            let swap = |m: &mut Machine, cells: &mut [(Slot, Cell)], sides: &mut Option<[_; 2]>| {
+                cells.iter_mut().for_each(|(slot, cell)| std::mem::swap(m.cell_mut(*slot), cell));
+                if let Some([cur, next]) = sides {
+                    std::mem::swap(&mut m.cur, cur);
+                    std::mem::swap(&mut m.next, next);
+                }
+            };
+            let (mut cells, mut sides) = (cells.clone(), sides.clone());
+            swap(m, &mut cells, &mut sides);
+            let stage = m.packed.suspend();
+            let result = crate::deep(|| code(m, argument));
+            m.packed.resume(stage);
+            swap(m, &mut cells, &mut sides);
+            result
+        }))
+    }
+}
+
+fn push(items: &mut Vec<Value>, item: Value) -> Attempt<()> {
+    items.push(item);
+    if items.len() > 4 * MAX_BUILT { Err(Box::new(Problem::TooManyValues)) } else { Ok(()) }
+}
+
+fn bind_key(m: &mut Machine, domains: &[Domain], key: &Value) -> Res<()> {
+    match (domains, function::sequence(key)) {
+        ([only], _) => only.bind(m, key.clone()),
+        (_, parts) => {
+            let parts = parts.map_or(&[][..], |(_, parts)| parts);
+            domains.iter().zip(parts).try_for_each(|(domain, part)| domain.bind(m, part.clone()))
+        }
+    }
+}
+
+fn for_each(m: &mut Machine, domains: &[Domain], visit: &mut dyn FnMut(&mut Machine) -> Res<()>) -> Res<()> {
+    let Some((first, rest)) = domains.split_first() else { return visit(m) };
+    for element in first.elements(m)? {
+        first.bind(m, element)?;
+        if rest.is_empty() { visit(m)? } else { for_each(m, rest, visit)? }
+    }
+    Ok(())
+}
+
+/// Whether a set has too many elements to try them all.
+pub(super) fn is_wider_than(set: &Value, most: usize) -> bool {
+    match set.kind() {
+        Some(Kind::Set(items)) => items.len() > most,
+        _ => match symbolic::size(set) {
+            Size::Bounded => set::items(set).map_or(true, |items| items.len() > most),
+            size => size.small().is_none_or(|size| size > most) && set.is_set(),
+        },
+    }
+}

@@ -1,0 +1,250 @@
+//! Code whose result may be a place or a patch, so that it reads no more of a packed state than it needs.
+
+use std::rc::Rc;
+
+use primed_model::Builtin;
+use primed_text::Span;
+use smallvec::SmallVec;
+
+use super::{Code, Context, Wanted};
+use crate::fault::{Expected, Problem};
+use crate::machine::{Machine, Res};
+use crate::term::{Clause, Form, Holds, Lifetime, Quantifier, Slot, Term, Traits};
+use crate::value::function::{self, Function};
+use crate::value::{Kind, Value, set};
+
+impl Code {
+    pub(super) fn forced(self) -> Self {
+        match self {
+            Self::Run(run) => Self::new(move |m| run(m).and_then(|value| m.force(value))),
+            plain => plain,
+        }
+    }
+}
+
+struct Update {
+    path: Vec<Code>,
+    old: Option<Slot>,
+    value: Code,
+    span: Span,
+    subject: Span,
+}
+
+impl Update {
+    fn apply(&self, m: &mut Machine, base: Value, depth: usize) -> Res<Value> {
+        let Some(key) = self.path.get(depth) else {
+            if let Some(old) = self.old {
+                m.bind(old, base);
+            }
+            return self.value.run(m);
+        };
+        let key = key.run(m)?;
+        if base.is_lazy()
+            && let Some((at, part)) = m.part_of(&base, &key)
+        {
+            let part = self.apply(m, part, depth + 1)?;
+            return Ok(m.with_part(&base, at, part));
+        }
+        let base = m.force(base)?;
+        if let Some(Kind::Map(_, _, values) | Kind::Seq(_, values)) = base.kind()
+            && values.len() < 128
+            && let Some(at) = Function::of(&base).and_then(|view| view.position(&key))
+        {
+            let part = self.apply(m, values[at].clone(), depth + 1)?;
+            return Ok(function::replace_at(&base, values, at, m.force(part)?));
+        }
+        match function::get(m, &base, &key) {
+            Ok(Some(part)) => {
+                let part = self.apply(m, part, depth + 1)?;
+                let part = m.force(part)?;
+                m.locate(function::put(&base, &key, part), self.span)
+            }
+            Ok(None) if !m.is_quint() => Ok(base),
+            Ok(None) => Err(m.raise_about(Problem::NoKeyToUpdate { function: base, key }, self.span, self.subject)),
+            Err(problem) => Err(m.raise_about(*problem, self.span, self.subject)),
+        }
+    }
+}
+
+impl Machine {
+    pub fn lazy(&mut self, term: &Term, cx: Context) -> Code {
+        match term.has(Traits::PLACE) {
+            false => self.value(term, cx),
+            true if cx.hoists(term) => self.kept(term, term, Lifetime::Derived, Wanted::Lazy, cx),
+            true => self.lazy_here(term, cx),
+        }
+    }
+
+    #[inline]
+    pub(super) fn current(&mut self, variable: usize, span: Span) -> Res<Value> {
+        match &self.cur.values[variable] {
+            Value::Unset => Err(self.raise(Problem::Unset { variable, primed: self.shifted }, span)),
+            value => Ok(value.clone()),
+        }
+    }
+
+    #[inline]
+    pub(super) fn argument(&mut self, slot: Slot) -> Res<Value> {
+        let value = self.cell(slot).value.clone();
+        match value.kind() {
+            Some(Kind::Failed(fault)) => Err(self.rethrow((**fault).clone())),
+            _ => Ok(value),
+        }
+    }
+
+    pub(super) fn lazy_here(&mut self, term: &Term, cx: Context) -> Code {
+        crate::deep(|| self.passing(term, Wanted::Lazy, cx).unwrap_or_else(|| self.lazy_of_form(term, cx)))
+    }
+
+    fn lazy_of_form(&mut self, term: &Term, cx: Context) -> Code {
+        let span = term.span;
+        match term.form {
+            Form::Var(variable) => Code::new(move |m| m.current(variable, span)),
+            Form::Next(variable) => Code::new(move |m| match &m.next.values[variable] {
+                Value::Unset => Err(m.raise(Problem::Unset { variable, primed: !m.shifted }, span)),
+                value => Ok(value.clone()),
+            }),
+            Form::Slot(slot, Holds::Anything) => Code::new(move |m| m.argument(slot)),
+            Form::Call(ref call) => self.call(call, span, cx),
+            Form::Except(ref base, ref clauses) => self.except(base, clauses, span, Wanted::Lazy, cx),
+            Form::Op(Builtin::Apply, ref args) => self.application(&args[0], &args[1], span, Wanted::Lazy, cx),
+            Form::Op(op @ (Builtin::Union | Builtin::Difference), ref args) => self.set_change(op, args, span, cx),
+            _ => self.value_here(term, cx),
+        }
+    }
+
+    fn set_change(&mut self, op: Builtin, args: &[Term], span: Span, cx: Context) -> Code {
+        let (first, second) = (self.lazy(&args[0], cx), self.lazy(&args[1], cx));
+        Code::new(move |m| {
+            let (mut base, mut other) = (first.run(m)?, second.run(m)?);
+            if op == Builtin::Union && !m.is_bit_set(&base) && m.is_bit_set(&other) {
+                std::mem::swap(&mut base, &mut other);
+            }
+            let other = m.force(other)?;
+            if let Some(Kind::Set(items)) = other.kind()
+                && let Some(changed) = m.with_members(&base, items, op == Builtin::Union)
+            {
+                return Ok(changed);
+            }
+            let base = m.force(base)?;
+            let result =
+                if op == Builtin::Union { set::union(&base, &other) } else { set::difference(m, &base, &other) };
+            m.locate(result, span)
+        })
+    }
+
+    pub(super) fn except(&mut self, base: &Term, clauses: &[Clause], span: Span, wanted: Wanted, cx: Context) -> Code {
+        let subject = base.span;
+        let updates: Vec<Update> = (clauses.iter())
+            .map(|clause| {
+                let old = clause.value.info.free.contains(&clause.old).then_some(clause.old);
+                let value = match wanted {
+                    Wanted::Lazy => self.lazy(&clause.value, cx),
+                    Wanted::Value => self.value(&clause.value, cx),
+                };
+                Update { path: self.values(&clause.path, cx), old, value, span, subject }
+            })
+            .collect();
+        let base = if wanted == Wanted::Lazy { self.lazy(base, cx) } else { self.value(base, cx) };
+        Code::new(move |m| updates.iter().try_fold(base.run(m)?, |base, update| update.apply(m, base, 0)))
+    }
+
+    pub(super) fn application(&mut self, whole: &Term, key: &Term, span: Span, wanted: Wanted, cx: Context) -> Code {
+        if !self.is_quint() && matches!(whole.bare().form, Form::Bind(Quantifier::Function, ..)) {
+            return self.application_at_point(whole, key, span, cx);
+        }
+        // A chain such as `f[a].b` is one closure.
+        let mut steps: SmallVec<[_; 3]> = SmallVec::new();
+        steps.push((self.value(key, cx), span, whole.span));
+        let mut base = whole;
+        while let Form::Op(Builtin::Apply, args) = &base.form
+            && !cx.hoists(base)
+            && !matches!(args[0].bare().form, Form::Bind(..))
+        {
+            steps.insert(0, (self.value(&args[1], cx), base.span, args[0].span));
+            base = &args[0];
+        }
+        let base = self.lazy(base, cx);
+        let forces = wanted == Wanted::Value;
+        Code::new(move |m| {
+            let mut value = base.run(m)?;
+            for (key, span, subject) in &steps {
+                let computed;
+                let key = match key {
+                    Code::Const(key) => key,
+                    _ => {
+                        computed = key.run(m)?;
+                        &computed
+                    }
+                };
+                if value.is_lazy() {
+                    if let Some((_, part)) = m.part_of(&value, key) {
+                        value = part;
+                        continue;
+                    }
+                    value = m.force(value)?;
+                }
+                value = match Function::flat(&value).and_then(|view| Some(&view.values[view.position(key)?])) {
+                    Some(part) => part.clone(),
+                    None => {
+                        function::apply(m, &value, key).map_err(|problem| m.raise_about(*problem, *span, *subject))?
+                    }
+                };
+            }
+            if forces { m.force(value) } else { Ok(value) }
+        })
+    }
+
+    /// `[x \in S |-> e][k]`, which TLC evaluates at `k` alone.
+    fn application_at_point(&mut self, whole: &Term, key: &Term, span: Span, cx: Context) -> Code {
+        const LARGEST_BUILT: usize = 1 << 12;
+        let subject = whole.span;
+        let (point, key) = (self.point(whole.bare(), cx), self.value(key, cx));
+        let pointwise = move |m: &mut Machine, key: &Value| {
+            point(m, key).map_err(|_| m.raise_about(Problem::Raised, span, subject))
+        };
+        let Form::Bind(_, binders, _) = &whole.bare().form else { return key };
+        if !whole.is_constant() || whole.bare() == whole {
+            return Code::new(move |m| key.run(m).and_then(|key| pointwise(m, &key)));
+        }
+        let domains: Vec<Code> = binders.iter().map(|binder| self.value(&binder.domain, cx)).collect();
+        let whole = self.value(whole, cx);
+        let build = move |m: &mut Machine| {
+            let mut size = 1usize;
+            for domain in &domains {
+                size = size.saturating_mul(crate::value::symbolic::size(&domain.run(m)?).small().unwrap_or(usize::MAX));
+            }
+            if size <= LARGEST_BUILT { whole.run(m).map(Some) } else { Ok(None) }
+        };
+        let built = Rc::new(std::cell::OnceCell::new());
+        Code::new(move |m| {
+            let key = key.run(m)?;
+            if built.get().is_none() {
+                let result = build(m);
+                let function = m.catch(result)?.ok().flatten();
+                built.get_or_init(|| function);
+            }
+            match built.get() {
+                Some(Some(whole)) => {
+                    function::apply(m, whole, &key).map_err(|problem| m.raise_about(*problem, span, subject))
+                }
+                _ => pointwise(m, &key),
+            }
+        })
+    }
+
+    /// Whether a key is in the domain of a function, which may be a place.
+    pub(super) fn has_key(&mut self, whole: Value, key: &Value, span: Span) -> Res<bool> {
+        let whole = match self.keys_of(&whole) {
+            Some(like) => like,
+            None => self.force(whole)?,
+        };
+        let found = match whole.kind() {
+            Some(Kind::Tree(tree, _)) if !whole.is_set() => tree.has(key),
+            Some(Kind::Seq(_, items)) if let Value::Int(index) = key => Ok((1..=items.len() as i64).contains(index)),
+            Some(_) => function::domain(&whole).and_then(|domain| set::contains(self, &domain, key)),
+            None => Err(whole.is_not(Expected::Function)),
+        };
+        self.locate(found, span)
+    }
+}

@@ -1,0 +1,186 @@
+//! From terms to closures.
+//!
+//! A term compiles to code for its value, to a test, to a count of the ways in which it is true, or to an
+//! action. Whatever does not depend on the loop around it is evaluated once, when it is first needed.
+
+pub(crate) mod action;
+mod binder;
+mod builtin;
+mod call;
+mod enabled;
+mod higher;
+mod lazy;
+mod run;
+mod test;
+mod value;
+
+use std::rc::Rc;
+
+use rustc_hash::FxHashMap;
+
+use crate::machine::{Machine, NO_SLOT, Res};
+use crate::term::{Form, Lifetime, Slot, Term, Traits};
+use crate::value::{Callback, Value};
+pub(crate) use binder::Domain;
+pub(crate) use call::MAX_DEPTH;
+
+pub(crate) type Test = Rc<dyn Fn(&mut Machine) -> Res<bool>>;
+pub(crate) type Count = Rc<dyn Fn(&mut Machine) -> Res<u64>>;
+
+#[derive(Clone)]
+pub(crate) enum Code {
+    Const(Value),
+    Slot(Slot),
+    Run(Rc<dyn Fn(&mut Machine) -> Res<Value>>),
+}
+
+impl Code {
+    pub fn new(run: impl Fn(&mut Machine) -> Res<Value> + 'static) -> Self {
+        Self::Run(Rc::new(run))
+    }
+
+    #[inline(always)]
+    pub fn run(&self, m: &mut Machine) -> Res<Value> {
+        match self {
+            Self::Run(run) => run(m),
+            Self::Const(value) => Ok(value.clone()),
+            Self::Slot(slot) => Ok(m.cell(*slot).value.clone()),
+        }
+    }
+}
+
+#[derive(Clone, Copy, PartialEq, Eq, Hash)]
+pub(crate) enum Detail {
+    Bare,
+    /// Records which actions and definitions are being evaluated, for reports.
+    Traced,
+}
+
+#[derive(Clone, Copy)]
+pub(crate) struct Context {
+    pub detail: Detail,
+    /// The innermost slot that changes between runs of this code. `None` if it runs only once.
+    pub repeats: Option<Slot>,
+}
+
+impl Context {
+    pub const fn new(detail: Detail) -> Self {
+        Self { detail, repeats: Some(NO_SLOT) }
+    }
+
+    pub fn within(self, slots: &[Slot]) -> Self {
+        Self { repeats: slots.last().copied().or(self.repeats), ..self }
+    }
+
+    fn of_shared(self, term: &Term) -> Self {
+        let repeats = term.innermost().or((!term.is_constant()).then_some(NO_SLOT));
+        Self { repeats, ..self }
+    }
+
+    fn is_traced(self) -> bool {
+        self.detail == Detail::Traced
+    }
+
+    /// Whether a term is worth keeping between runs of the code around it.
+    fn hoists(self, term: &Term) -> bool {
+        let Some(repeats) = self.repeats else { return false };
+        let invariant = term.is_constant() || term.innermost().unwrap_or(NO_SLOT) < repeats;
+        let is_wrapper = matches!(term.form, Form::Shared(..) | Form::Named(..) | Form::Lambda(..));
+        invariant
+            && !is_wrapper
+            && term.info.cost >= if term.is_constant() { 1 } else { 4 }
+            && !term.has(Traits::IMPURE | Traits::TEMPORAL)
+            && !term.is_action()
+    }
+}
+
+#[derive(Clone, Copy, PartialEq, Eq, Hash)]
+enum Wanted {
+    Value,
+    Lazy,
+}
+
+/// The code of the terms that more than one place uses.
+#[derive(Default)]
+pub(crate) struct Compiled {
+    shared: FxHashMap<(Term, Detail, Wanted), Code>,
+    cells: FxHashMap<(Term, Wanted), Slot>,
+    tests: FxHashMap<(Term, Detail), Test>,
+    counts: FxHashMap<(Term, Detail), Count>,
+    points: FxHashMap<(Term, Detail), Callback>,
+    functions: FxHashMap<(*const crate::term::Function, Detail), Rc<call::Callee>>,
+}
+
+/// A constant that costs less than this is evaluated as it is compiled.
+const FOLDED_COST: u32 = crate::term::LOOP_COST / 2;
+/// A closed state function that costs more than this gets a cache of what it read.
+const REMEMBERED_COST: u32 = crate::term::LOOP_COST;
+
+impl Machine {
+    /// Code for a term that is kept in a cell for as long as what it depends on stays the same.
+    fn kept(&mut self, whole: &Term, body: &Term, lifetime: Lifetime, wanted: Wanted, cx: Context) -> Code {
+        let wanted = if body.has(Traits::PLACE) { wanted } else { Wanted::Value };
+        let key = (whole.clone(), cx.detail, wanted);
+        if let Some(code) = self.compiled.shared.get(&key) {
+            return code.clone();
+        }
+        let inner = cx.of_shared(whole);
+        let code = match wanted {
+            Wanted::Value if body.has(Traits::PLACE) => self.kept(whole, body, lifetime, Wanted::Lazy, cx).forced(),
+            Wanted::Value => self.value_here(body, inner),
+            Wanted::Lazy => self.lazy_here(body, inner),
+        };
+        let code = self.keep(whole, code, lifetime, wanted);
+        self.compiled.shared.insert(key, code.clone());
+        code
+    }
+
+    fn keep(&mut self, term: &Term, code: Code, lifetime: Lifetime, wanted: Wanted) -> Code {
+        if term.has(Traits::RUN | Traits::TEMPORAL) || (term.is_action() && term.has(Traits::IMPURE)) {
+            return code;
+        }
+        if matches!(code, Code::Const(_)) {
+            return code;
+        }
+        if term.is_constant() && term.info.cost < FOLDED_COST {
+            match code.run(self) {
+                Ok(value) => return Code::Const(value),
+                Err(_) => drop(self.take_fault()),
+            }
+        }
+        let scope = term.innermost().unwrap_or(NO_SLOT);
+        let cell = match self.compiled.cells.get(&(term.clone(), wanted)) {
+            Some(cell) => *cell,
+            None => self.new_slot_beside(scope),
+        };
+        self.compiled.cells.insert((term.clone(), wanted), cell);
+        if matches!(lifetime, Lifetime::Sticky(_)) || !term.has(Traits::STATE | Traits::NEXT) {
+            return Code::new(move |m| {
+                let stamp = m.cell(scope).stamps[0];
+                if m.cell(cell).stamps[0] != stamp {
+                    let value = crate::deep(|| code.run(m))?;
+                    *m.cell_mut(cell) = crate::machine::Cell { value, stamps: [stamp, 0, 0] };
+                }
+                Ok(m.cell(cell).value.clone())
+            });
+        }
+        let is_closed = scope == NO_SLOT && !term.has(Traits::NEXT | Traits::IMPURE);
+        let remembers =
+            is_closed && term.info.cost > REMEMBERED_COST && (wanted == Wanted::Lazy) == term.has(Traits::PLACE);
+        let code = if remembers { crate::cache::remembered(code) } else { code };
+        let next_mask = if term.has(Traits::NEXT) { u64::MAX } else { 0 };
+        Code::new(move |m| {
+            let stamps = [m.cell(scope).stamps[0], m.cur.stamp, m.next.stamp & next_mask];
+            if m.cell(cell).stamps != stamps {
+                let value = crate::deep(|| code.run(m))?;
+                *m.cell_mut(cell) = crate::machine::Cell { value, stamps };
+            }
+            Ok(m.cell(cell).value.clone())
+        })
+    }
+
+    /// Compiles a term and evaluates it once, in the current state.
+    pub fn evaluate(&mut self, term: &Term) -> Res<Value> {
+        self.value(term, Context::new(Detail::Traced)).run(self)
+    }
+}

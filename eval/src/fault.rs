@@ -1,0 +1,125 @@
+//! Why an evaluation failed, as data. `describe` puts it into words.
+
+use primed_model::{DefId, ExprId};
+use primed_text::Span;
+
+use crate::machine::Halt;
+use crate::value::Value;
+
+/// The result of an operation on values, which does not know where in the spec it is.
+pub(crate) type Attempt<T> = Result<T, Box<Problem>>;
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(crate) enum Expected {
+    Boolean,
+    Integer,
+    String,
+    Set,
+    Function,
+    Sequence,
+    Variant,
+}
+
+#[derive(Clone)]
+pub(crate) enum Problem {
+    /// The machine already holds the fault.
+    Raised,
+    Interrupted,
+    WrongKind {
+        expected: Expected,
+        found: Value,
+    },
+    Incomparable(Value, Value),
+    OutsideDomain {
+        function: Value,
+        key: Value,
+    },
+    /// Quint's `set` at a key that the map does not have.
+    NoKeyToUpdate {
+        function: Value,
+        key: Value,
+    },
+    ForeignElement {
+        set: Value,
+        item: Value,
+    },
+    NotATuple {
+        length: usize,
+        found: Value,
+    },
+    DivisionByZero,
+    IntegerTooLarge,
+    TooManyValues,
+    TooManyInitialStates,
+    TooDeep,
+    Unlistable(Value),
+    NothingToChoose(Value),
+    NoCase,
+    /// A variable that is read before it has a value.
+    Unset {
+        variable: usize,
+        primed: bool,
+    },
+    /// Variables that an action or an initial predicate leaves without a value.
+    Unassigned {
+        variables: Vec<usize>,
+        primed: bool,
+    },
+    Undefined(ExprId),
+    /// With TLA+'s message, if there is one.
+    Assertion(Option<Value>),
+    /// A false `expect` of a Quint run.
+    Expectation,
+    /// A run goes on after an action that could not be taken.
+    Stuck,
+    Temporal,
+    ExecRefused,
+    Unsupported(String),
+    Other(String),
+}
+
+impl From<Halt> for Box<Problem> {
+    fn from(_: Halt) -> Self {
+        Box::new(Problem::Raised)
+    }
+}
+
+pub(crate) fn undefined(message: impl Into<String>) -> Box<Problem> {
+    Box::new(Problem::Other(message.into()))
+}
+
+/// A definition that was being evaluated.
+#[derive(Clone)]
+pub(crate) struct Caller {
+    pub def: DefId,
+    pub span: Span,
+    /// `None` for one that has no value to show.
+    pub args: Vec<Option<Value>>,
+}
+
+#[derive(Clone)]
+pub(crate) struct Fault {
+    pub problem: Problem,
+    pub span: Option<Span>,
+    /// The operand that the problem is about, such as the function that was applied.
+    pub subject: Option<Span>,
+    /// Innermost first. Only traced code records them.
+    pub callers: Vec<Caller>,
+    /// Why a condition is false.
+    pub reasons: Vec<primed_text::Label>,
+}
+
+impl Fault {
+    pub fn new(problem: Problem, span: Option<Span>) -> Self {
+        Self { problem, span, subject: None, callers: Vec::new(), reasons: Vec::new() }
+    }
+
+    pub fn is_interrupt(&self) -> bool {
+        matches!(self.problem, Problem::Interrupted)
+    }
+
+    /// Whether the spec is at fault, and not a limit of ours or the user's.
+    pub fn can_be_caught(&self) -> bool {
+        !matches!(self.problem, Problem::Interrupted | Problem::TooDeep | Problem::ExecRefused)
+    }
+}

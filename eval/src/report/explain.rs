@@ -1,0 +1,201 @@
+//! Why a predicate has the truth that it has in the loaded state: the deciding parts, witnesses and values.
+
+use primed_model::Builtin;
+use primed_text::{Code, Diagnostic, Label, Span};
+
+use crate::compile::{Context, Detail};
+use crate::fault::Problem;
+use crate::machine::{Halt, Machine};
+use crate::temporal::Closed;
+use crate::term::{Binder, Form, Quantifier, Term};
+use crate::value::function::Function;
+use crate::value::symbolic::Symbolic;
+use crate::value::{Value, set};
+
+const MOST_LABELS: usize = 8;
+
+#[derive(Default)]
+pub(super) struct Reasons {
+    /// The parts that decide it, in the order of the source.
+    pub labels: Vec<Label>,
+    pub witnesses: Vec<Label>,
+    /// The last definition through which all of them were reached.
+    pub inside: Option<String>,
+}
+
+impl Machine {
+    pub(super) fn truth_of(&mut self, term: &Term) -> Option<bool> {
+        let test = self.test(term, Context::new(Detail::Bare));
+        self.quietly(|m| test(m))
+    }
+
+    /// Raises a problem about a condition that is false, with the reasons.
+    pub fn refute(&mut self, problem: Problem, condition: &Term, span: Span) -> Halt {
+        let mut reasons = Reasons::default();
+        self.explain(condition, false, &mut reasons);
+        self.raise(problem, span);
+        let mut fault = self.take_fault();
+        fault.reasons = [reasons.labels, reasons.witnesses].concat();
+        self.rethrow(fault)
+    }
+
+    /// The diagnostic for a property that is false.
+    pub fn violation(&mut self, code: Code, what: &str, name: &str, predicate: &Closed) -> Diagnostic {
+        self.bind_all(&predicate.bindings);
+        let mut reasons = Reasons::default();
+        self.explain(&predicate.term, false, &mut reasons);
+        let part =
+            reasons.inside.filter(|inside| inside != name).map(|inside| format!(", because `{inside}` is false"));
+        let subject = if name.is_empty() { what.to_owned() } else { format!("{what} `{name}`") };
+        let mut diagnostic = Diagnostic::error(code, format!("{subject} does not hold{}", part.unwrap_or_default()));
+        reasons.labels.reverse();
+        diagnostic.labels = [reasons.labels, reasons.witnesses].concat();
+        diagnostic
+    }
+
+    pub(super) fn explain(&mut self, term: &Term, truth: bool, reasons: &mut Reasons) {
+        if reasons.labels.len() < MOST_LABELS && crate::deep(|| self.explain_parts(term, truth, reasons)).is_none() {
+            let message = self.verdict_on(term, truth);
+            reasons.labels.push(Label { span: term.span, message });
+        }
+    }
+
+    /// `None` for a term whose parts have no more to say.
+    fn explain_parts(&mut self, term: &Term, truth: bool, reasons: &mut Reasons) -> Option<()> {
+        use Builtin::*;
+        let all = |m: &mut Machine, parts: &[(&Term, bool)], reasons: &mut Reasons| {
+            let inside = reasons.inside.clone();
+            parts.iter().for_each(|(part, truth)| m.explain(part, *truth, reasons));
+            reasons.inside = inside;
+        };
+        if let Some((selector, branches)) = self.branches(term, Context::new(Detail::Bare)) {
+            let at = self.quietly(|m| selector.select(m))?;
+            self.explain(&branches[at].0, truth, reasons);
+            return Some(());
+        }
+        match &term.form {
+            Form::Named(def, _, body) if !self.world.is_library(body.span) && !matches!(body.form, Form::Const(_)) => {
+                if !truth && reasons.labels.is_empty() && reasons.witnesses.is_empty() {
+                    reasons.inside = Some(self.world.model.program[*def].name.clone());
+                }
+                self.explain(body, truth, reasons);
+            }
+            Form::Shared(inner, _) | Form::After(_, inner) | Form::Scope(_, inner) => {
+                self.explain(inner, truth, reasons)
+            }
+            Form::Call(call) if self.depth < 8 && !call.function.as_ref().is_some_and(|function| function.is_table) => {
+                let body = self.unroll(call, term.span);
+                self.depth += 1;
+                self.explain(&body, truth, reasons);
+                self.depth -= 1;
+            }
+            Form::Op(Not, args) => all(self, &[(&args[0], !truth)], reasons),
+            Form::Op(StepOrStutter, args) if !truth => self.explain(&args[0], false, reasons),
+            Form::Op(op @ (And | Or), args) if truth == (*op == Or) => {
+                let decisive = args.iter().find(|arg| self.truth_of(arg) == Some(truth))?;
+                self.explain(decisive, truth, reasons);
+            }
+            Form::Op(And | Or, args) if (1..=4).contains(&args.len()) => {
+                all(self, &args.iter().map(|arg| (arg, truth)).collect::<Vec<_>>(), reasons);
+            }
+            Form::Op(Implies, args) if !truth => all(self, &[(&args[0], true), (&args[1], false)], reasons),
+            Form::Bind(quantifier @ (Quantifier::Forall | Quantifier::Exists), binders, body)
+                if truth == (*quantifier == Quantifier::Exists) =>
+            {
+                let cx = Context::new(Detail::Bare);
+                let (domain, test) = (self.domain(&binders[0], None, cx), self.test(body, cx));
+                self.quietly(|m| {
+                    for element in domain.elements(m)? {
+                        if domain.bind(m, element).and_then(|()| test(m))? == truth {
+                            break;
+                        }
+                    }
+                    Ok(())
+                })?;
+                reasons.witnesses.extend(self.witnesses(&binders[0]));
+                self.explain(body, truth, reasons);
+            }
+            _ => return None,
+        }
+        Some(())
+    }
+
+    fn witnesses(&self, binder: &Binder) -> Vec<Label> {
+        let label = |(name, slot): (&primed_model::LocalId, &crate::term::Slot)| {
+            let local = &self.world.model.program[*name];
+            Label { span: local.span, message: format!("{} = {}", local.name, self.brief(&self.cell(*slot).value)) }
+        };
+        binder.names.iter().zip(binder.target.slots()).map(label).collect()
+    }
+
+    /// `false: charged[j] = 2`
+    fn verdict_on(&mut self, term: &Term, truth: bool) -> String {
+        let mut facts: Vec<String> = Vec::new();
+        if let (false, Some([item, set])) = (truth, term.as_op(Builtin::In))
+            && let Some((value, set)) = self.peek(item).zip(self.peek(set))
+            && let Some(fact) = self.misfit(&self.world.quote(item.span), &value, &set)
+        {
+            return format!("false: {fact}");
+        }
+        let operands: Vec<&Term> = match &term.form {
+            Form::Op(_, args) | Form::Named(_, args, _) => args.iter().collect(),
+            Form::Bind(_, binders, _) => binders.iter().map(|binder| &binder.domain).collect(),
+            Form::Assign(_, value) => vec![value],
+            _ => Vec::new(),
+        };
+        for operand in operands {
+            self.add_facts(operand, term.span, 2, &mut facts);
+        }
+        let word = if truth { "true" } else { "false" };
+        if facts.is_empty() { word.to_owned() } else { format!("{word}: {}", facts.join(", ")) }
+    }
+
+    fn add_facts(&mut self, term: &Term, whole: Span, depth: u32, facts: &mut Vec<String>) {
+        let is_literal = |term: &Term| term.is_constant() && !matches!(term.form, Form::Named(..));
+        if let Form::Op(op, args) = &term.form
+            && depth > 0
+            && (is_literal(term) || matches!(op, Builtin::Add | Builtin::Sub | Builtin::Mul))
+        {
+            return args.iter().for_each(|arg| self.add_facts(arg, whole, depth - 1, facts));
+        }
+        if is_literal(term)
+            || term.span == whole
+            || self.world.is_library(term.span)
+            || matches!(term.form, Form::Lambda(..))
+        {
+            return;
+        }
+        let Some(value) = self.peek(term) else { return };
+        let (text, shown) =
+            (self.world.quote(term.span), if value.is_set() { self.description(&value) } else { self.brief(&value) });
+        let fact = format!("{text} = {shown}");
+        if text != shown && !facts.contains(&fact) {
+            facts.push(fact);
+        }
+    }
+
+    /// The innermost part of a value that keeps it out of a set of functions, records or subsets.
+    fn misfit(&mut self, path: &str, value: &Value, set: &Value) -> Option<String> {
+        let is_outside = |m: &mut Machine, value: &Value, set: &Value| !set::contains(m, set, value).unwrap_or(true);
+        let sets: Vec<Value> = match Symbolic::of(set)? {
+            Symbolic::Subsets(base, None) => {
+                let stray = set::items(value).ok()?.iter().find(|element| is_outside(self, element, base))?;
+                return Some(format!("{path} has the element {}", self.brief(stray)));
+            }
+            Symbolic::Functions(_, _, range) | Symbolic::Sequences(_, range, _) => {
+                vec![range.clone(); Function::of(value)?.values.len()]
+            }
+            Symbolic::Shaped(like, sets) if Function::of(like)?.keys == Function::of(value)?.keys => sets.to_vec(),
+            _ => return None,
+        };
+        let ((key, part), set) =
+            Function::of(value)?.entries().zip(&sets).find(|((_, part), set)| is_outside(self, part, set))?;
+        let path = match (self.text(&key), self.is_quint()) {
+            (Ok(field), _) if self.fields(value).is_some() => format!("{path}.{field}"),
+            (_, true) => format!("{path}.get({})", self.brief(&key)),
+            (_, false) => format!("{path}[{}]", self.brief(&key)),
+        };
+        self.misfit(&path, &part, set)
+            .or_else(|| Some(format!("{path} = {}, which is not in {}", self.brief(&part), self.description(set))))
+    }
+}

@@ -1,0 +1,264 @@
+//! A worker's copy of the layout: which bits each part has, and the values of its codes.
+
+use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
+
+use rustc_hash::FxHashMap;
+use smallvec::SmallVec;
+
+use super::members::Members;
+use super::shared::{Change, Form};
+use super::{Bits, Block, Packed, Permutation, ShapeId, Shapes, Shared};
+use crate::fault::Attempt;
+use crate::value::Value;
+use crate::value::function::Function;
+
+/// Past this many values a worker forgets its copies, and fetches again those that it needs.
+const MOST_LOCAL_VALUES: usize = 1 << 19;
+
+/// Adjacent bits of a code.
+#[derive(Clone, Copy)]
+pub(super) struct Segment {
+    pub bits: Bits,
+    /// How far to rotate the code to the left to put it in place.
+    pub turn: u32,
+}
+
+pub(super) enum Inside {
+    Nothing,
+    Parts { like: Value, first: ShapeId, count: u32 },
+    Members(Box<Members>),
+}
+
+pub(super) struct Shape {
+    pub inside: Inside,
+    pub segments: SmallVec<[Segment; 2]>,
+    values: Vec<Value>,
+    codes: FxHashMap<Value, u32>,
+    parent: Option<ShapeId>,
+    /// The following cover everything inside it too.
+    pub all_bits: SmallVec<[Bits; 2]>,
+    pub all_shapes: Shapes,
+    pub is_mixed: bool,
+    /// The last value built from its bits, with those bits.
+    pub built: [(SmallVec<[u64; 2]>, Value); 2],
+}
+
+#[derive(Clone, Copy)]
+pub(super) struct Owner {
+    pub shape: ShapeId,
+    /// For the bit of an element, its number in the set.
+    pub member: Option<u16>,
+}
+
+pub(super) fn add_bits(all: &mut SmallVec<[Bits; 2]>, bits: Bits) {
+    match all.iter_mut().find(|known| known.word == bits.word) {
+        Some(known) => known.mask |= bits.mask,
+        None => all.push(bits),
+    }
+}
+
+impl ShapeId {
+    #[inline]
+    pub(super) fn bit(self) -> Shapes {
+        1 << (self.0 % 128)
+    }
+
+    #[inline]
+    pub(super) fn plus(self, count: u32) -> Self {
+        Self(self.0 + count)
+    }
+}
+
+pub(super) fn lock(shared: &Mutex<Shared>) -> MutexGuard<'_, Shared> {
+    shared.lock().unwrap_or_else(PoisonError::into_inner)
+}
+
+impl Packed {
+    pub fn attach(&mut self, shared: Arc<Mutex<Shared>>, permutations: Arc<[Permutation]>) {
+        (self.shared, self.permutations) = (shared, permutations);
+    }
+
+    /// Lays out the state like this one, unless that is done.
+    pub fn lay_out(&mut self, first: &[Value]) -> Attempt<()> {
+        if self.roots.is_empty() {
+            let mut shared = lock(&self.shared);
+            if !shared.is_laid_out() {
+                shared.lay_out(first, &self.permutations)?;
+            }
+            drop(shared);
+            self.sync();
+        }
+        Ok(())
+    }
+
+    #[inline]
+    pub(super) fn shape(&self, shape: ShapeId) -> &Shape {
+        &self.shapes[shape.0 as usize]
+    }
+
+    #[inline]
+    pub(super) fn shape_mut(&mut self, shape: ShapeId) -> &mut Shape {
+        &mut self.shapes[shape.0 as usize]
+    }
+
+    /// Catches up with the other workers. Due before a state of theirs is looked at.
+    pub fn sync(&mut self) {
+        let shared = self.shared.clone();
+        self.follow(&lock(&shared));
+    }
+
+    pub(super) fn follow(&mut self, shared: &Shared) {
+        if self.roots.is_empty() {
+            self.copy_shapes(shared);
+        }
+        for (shape, change) in &shared.changes[self.changes_seen..] {
+            self.apply(*shape, *change, shared);
+            self.changes.push(shape.bit());
+            self.disturbances += 1;
+        }
+        self.changes_seen = shared.changes.len();
+    }
+
+    fn copy_shapes(&mut self, shared: &Shared) {
+        self.roots.clone_from(&shared.roots);
+        self.capacity = shared.capacity();
+        self.words = vec![0; 3 * self.capacity];
+        self.edits = super::write::Edits::new(self.capacity);
+        for part in &shared.parts {
+            let inside = match part.form {
+                Form::Whole => Inside::Nothing,
+                Form::Members => Inside::Members(Box::default()),
+                Form::Split { like, first } => {
+                    let like = shared.pool.value(like, &mut self.decoded);
+                    Inside::Parts { count: Function::of(&like).map_or(0, |view| view.values.len() as u32), like, first }
+                }
+            };
+            let (segments, values, codes, all_bits, built) = Default::default();
+            let parent = part.parent;
+            self.shapes.push(Shape {
+                inside,
+                segments,
+                values,
+                codes,
+                parent,
+                all_bits,
+                all_shapes: 0,
+                is_mixed: false,
+                built,
+            });
+            let shape = ShapeId(self.shapes.len() as u32 - 1);
+            self.upwards(shape, |outer| outer.all_shapes |= shape.bit());
+        }
+    }
+
+    fn upwards(&mut self, shape: ShapeId, mut change: impl FnMut(&mut Shape)) {
+        let mut at = Some(shape);
+        while let Some(shape) = at {
+            change(self.shape_mut(shape));
+            at = self.shape(shape).parent;
+        }
+    }
+
+    fn apply(&mut self, shape: ShapeId, change: Change, shared: &Shared) {
+        let position = self.owners.len() as u32;
+        let bits = Bits { word: position / 64, mask: 1 << (position % 64) };
+        let mut member = None;
+        match (change, &mut self.shapes[shape.0 as usize]) {
+            (Change::Widened, Shape { segments, .. }) => {
+                let width: u32 = segments.iter().map(|segment| segment.bits.mask.count_ones()).sum();
+                let turn = position.wrapping_sub(width) % 64;
+                match segments.last_mut() {
+                    Some(last) if last.bits.word == bits.word && last.turn == turn => last.bits.mask |= bits.mask,
+                    _ => segments.push(Segment { bits, turn }),
+                }
+            }
+            (Change::Member(element), Shape { inside: Inside::Members(members), is_mixed, .. }) => {
+                member = Some(members.add(shared.pool.value(element, &mut self.decoded), bits));
+                *is_mixed |= members.is_mixed;
+            }
+            (Change::Closed, Shape { inside: Inside::Members(members), .. }) => return members.is_closed = true,
+            _ => return self.upwards(shape, |outer| outer.is_mixed = true),
+        }
+        self.owners.push(Owner { shape, member });
+        self.upwards(shape, |outer| {
+            add_bits(&mut outer.all_bits, bits);
+            outer.built = Default::default();
+        });
+    }
+
+    #[inline]
+    pub(super) fn code(&mut self, shape: ShapeId, block: Block) -> u32 {
+        self.touched |= shape.bit();
+        let mut code = 0;
+        for at in 0..self.shape(shape).segments.len() {
+            let segment = self.shape(shape).segments[at];
+            code |= self.read(block, segment.bits).rotate_right(segment.turn);
+        }
+        code as u32
+    }
+
+    pub(super) fn code_in(&self, shape: ShapeId, state: &[u64]) -> u32 {
+        let part =
+            |segment: &Segment| (state[segment.bits.word as usize] & segment.bits.mask).rotate_right(segment.turn);
+        self.shape(shape).segments.iter().map(part).fold(0, |code, part| code | part) as u32
+    }
+
+    #[inline]
+    pub(super) fn value_of(&mut self, shape: ShapeId, code: u32) -> Value {
+        match self.shape(shape).values.get(code as usize) {
+            Some(value) if !value.is_unset() => value.clone(),
+            _ => self.fetch(shape, code),
+        }
+    }
+
+    #[cold]
+    fn fetch(&mut self, shape: ShapeId, code: u32) -> Value {
+        let shared = lock(&self.shared);
+        let reference = shared.parts[shape.0 as usize].dictionary.get_index(code as usize);
+        let value = reference.map_or(Value::Unset, |reference| shared.pool.value(*reference, &mut self.decoded));
+        drop(shared);
+        self.remember(shape, code, value.clone());
+        value
+    }
+
+    fn remember(&mut self, shape: ShapeId, code: u32, value: Value) {
+        self.local_values += 1;
+        if self.local_values + self.decoded.len() > MOST_LOCAL_VALUES {
+            (self.local_values, self.decoded) = Default::default();
+            for shape in self.shapes.iter_mut().filter(|shape| shape.codes.len() > 1 << 10) {
+                (shape.values, shape.codes) = Default::default();
+            }
+        }
+        let shape = self.shape_mut(shape);
+        if shape.values.len() <= code as usize {
+            shape.values.resize(code as usize + 1, Value::Unset);
+        }
+        shape.values[code as usize] = value.clone();
+        shape.codes.insert(value, code);
+    }
+
+    #[inline]
+    pub(super) fn code_for(&mut self, shape: ShapeId, value: &Value) -> Attempt<u32> {
+        match self.shape(shape).codes.get(value) {
+            Some(code) => Ok(*code),
+            None => self.register(shape, value),
+        }
+    }
+
+    #[cold]
+    fn register(&mut self, shape: ShapeId, value: &Value) -> Attempt<u32> {
+        let shared = self.shared.clone();
+        let mut shared = lock(&shared);
+        let (code, reference) = shared.code(shape, value)?;
+        self.follow(&shared);
+        let value = shared.pool.value(reference, &mut self.decoded);
+        drop(shared);
+        self.remember(shape, code, value);
+        Ok(code)
+    }
+
+    /// One word that equal values, and only those, have in common.
+    pub fn identify(&mut self, value: &Value) -> Attempt<u64> {
+        Ok(lock(&self.shared).pool.intern(value)?.0)
+    }
+}

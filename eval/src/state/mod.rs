@@ -1,0 +1,214 @@
+//! States as a few machine words.
+//!
+//! A variable is split into parts along the functions and records of its initial value. Each part is a code
+//! in a dictionary of the values that it has had, in as many bits as that takes. A variable that is a set has
+//! a bit for each element. Bits are only ever added, so a packed state never has to be packed again.
+
+mod layout;
+mod members;
+mod place;
+mod pool;
+mod shared;
+mod symmetry;
+mod write;
+
+use std::sync::{Arc, Mutex};
+
+use crate::value::Value;
+use layout::Shape;
+pub(crate) use members::Selection;
+pub(crate) use place::{Patch, Place};
+use pool::Decoded;
+pub(crate) use shared::Shared;
+pub(crate) use symmetry::{Images, Permutation, group_of, permute};
+
+#[derive(Clone, Copy, PartialEq, Eq, Hash, serde::Serialize, serde::Deserialize)]
+pub(crate) struct ShapeId(pub u32);
+
+/// One of the packed states that a worker holds.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(crate) enum Block {
+    Cur,
+    Next,
+    /// The bits in which the other two differ.
+    Diff,
+}
+
+/// Some bits of one word of the blocks.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(crate) struct Bits {
+    pub word: u32,
+    pub mask: u64,
+}
+
+/// A set of shapes, exact up to 128 of them.
+pub(crate) type Shapes = u128;
+
+/// The blocks that the machine's two sides stand for, if they stand for whole ones.
+#[derive(Clone, Copy, Default, PartialEq, Eq)]
+pub(crate) struct Stage([Option<Block>; 2]);
+
+impl Stage {
+    pub const STATE: Self = Self([Some(Block::Cur), None]);
+    pub const STEP: Self = Self([Some(Block::Cur), Some(Block::Next)]);
+}
+
+/// A worker's view of the layout, the states that it is looking at, and what it has read of them.
+#[derive(Default)]
+pub(crate) struct Packed {
+    shared: Arc<Mutex<Shared>>,
+    permutations: Arc<[Permutation]>,
+    shapes: Vec<Shape>,
+    /// For each variable.
+    roots: Vec<Option<ShapeId>>,
+    /// For each bit in use.
+    owners: Vec<layout::Owner>,
+    changes_seen: usize,
+    decoded: Decoded,
+    local_values: usize,
+    /// The blocks, each of `capacity` words.
+    pub words: Vec<u64>,
+    capacity: usize,
+    stage: Stage,
+    edits: write::Edits,
+
+    pub reads: Vec<Bits>,
+    pub scratch: Vec<Bits>,
+    /// Where the reads of the innermost cached evaluation start.
+    pub reads_from: usize,
+    pub touched: Shapes,
+    /// The shapes that changed, in order. A cached result that touched one is void.
+    pub changes: Vec<Shapes>,
+    /// Counts whatever makes the result of the evaluation under way unfit to be cached.
+    pub disturbances: u64,
+    pub cache_bytes: usize,
+    pub cache_budget: usize,
+    pub cache_nodes: usize,
+    /// The results of cached evaluations.
+    pub out: Vec<u64>,
+}
+
+impl Packed {
+    pub fn taint(&mut self) {
+        self.disturbances += 1;
+    }
+
+    pub fn leave(&mut self) {
+        self.stage = Stage::default();
+    }
+
+    pub fn suspend(&mut self) -> Stage {
+        std::mem::take(&mut self.stage)
+    }
+
+    pub fn without_next(&mut self, shifted: bool) -> Stage {
+        let stage = Stage([self.block(shifted), None]);
+        std::mem::replace(&mut self.stage, stage)
+    }
+
+    pub fn resume(&mut self, stage: Stage) {
+        self.stage = stage;
+    }
+
+    #[inline]
+    pub fn block(&self, shifted: bool) -> Option<Block> {
+        self.stage.0[usize::from(shifted)]
+    }
+
+    /// How many words a state takes at present.
+    #[inline]
+    pub fn width(&self) -> usize {
+        self.owners.len().div_ceil(64)
+    }
+
+    #[inline]
+    fn offset(&self, block: Block) -> usize {
+        block as usize * self.capacity
+    }
+
+    /// `state` may be narrower or wider than the layout, by words that are zero.
+    #[inline]
+    pub fn set_current(&mut self, state: &[u64]) {
+        let width = self.width();
+        for (at, word) in self.words[..width].iter_mut().enumerate() {
+            *word = state.get(at).copied().unwrap_or(0);
+        }
+    }
+
+    #[inline]
+    pub fn set_next(&mut self, state: &[u64]) {
+        for at in 0..self.width() {
+            let word = state.get(at).copied().unwrap_or(0);
+            self.words[self.capacity + at] = word;
+            self.words[2 * self.capacity + at] = word ^ self.words[at];
+        }
+    }
+
+    #[inline]
+    fn read(&mut self, block: Block, bits: Bits) -> u64 {
+        let word = self.offset(block) + bits.word as usize;
+        self.log(Bits { word: word as u32, mask: bits.mask });
+        self.words[word] & bits.mask
+    }
+
+    #[inline]
+    pub fn log(&mut self, bits: Bits) {
+        if self.reads.len() == self.reads.capacity() {
+            self.make_room();
+        }
+        self.reads.push(bits);
+    }
+
+    #[cold]
+    fn make_room(&mut self) {
+        self.compact_reads();
+        self.reads.reserve(self.reads.len().max(1024));
+    }
+
+    /// Drops what the innermost cached evaluation has read twice.
+    pub fn compact_reads(&mut self) {
+        let seen = &mut self.edits.seen;
+        let mut kept = self.reads_from;
+        for at in self.reads_from..self.reads.len() {
+            let Bits { word, mask } = self.reads[at];
+            let mask = mask & !seen[word as usize];
+            if mask != 0 {
+                seen[word as usize] |= mask;
+                self.reads[kept] = Bits { word, mask };
+                kept += 1;
+            }
+        }
+        self.reads.truncate(kept);
+        self.reads[self.reads_from..].iter().for_each(|bits| seen[bits.word as usize] = 0);
+    }
+
+    /// The values of the variables in a packed state.
+    pub fn unpack(&mut self, state: &[u64]) -> Vec<Value> {
+        self.sync();
+        self.set_current(state);
+        let mark = self.reads.len();
+        let roots = self.roots.clone();
+        let values =
+            roots.iter().map(|root| root.map_or(Value::Unset, |root| self.build(Place::new(root, Block::Cur))));
+        let values = values.collect();
+        self.reads.truncate(mark);
+        values
+    }
+}
+
+impl crate::machine::Machine {
+    /// Makes the variables stand for the parts of the blocks, ready for a fresh evaluation.
+    #[inline]
+    pub fn stage(&mut self, stage: Stage) {
+        if self.packed.stage != stage {
+            for (side, block) in [&mut self.cur, &mut self.next].into_iter().zip(stage.0) {
+                for (value, root) in side.values.iter_mut().zip(&self.packed.roots) {
+                    *value =
+                        root.zip(block).map_or(Value::Unset, |(root, block)| Value::Place(Place::new(root, block)));
+                }
+            }
+            self.packed.stage = stage;
+        }
+        self.restamp();
+    }
+}

@@ -1,0 +1,240 @@
+//! Immutable values.
+//!
+//! A value belongs to one thread, so its reference count is a plain integer that no other core touches.
+//! Workers share values only through the pool of `state`.
+
+pub(crate) mod function;
+pub(crate) mod integer;
+pub(crate) mod order;
+pub(crate) mod set;
+pub(crate) mod symbolic;
+pub(crate) mod tree;
+
+use std::cell::{Cell, OnceCell};
+use std::rc::Rc;
+
+use num_bigint::BigInt;
+use primed_model::Symbol;
+
+use crate::fault::{Attempt, Expected, Fault, Problem};
+use crate::machine::{Machine, Res};
+use crate::state::{Patch, Place};
+use symbolic::Symbolic;
+use tree::Tree;
+
+/// Every payload is one word, so that a value travels in two registers.
+#[derive(Clone, Default)]
+pub(crate) enum Value {
+    /// A variable or slot that has no value yet.
+    #[default]
+    Unset,
+    False,
+    True,
+    Int(i64),
+    Str(Atom),
+    Model(Atom),
+    /// A part of a packed state that has not been read yet. Never inside another value.
+    Place(Place),
+    /// A place with changes. Never inside another value.
+    Patch(Rc<Patch>),
+    Heap(Rc<Node>),
+}
+
+/// A symbol, and for a model value its type.
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+pub(crate) struct Atom(pub u64);
+
+impl Atom {
+    pub fn new(symbol: Symbol) -> Self {
+        Self(u64::from(symbol.0) << 32)
+    }
+
+    pub fn model(symbol: Symbol, name: &str) -> Self {
+        let mut chars = name.chars();
+        match (chars.next(), chars.next(), chars.next()) {
+            (Some(tag), Some('_'), Some(_)) => Self(Self::new(symbol).0 | u64::from(tag)),
+            _ => Self::new(symbol),
+        }
+    }
+
+    pub fn symbol(self) -> Symbol {
+        Symbol((self.0 >> 32) as u32)
+    }
+
+    /// Zero if it has none.
+    pub fn model_type(self) -> u32 {
+        self.0 as u32
+    }
+}
+
+pub(crate) struct Node {
+    /// Zero until it is computed.
+    hash: Cell<u32>,
+    /// Its number in the pool, or zero.
+    pub id: Cell<u32>,
+    /// How many small updates in a row led here. A long run is a fold that grows a collection.
+    growth: Cell<u8>,
+    pub kind: Kind,
+}
+
+pub(crate) enum Kind {
+    /// Sorted, without repeats.
+    Set(Box<[Value]>),
+    Seq(SeqStyle, Box<[Value]>),
+    /// The keys are a `Set`. In TLA+ they are never `1..n`, which is a `Seq`.
+    Map(MapStyle, Rc<Node>, Box<[Value]>),
+    Variant(Atom, Value),
+    /// Not empty.
+    Range(i64, i64, OnceCell<Value>),
+    /// Beyond 64 bits.
+    Big(Box<BigInt>),
+    /// A string that is not a symbol of the spec.
+    Text(Box<str>),
+    Symbolic(Box<Symbolic>, OnceCell<Value>),
+    Tree(Box<Tree>, OnceCell<Value>),
+    /// A function whose domain cannot be listed.
+    Rule(Box<Rule>),
+    /// An argument that failed, which matters only if it is used.
+    Failed(Box<Fault>),
+}
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(crate) enum SeqStyle {
+    Tuple,
+    List,
+}
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(crate) enum MapStyle {
+    /// TLA+'s functions and records, and Quint's records.
+    Function,
+    /// Quint's maps, which never turn into sequences or records.
+    Map,
+}
+
+pub(crate) type Callback = Rc<dyn Fn(&mut Machine, &Value) -> Res<Value>>;
+
+/// Code to run on the elements of a set.
+pub(crate) struct Rule {
+    pub domain: Value,
+    pub body: Callback,
+}
+
+impl Node {
+    pub fn new(kind: Kind) -> Rc<Self> {
+        Rc::new(Self { hash: Cell::new(0), id: Cell::new(0), growth: Cell::new(0), kind })
+    }
+
+    /// The elements of a `Set`.
+    #[inline]
+    pub fn keys(&self) -> &[Value] {
+        match &self.kind {
+            Kind::Set(items) => items,
+            _ => &[],
+        }
+    }
+}
+
+impl From<bool> for Value {
+    #[inline]
+    fn from(truth: bool) -> Self {
+        if truth { Self::True } else { Self::False }
+    }
+}
+
+impl From<Kind> for Value {
+    #[inline]
+    fn from(kind: Kind) -> Self {
+        Self::Heap(Node::new(kind))
+    }
+}
+
+impl Value {
+    pub fn tuple(items: impl Into<Box<[Value]>>) -> Self {
+        Kind::Seq(SeqStyle::Tuple, items.into()).into()
+    }
+
+    pub fn sorted_set(items: impl Into<Box<[Value]>>) -> Self {
+        Kind::Set(items.into()).into()
+    }
+
+    #[inline]
+    pub fn kind(&self) -> Option<&Kind> {
+        match self {
+            Self::Heap(node) => Some(&node.kind),
+            _ => None,
+        }
+    }
+
+    /// Whether it must be read from a packed state before it can be used.
+    #[inline]
+    pub fn is_lazy(&self) -> bool {
+        matches!(self, Self::Place(_) | Self::Patch(_))
+    }
+
+    #[inline]
+    pub fn is_unset(&self) -> bool {
+        matches!(self, Self::Unset)
+    }
+
+    #[inline]
+    pub fn truth(&self) -> Attempt<bool> {
+        match self {
+            Self::True => Ok(true),
+            Self::False => Ok(false),
+            _ => Err(self.is_not(Expected::Boolean)),
+        }
+    }
+
+    pub fn is_set(&self) -> bool {
+        match self.kind() {
+            Some(Kind::Set(_) | Kind::Range(..) | Kind::Symbolic(..)) => true,
+            Some(Kind::Tree(tree, _)) => matches!(**tree, Tree::Set(_)),
+            _ => false,
+        }
+    }
+
+    pub fn is_string(&self) -> bool {
+        matches!(self, Self::Str(_)) || matches!(self.kind(), Some(Kind::Text(_)))
+    }
+
+    /// An untyped model value may be compared with anything, and is in no set of another kind.
+    pub fn is_untyped_model(&self) -> bool {
+        matches!(self, Self::Model(atom) if atom.model_type() == 0)
+    }
+
+    #[cold]
+    pub fn is_not(&self, expected: Expected) -> Box<Problem> {
+        Box::new(Problem::WrongKind { expected, found: self.clone() })
+    }
+
+    /// The same value with a flat collection at the top.
+    pub fn flat(&self) -> Attempt<&Value> {
+        match self.kind() {
+            Some(Kind::Tree(tree, flat)) => Ok(flat.get_or_init(|| tree.flatten())),
+            Some(Kind::Range(_, _, flat) | Kind::Symbolic(_, flat)) => match flat.get() {
+                Some(flat) => Ok(flat),
+                None => {
+                    let built = symbolic::build(self)?;
+                    Ok(flat.get_or_init(|| built))
+                }
+            },
+            _ => Ok(self),
+        }
+    }
+
+    fn growth(&self) -> u8 {
+        match self {
+            Self::Heap(node) => node.growth.get(),
+            _ => 0,
+        }
+    }
+
+    /// Notes that this value is a small update of `parent`.
+    fn grown_from(self, parent: &Value) -> Self {
+        if let Self::Heap(node) = &self {
+            node.growth.set(parent.growth().saturating_add(1));
+        }
+        self
+    }
+}

@@ -1,0 +1,38 @@
+//! `replay`: is a recorded trace a behaviour of the spec?
+
+use primed_eval::{Verdict, World};
+use primed_text::Diagnostic;
+
+use crate::cli::ReplayArgs;
+use crate::load::Context;
+use crate::outcome::{Attempt, Outcome, codes};
+use crate::output::{BAD, GOOD, itf};
+
+pub fn replay(args: &ReplayArgs, context: &Context) -> Attempt {
+    let unreadable = |cause: String| {
+        Outcome::refusal(Diagnostic::error(
+            codes::UNREADABLE_TRACE,
+            format!("cannot read the trace {}: {cause}", args.trace.display()),
+        ))
+    };
+    if !(args.model.invariant.is_empty() && args.model.invariants.is_empty() && args.model.temporal.is_empty()) {
+        return Err(Outcome::refusal(Diagnostic::error(
+            codes::USAGE,
+            "`replay` checks the steps of a trace, and no properties",
+        )));
+    }
+    let text = std::fs::read_to_string(&args.trace).map_err(|error| unreadable(error.kind().to_string()))?;
+    let observations = itf::read(text.trim_start_matches('\u{feff}')).map_err(unreadable)?;
+    let (mut model, sources) = args.model.load(Vec::new())?;
+    model.properties.clear();
+    let world = World::new(model, sources, args.model.scope.settings(Some(&args.model.spec), context));
+    let mut outcome = Outcome::of(primed_eval::replay(&world, &observations), &world);
+    outcome.summary = match outcome.report.verdict {
+        Verdict::Ok => {
+            format!("{GOOD}ok{GOOD:#}: the trace of {} states is a behaviour of the spec.\n", observations.len())
+        }
+        Verdict::Rejected => format!("{BAD}rejected{BAD:#}: the trace is not a behaviour of the spec.\n"),
+        _ => String::new(),
+    };
+    Ok(outcome)
+}

@@ -1,0 +1,83 @@
+//! `test`: Quint's `run` definitions.
+
+use std::fmt::Write;
+use std::time::Instant;
+
+use primed_eval::{Report, Settings, TestOptions, TestResult, Verdict, World};
+use primed_model::{Formula, Goal, Language};
+use primed_text::Diagnostic;
+
+use crate::cli::TestArgs;
+use crate::load::{self, Context};
+use crate::outcome::{Attempt, Outcome, codes};
+use crate::output::{self, BAD, GOOD, Style, plain};
+
+pub fn test(args: &TestArgs, context: &Context) -> Attempt {
+    if load::language_of(&args.spec)? == Language::Tla {
+        let diagnostic = Diagnostic::error(codes::USAGE, "`test` runs the `run` definitions of a .qnt file");
+        return Err(Outcome::refusal(diagnostic.help("to evaluate the ASSUMEs of a TLA+ module, use `primed check`")));
+    }
+    let started = Instant::now();
+    let (model, sources) = load::load(Language::Quint, &args.scope.request(Goal::Test, Some(&args.spec)))?;
+    let is_chosen = |test: &&Formula| {
+        let name = test.name.rsplit("::").next().unwrap_or_default();
+        args.pattern.as_ref().map_or(name.ends_with("Test"), |pattern| pattern.is_match(name))
+    };
+    let tests: Vec<Formula> = model.tests.iter().filter(is_chosen).cloned().collect();
+    let world = World::new(
+        model,
+        sources,
+        Settings { seed: args.scope.seed_or_random(), ..args.scope.settings(Some(&args.spec), context) },
+    );
+    let options =
+        TestOptions { workers: load::workers(args.samples.workers), samples: args.samples.count(&args.scope) };
+    let results = primed_eval::test(&world, &tests, &options);
+
+    let has = |verdict| move |result: &&TestResult| result.report.verdict == verdict;
+    let passed: Vec<&TestResult> = results.iter().filter(has(Verdict::Ok)).collect();
+    let failed: Vec<&TestResult> =
+        results.iter().filter(|result| !has(Verdict::Ok)(result) && !has(Verdict::Incomplete)(result)).collect();
+    let verdict = match (failed.len(), results.len() - passed.len()) {
+        (_, 0) => Verdict::Ok,
+        (0, _) => Verdict::Incomplete,
+        _ => Verdict::Failed,
+    };
+    let mut outcome = Outcome::of(Report::new(verdict, Vec::new()), &world);
+    let mut text = format!("\n  {}\n", world.model.name);
+    for result in &results {
+        let _ = match result.report.verdict {
+            Verdict::Ok => writeln!(text, "    {GOOD}ok{GOOD:#} {} passed {} test(s)", result.name, result.samples),
+            Verdict::Incomplete => writeln!(text, "    -- {} was interrupted", result.name),
+            _ => writeln!(text, "    {BAD}failed{BAD:#} {} after {} test(s)", result.name, result.samples),
+        };
+    }
+    for result in &failed {
+        let failure = Outcome::of(result.report.clone(), &world);
+        let _ = write!(text, "\n{BAD}{}:{BAD:#}\n\n{}", result.name, output::text(&failure, &Style::of(&args.traces)));
+        let name = result.name.rsplit("::").next().unwrap_or_default();
+        let _ = writeln!(text, "Use --seed={:#x} --match={} to repeat.", result.seed, plain(name));
+    }
+    let _ = writeln!(text, "\n  {} passing ({}ms)", passed.len(), started.elapsed().as_millis());
+    if !failed.is_empty() {
+        let _ = writeln!(text, "  {} failed", failed.len());
+    }
+    outcome.summary = text;
+    if context.format == output::Format::Json || args.traces.out.is_some() {
+        outcome.report.diagnostics = failed.iter().flat_map(|result| result.report.diagnostics.clone()).collect();
+    }
+    for (field, results) in [("passed", &passed), ("failed", &failed)] {
+        outcome.set(field, results.iter().map(|result| result.name.clone()).collect::<Vec<_>>());
+    }
+    for (pattern, (number, result)) in
+        args.traces.out_itf.iter().flat_map(|pattern| results.iter().enumerate().map(move |each| (pattern, each)))
+    {
+        let path = output::itf::path(
+            &pattern.replace("{test}", &result.name),
+            number,
+            results.len() > 1 && !pattern.contains("{test}"),
+        );
+        let trace = output::itf::trace(&result.report.trace, result.report.verdict, &world.sources, &args.traces);
+        outcome.write(&path, &trace.to_string());
+    }
+    Ok(outcome)
+}

@@ -1,0 +1,88 @@
+//! `check --watch`: checks again whenever a file of the model is saved.
+
+use std::collections::BTreeSet;
+use std::path::{Path, PathBuf};
+use std::sync::atomic::{AtomicBool, Ordering};
+use std::sync::{Arc, Mutex, PoisonError, mpsc};
+use std::time::Duration;
+
+use notify::{EventKind, RecursiveMode, Watcher};
+use primed_text::{Diagnostic, Origin};
+
+use super::{check, finish};
+use crate::cli::CheckArgs;
+use crate::load::Context;
+use crate::outcome::{Outcome, codes};
+use crate::output::{self, Format};
+
+/// An editor saves in several steps.
+const SETTLING: Duration = Duration::from_millis(40);
+
+/// With its folder resolved, as the watcher reports it. The file itself need not exist yet.
+fn resolved(path: &Path) -> Option<PathBuf> {
+    let path = path.canonicalize().or_else(|_| std::path::absolute(path)).ok()?;
+    Some(path.parent()?.canonicalize().ok()?.join(path.file_name()?))
+}
+
+/// The files of the model as far as it loads now, and whether it does.
+fn files_of(args: &CheckArgs) -> (BTreeSet<PathBuf>, bool) {
+    let (sources, loads) =
+        args.model.load(Vec::new()).map_or_else(|failure| (failure.sources, false), |(_, sources)| (sources, true));
+    let read = sources.files().filter(|(_, file)| file.origin == Origin::File).map(|(_, file)| file.path.clone());
+    let config = args.model.scope.config.clone().unwrap_or_else(|| args.model.spec.with_extension("cfg"));
+    (read.chain([args.model.spec.clone(), config]).filter_map(|path| resolved(&path)).collect(), loads)
+}
+
+pub fn watch(args: &CheckArgs, format: Format) -> u8 {
+    let context = Context { format, interrupt: Arc::<AtomicBool>::default() };
+    let files = Arc::new(Mutex::new((BTreeSet::new(), false)));
+    let (saved, saves) = mpsc::channel();
+    let (watched, interrupt) = (files.clone(), context.interrupt.clone());
+    let on_event = move |event: notify::Result<notify::Event>| {
+        let Ok(event) = event else { return };
+        let (files, loads) = &*watched.lock().unwrap_or_else(PoisonError::into_inner);
+        // A model that does not load may be waiting for a file that it does not have yet.
+        let matters = |path: &PathBuf| files.contains(path) || (!loads && crate::load::language_of(path).is_ok());
+        if !matches!(event.kind, EventKind::Access(_)) && event.paths.iter().any(matters) {
+            interrupt.store(true, Ordering::Relaxed);
+            let _ = saved.send(());
+        }
+    };
+    let refuse = |error: notify::Error| {
+        finish(
+            Err(Outcome::refusal(Diagnostic::error(codes::USAGE, format!("cannot watch the files: {error}")))),
+            format,
+            &args.traces,
+        )
+    };
+    let mut watcher = match notify::recommended_watcher(on_event) {
+        Ok(watcher) => watcher,
+        Err(error) => return refuse(error),
+    };
+    loop {
+        let current = files_of(args);
+        if current.0.is_empty() {
+            return finish(check::command(args, &context), format, &args.traces);
+        }
+        if let Err(error) = current
+            .0
+            .iter()
+            .filter_map(|file| file.parent())
+            .try_for_each(|folder| watcher.watch(folder, RecursiveMode::NonRecursive))
+        {
+            return refuse(error);
+        }
+        *files.lock().unwrap_or_else(PoisonError::into_inner) = current;
+        context.interrupt.store(false, Ordering::Relaxed);
+        let attempt = check::command(args, &context);
+        if saves.try_recv().is_err() {
+            output::clear_screen(format);
+            finish(attempt, format, &args.traces);
+            output::print_error("Watching for changes. Ctrl-C ends.\n");
+            if saves.recv().is_err() {
+                return 0;
+            }
+        }
+        while saves.recv_timeout(SETTLING).is_ok() {}
+    }
+}

@@ -1,0 +1,20 @@
+//! `primed` checks Quint and TLA+ specs. This crate is its command; the README is the place to start.
+//!
+//! ```no_run
+//! let exit_code = primed::run(["primed", "check", "queue.qnt", "--invariant", "safe"]);
+//! assert_eq!(exit_code, 0);
+//! ```
+
+mod cli;
+mod commands;
+mod interrupt;
+mod load;
+mod outcome;
+mod output;
+
+use std::ffi::OsString;
+
+/// Runs a command line, whose first word is the program's name, and returns its exit code.
+pub fn run<T: Into<OsString>>(words: impl IntoIterator<Item = T>) -> u8 {
+    commands::dispatch(words.into_iter().map(Into::into).collect())
+}

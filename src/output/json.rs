@@ -1,0 +1,98 @@
+//! The result of `--json`. `docs/formats.md` describes it.
+
+use primed_eval::{ActionCoverage, Ending, Trace};
+use primed_model::Language;
+use primed_text::{Diagnostic, Sources, Span};
+use serde_json::{Map, Value as Json, json};
+
+use super::diagnostic::severity_name;
+use super::itf;
+use crate::outcome::{Outcome, verdict_name};
+
+const VERSION: u32 = 1;
+
+fn located(span: Option<Span>, sources: &Sources, mut fields: Json) -> Json {
+    if let Some(span) = span {
+        let at = sources.location(span);
+        fields["file"] = sources.file(span.file).path.to_string_lossy().into();
+        (fields["line"], fields["column"]) = (at.line.into(), at.column.into());
+    }
+    fields
+}
+
+fn diagnostic(diagnostic: &Diagnostic, sources: &Sources) -> Json {
+    let labels: Vec<Json> = diagnostic
+        .labels
+        .iter()
+        .map(|label| located(Some(label.span), sources, json!({"message": label.message})))
+        .collect();
+    let fields = json!({
+        "severity": severity_name(diagnostic.severity),
+        "code": diagnostic.code.0,
+        "message": diagnostic.message,
+        "help": diagnostic.help,
+        "labels": labels,
+    });
+    located(diagnostic.span(), sources, fields)
+}
+
+fn add_trace(trace: &Trace, language: Language, to: &mut Map<String, Json>) {
+    let step = |step: &primed_eval::Step| {
+        let mut fields = json!({"action": step.label.text(language), "state": itf::record(&step.state)});
+        if let Some(alias) = &step.alias {
+            fields["alias"] = itf::record(alias);
+        }
+        fields
+    };
+    to.insert("trace".into(), trace.steps.iter().map(step).collect());
+    to.extend(loop_start(trace).map(|start| ("loop".to_owned(), start.into())));
+}
+
+pub fn loop_start(trace: &Trace) -> Option<usize> {
+    match trace.ending {
+        Ending::Finite => None,
+        Ending::Stutters => trace.steps.len().checked_sub(1),
+        Ending::Loops(start) => Some(start),
+    }
+}
+
+pub fn coverage(actions: &[ActionCoverage], sources: &Sources) -> Json {
+    let each = |action: &ActionCoverage| {
+        located(
+            Some(action.span),
+            sources,
+            json!({"action": action.name, "fired": action.fired, "found": action.found}),
+        )
+    };
+    actions.iter().map(each).collect()
+}
+
+pub fn result(outcome: &Outcome) -> Json {
+    let report = &outcome.report;
+    let mut fields = Map::from_iter([
+        ("version".to_owned(), VERSION.into()),
+        ("verdict".to_owned(), verdict_name(report.verdict).into()),
+    ]);
+    fields.extend(report.name.clone().map(|name| ("name".to_owned(), name.into())));
+    if let Some(counts) = report.counts {
+        let counts = [("distinct", counts.distinct), ("generated", counts.generated), ("depth", counts.depth)];
+        fields.extend(counts.map(|(name, count)| (name.to_owned(), count.into())));
+    }
+    fields.extend(outcome.fields.clone());
+    if !report.trace.steps.is_empty() {
+        add_trace(&report.trace, outcome.language, &mut fields);
+    }
+    if !report.others.is_empty() {
+        let other = |(name, trace): &(String, Trace)| {
+            let mut fields = Map::from_iter([("name".to_owned(), name.as_str().into())]);
+            add_trace(trace, outcome.language, &mut fields);
+            fields
+        };
+        fields.insert("others".into(), report.others.iter().map(other).collect());
+    }
+    fields.insert(
+        "diagnostics".into(),
+        report.diagnostics.iter().map(|each| diagnostic(each, &outcome.sources)).collect(),
+    );
+    fields.into()
+}

@@ -1,0 +1,141 @@
+//! Every form in which an outcome is shown or saved.
+
+pub mod diagnostic;
+pub mod dot;
+mod html;
+pub mod itf;
+pub mod json;
+mod progress;
+pub mod summary;
+pub mod trace;
+
+use std::io::{IsTerminal, Write};
+
+use anstyle::AnsiColor;
+use primed_eval::Verdict;
+
+use crate::cli::TraceArgs;
+use crate::outcome::{Outcome, exit_code};
+pub use progress::Progress;
+
+pub const GOOD: anstyle::Style = AnsiColor::Green.on_default().bold();
+pub const BAD: anstyle::Style = AnsiColor::Red.on_default().bold();
+pub const UNSURE: anstyle::Style = AnsiColor::Yellow.on_default().bold();
+pub const STRONG: anstyle::Style = anstyle::Style::new().bold();
+pub const FAINT: anstyle::Style = anstyle::Style::new().dimmed();
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Format {
+    Text,
+    Json,
+}
+
+#[derive(Clone, Copy, Default, PartialEq, Eq, PartialOrd, Ord)]
+pub enum Detail {
+    Silent,
+    NoTraces,
+    #[default]
+    Changes,
+    WholeStates,
+}
+
+#[derive(Default)]
+pub struct Style {
+    pub detail: Detail,
+    pub hidden: Vec<String>,
+}
+
+impl Style {
+    pub fn of(args: &TraceArgs) -> Self {
+        let detail = match args.verbosity {
+            Some(0) => Detail::Silent,
+            Some(1) => Detail::NoTraces,
+            Some(2) | None => Detail::Changes,
+            Some(_) => Detail::WholeStates,
+        };
+        Self { detail, hidden: args.hide.clone() }
+    }
+}
+
+/// A user's text with nothing in it that a terminal would act on. Byte offsets stay as they were.
+pub fn plain(text: &str) -> String {
+    let mut result = String::with_capacity(text.len());
+    for c in text.chars() {
+        match c {
+            '\n' | '\t' => result.push(c),
+            _ if c.is_control() => result.extend(std::iter::repeat_n(if c == '\r' { ' ' } else { '?' }, c.len_utf8())),
+            _ => result.push(c),
+        }
+    }
+    result
+}
+
+/// Styles are dropped in a pipe and under `NO_COLOR`. A reader that has gone away is no error.
+pub fn print(text: &str) {
+    drop(anstream::stdout().lock().write_all(text.as_bytes()));
+}
+
+pub fn print_error(text: &str) {
+    drop(anstream::stderr().lock().write_all(text.as_bytes()));
+}
+
+pub fn print_from_spec(line: &str, format: Format) {
+    let line = plain(line) + "\n";
+    if format == Format::Json { print_error(&line) } else { print(&line) }
+}
+
+pub fn clear_screen(format: Format) {
+    if format == Format::Text && std::io::stdout().is_terminal() {
+        drop(std::io::stdout().write_all(b"\x1b[2J\x1b[H"));
+    }
+}
+
+/// The traces, then the diagnostics, then the summary.
+pub fn text(outcome: &Outcome, style: &Style) -> String {
+    let mut text = String::new();
+    let report = &outcome.report;
+    let traces = [(report.name.as_deref().unwrap_or_default(), &report.trace)].into_iter();
+    let traces = traces.chain(report.others.iter().map(|(name, trace)| (name.as_str(), trace)));
+    for (at, (name, trace)) in
+        traces.enumerate().filter(|(_, (_, trace))| !trace.steps.is_empty() && style.detail > Detail::NoTraces)
+    {
+        if !report.others.is_empty() {
+            text += &format!("{STRONG}Trace {} of {}{STRONG:#} {}\n\n", at + 1, report.others.len() + 1, plain(name));
+        }
+        text += &trace::story(trace, outcome.language, style);
+    }
+    text.extend(report.diagnostics.iter().map(|each| diagnostic::render(each, &outcome.sources)));
+    text + &outcome.summary
+}
+
+pub fn show(outcome: &Outcome, format: Format, style: &Style) {
+    let is_error = exit_code(outcome.report.verdict) == exit_code(Verdict::EvalError);
+    match format {
+        Format::Json => drop(writeln!(std::io::stdout().lock(), "{}", json::result(outcome))),
+        Format::Text if is_error => print_error(&text(outcome, style)),
+        Format::Text if style.detail == Detail::Silent => {}
+        Format::Text => print(&text(outcome, style)),
+    }
+}
+
+pub fn write_files(outcome: &mut Outcome, args: &TraceArgs) {
+    if let Some(pattern) = &args.out_itf {
+        let report = &outcome.report;
+        let traces = [&report.trace].into_iter().chain(report.others.iter().map(|(_, trace)| trace));
+        let files: Vec<_> = (traces.filter(|trace| !trace.steps.is_empty()).enumerate())
+            .map(|(number, trace)| {
+                (
+                    itf::path(pattern, number, !report.others.is_empty()),
+                    itf::trace(trace, report.verdict, &outcome.sources, args),
+                )
+            })
+            .collect();
+        files.iter().for_each(|(path, trace)| outcome.write(path, &trace.to_string()));
+    }
+    if let Some(path) = &args.html {
+        outcome.write(path, &html::page(outcome));
+    }
+    if let Some(path) = &args.out {
+        outcome.write(path, &json::result(outcome).to_string());
+    }
+}

@@ -1,0 +1,100 @@
+//! The closing lines of a run.
+
+use std::time::Duration;
+
+use primed_eval::{ActionCoverage, Report, Verdict};
+use primed_model::{Behavior, Model};
+
+use super::{BAD, GOOD, STRONG, UNSURE, plain};
+use crate::cli::CheckArgs;
+use crate::outcome::exit_code;
+
+/// `1,365,705`
+pub fn number(count: u64) -> String {
+    let digits = count.to_string();
+    let groups: Vec<_> = digits.as_bytes().rchunks(3).rev().map(String::from_utf8_lossy).collect();
+    groups.join(",")
+}
+
+fn counted(count: usize, one: &str, many: &str) -> Option<String> {
+    (count > 0).then(|| format!("{count} {}", if count == 1 { one } else { many }))
+}
+
+/// What a pass of this model shows.
+pub fn asked_of(model: &Model) -> String {
+    let names: Vec<String> =
+        model.invariants.iter().chain(&model.properties).map(|formula| plain(&formula.name)).collect();
+    let held = match &names[..] {
+        _ if matches!(model.behavior, Behavior::None) => {
+            return counted(model.assumptions.len(), "assumption holds", "assumptions hold")
+                .unwrap_or("there is nothing to check".into());
+        }
+        [] => None,
+        [only] => Some(format!("{only} holds")),
+        [some @ .., last] if names.concat().len() < 90 => Some(format!("{} and {last} hold", some.join(", "))),
+        _ => Some(format!("all {} properties hold", names.len())),
+    };
+    match (held, model.check_deadlock) {
+        (Some(held), true) => format!("{held}, and there is no deadlock"),
+        (Some(held), false) => held,
+        (None, true) => "there is no deadlock, but no invariant or property was given".into(),
+        (None, false) => "no invariant or property was given, so only the states were counted".into(),
+    }
+}
+
+pub fn of_check(report: &Report, args: &CheckArgs, asked: &str, took: Duration) -> String {
+    let name = plain(report.name.as_deref().unwrap_or_default());
+    let after = counted(report.trace.steps.len().saturating_sub(1), "step", "steps")
+        .map_or("in an initial state".into(), |steps| format!("after {steps}"));
+    let headline = match report.verdict {
+        Verdict::Ok if let Some(invariant) = &args.inductive_invariant => {
+            format!("{GOOD}ok{GOOD:#}: {} is an inductive invariant", plain(invariant))
+        }
+        Verdict::Ok if !args.reachable.is_empty() => format!("{GOOD}ok{GOOD:#}: {name} is reachable {after}"),
+        Verdict::Ok if !args.always_reachable.is_empty() => {
+            format!(
+                "{GOOD}ok{GOOD:#}: {} stays reachable from every state",
+                plain(&args.always_reachable.join(", and "))
+            )
+        }
+        Verdict::Ok => format!("{GOOD}ok{GOOD:#}: {asked}"),
+        Verdict::Invariant | Verdict::ActionProperty => format!("{BAD}violated{BAD:#}: {name}, {after}"),
+        Verdict::Liveness => format!("{BAD}violated{BAD:#}: {name}"),
+        Verdict::Deadlock => format!("{BAD}deadlock{BAD:#}: {after}"),
+        Verdict::Incomplete => {
+            format!("{UNSURE}incomplete{UNSURE:#}: no violation in what was searched, which is not a proof")
+        }
+        _ => return String::new(),
+    };
+    let figures = report.counts.filter(|counts| counts.generated > 0).map(|counts| {
+        let queue = if report.verdict == Verdict::Incomplete {
+            format!(", {} not expanded", number(counts.queue))
+        } else {
+            String::new()
+        };
+        let (distinct, generated) = (number(counts.distinct), number(counts.generated));
+        format!(
+            "{distinct} distinct states, {generated} generated{queue}, depth {}, in {:.2} s\n",
+            counts.depth,
+            took.as_secs_f64()
+        )
+    });
+    format!("{headline}.\n{}", figures.unwrap_or_default())
+}
+
+/// The line that scripts around Quint look for.
+pub fn as_quint(verdict: Verdict, figures: &str) -> String {
+    match exit_code(verdict) {
+        0 => format!("{GOOD}[ok]{GOOD:#} No violation found ({figures}).\n"),
+        1 => format!("{BAD}[violation]{BAD:#} Found an issue ({figures}).\n"),
+        _ => String::new(),
+    }
+}
+
+pub fn coverage(actions: &[ActionCoverage]) -> String {
+    let width = actions.iter().map(|action| action.name.chars().count()).fold("action".len(), usize::max);
+    let row = |name: &str, fired: &str, found: &str| format!("{name:width$}  {fired:>14}  {found:>14}");
+    let rows =
+        actions.iter().map(|action| row(&plain(&action.name), &number(action.fired), &number(action.found)) + "\n");
+    format!("{STRONG}{}{STRONG:#}\n{}\n", row("action", "fired", "new states"), rows.collect::<String>())
+}
