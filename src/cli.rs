@@ -6,6 +6,8 @@ use std::time::Duration;
 use clap::{Args, Parser, Subcommand, ValueEnum};
 use primed_model::Language;
 
+use crate::commands::{CompareArgs, MutateArgs, SuiteArgs, TlcArgs, TranslateArgs};
+
 const EXAMPLES: &str = "\
 Examples:
   primed check Queue.tla                       use Queue.cfg, as TLC does
@@ -48,6 +50,16 @@ pub enum Command {
     Repl(ReplArgs),
     /// Tell whether an ITF trace is a behaviour of the spec
     Replay(ReplayArgs),
+    /// Run a file of checks, each with its expected result
+    Suite(SuiteArgs),
+    /// Weaken the spec one change at a time, and tell which changes its properties catch
+    Mutate(MutateArgs),
+    /// Run TLC on the same model, or on each of a suite (a .toml file), and compare
+    Compare(CompareArgs),
+    /// Write a Quint spec as TLA+
+    Translate(TranslateArgs),
+    /// `check`, with TLC's flags, output and exit codes
+    Tlc(TlcArgs),
     /// Serve an editor over standard input and output
     Lsp(LspArgs),
     /// Print a completion script for a shell

@@ -16,6 +16,11 @@ pub mod codes {
         UNREACHABLE = "unreachable",
         NOT_INDUCTIVE = "not-inductive",
         GRAPH_TOO_LARGE = "graph-too-large",
+        BAD_SUITE = "bad-suite",
+        UNEXPECTED_RESULT = "unexpected-result",
+        STALE_TABLE = "stale-table",
+        UNCAUGHT_CHANGE = "uncaught-change",
+        NO_TLC = "no-tlc",
     }
 }
 

@@ -1,13 +1,19 @@
 //! One module for each command. Each gives an [`Outcome`], which is printed here.
 
+mod batch;
 pub mod check;
+mod compare;
 mod eval;
 mod inductive;
+mod mutate;
 mod repl;
 mod replay;
 mod run;
 mod statics;
+mod suite;
 mod test;
+mod tlc;
+mod translate;
 mod watch;
 
 use std::ffi::OsString;
@@ -19,8 +25,10 @@ use crate::cli::{Cli, Command, TraceArgs};
 use crate::load::Context;
 use crate::outcome::{Attempt, Outcome, codes};
 use crate::output::{self, Format, Style};
+pub use {compare::CompareArgs, mutate::MutateArgs, suite::SuiteArgs, tlc::TlcArgs, translate::TranslateArgs};
 
 pub fn dispatch(words: Vec<OsString>) -> u8 {
+    let words = tlc::expand_link(words);
     let cli = match Cli::try_parse_from(&words) {
         Ok(cli) => cli,
         Err(error) if error.use_stderr() && words.iter().any(|word| word == "--json") => {
@@ -53,6 +61,11 @@ pub fn dispatch(words: Vec<OsString>) -> u8 {
         Command::Eval(args) => finish(eval::eval(&args, &context()), format, &plain),
         Command::Repl(args) => repl::repl(&args, &context()),
         Command::Replay(args) => finish(replay::replay(&args, &context()), format, &args.traces),
+        Command::Suite(args) => finish(suite::suite(&args, &context()), format, &plain),
+        Command::Mutate(args) => finish(mutate::mutate(&args, &context()), format, &plain),
+        Command::Compare(args) => finish(compare::compare(&args, &context()), format, &plain),
+        Command::Translate(args) => finish(translate::translate(&args), format, &plain),
+        Command::Tlc(args) => tlc::tlc(&args, context()),
         Command::Lsp(args) => u8::from(primed_lsp::serve(args.library).is_err()),
         Command::Completions { shell } => {
             let mut script = Vec::new();

@@ -1,0 +1,232 @@
+//! `suite`: checks with expected results.
+
+mod expectation;
+pub mod file;
+mod junit;
+mod table;
+
+use std::path::{Path, PathBuf};
+use std::sync::Arc;
+use std::sync::atomic::Ordering;
+use std::time::{Duration, Instant};
+
+use clap::Args;
+use primed_eval::{Report, Verdict};
+use primed_model::{Goal, Language, Model};
+use primed_text::{Diagnostic, Sources};
+use serde_json::{Value as Json, json};
+
+use super::batch::BatchArgs;
+use crate::cli::{SampleArgs, ScopeArgs, TestArgs};
+use crate::load::{self, Context};
+use crate::outcome::{Attempt, Outcome, codes};
+use crate::output::{self, BAD, Format, GOOD, Style, UNSURE, plain, summary};
+use file::Check;
+use table::ModelHash;
+
+/// With a fixed seed, so that a suite gives the same result every time.
+const SAMPLES_OF_A_TEST: u64 = 1000;
+
+#[derive(Args)]
+pub struct SuiteArgs {
+    /// The checks, in TOML
+    #[arg(default_value = "suite.toml")]
+    file: PathBuf,
+    /// Write the results as a Markdown table, with a hash of each model
+    #[arg(long, value_name = "FILE")]
+    markdown: Option<PathBuf>,
+    /// Write the results as JUnit XML
+    #[arg(long, value_name = "FILE")]
+    junit: Option<PathBuf>,
+    /// Search nothing, and fail if the table in this file is of other models or checks
+    #[arg(long, value_name = "FILE", conflicts_with_all = ["markdown", "junit"])]
+    check_table: Option<PathBuf>,
+    /// Let the specs start programs
+    #[arg(long)]
+    allow_exec: bool,
+    #[command(flatten)]
+    batch: BatchArgs,
+}
+
+#[derive(Clone, Debug, PartialEq, Eq)]
+enum Standing {
+    Passed,
+    Failed(String),
+    Incomplete,
+}
+
+impl Standing {
+    fn word(&self) -> &'static str {
+        match self {
+            Self::Passed => "passed",
+            Self::Failed(_) => "failed",
+            Self::Incomplete => "incomplete",
+        }
+    }
+}
+
+struct Checked<'a> {
+    check: &'a Check,
+    report: Report,
+    standing: Standing,
+    hash: ModelHash,
+    time: Duration,
+    json: Json,
+}
+
+impl Check {
+    pub fn spec(&self) -> &Path {
+        self.request.spec.as_deref().unwrap_or(Path::new(""))
+    }
+
+    pub fn load(&self) -> Attempt<(Model, Arc<Sources>)> {
+        load::load(load::language_of(self.spec())?, &self.request)
+    }
+}
+
+/// The checks of a suite file, and an outcome that can point into it.
+pub fn open(path: &Path) -> Attempt<(Vec<Check>, Outcome)> {
+    let mut sources = Sources::default();
+    let checks = file::read(&mut sources, path);
+    let outcome = |report| Outcome::new(report, Arc::new(sources), Language::Tla);
+    match checks {
+        Ok(checks) => Ok((checks, outcome(Report::default()))),
+        Err(error) => Err(Box::new(outcome(Report::new(Verdict::ConfigError, vec![error])))),
+    }
+}
+
+pub fn suite(args: &SuiteArgs, context: &Context) -> Attempt {
+    let (checks, mut outcome) = open(&args.file)?;
+    if let Some(path) = &args.check_table {
+        return check_table(path, &checks, outcome);
+    }
+    let started = Instant::now();
+    let results: Vec<Checked> = checks.iter().map(|check| run(check, args, context)).collect();
+    let names = |word: &str| -> Vec<&str> {
+        results.iter().filter(|result| result.standing.word() == word).map(|result| &*result.check.name).collect()
+    };
+    let (passed, failed, incomplete) = (names("passed"), names("failed"), names("incomplete"));
+    let (verdict, style) = match (&failed[..], &incomplete[..]) {
+        ([], []) => (Verdict::Ok, GOOD),
+        ([], _) => (Verdict::Incomplete, UNSURE),
+        _ => (Verdict::Failed, BAD),
+    };
+    outcome.report = Report::new(verdict, results.iter().filter_map(Checked::complaint).collect());
+    let (word, seconds) = (crate::outcome::verdict_name(verdict), started.elapsed().as_secs_f64());
+    let unfinished = if incomplete.is_empty() { String::new() } else { format!(", {} incomplete", incomplete.len()) };
+    outcome.summary = format!(
+        "{style}{word}{style:#}: {} passed, {} failed{unfinished}, in {seconds:.2} s\n",
+        passed.len(),
+        failed.len()
+    );
+    outcome.set("passed", passed);
+    outcome.set("failed", failed);
+    outcome.set("checks", results.iter().map(|result| result.json.clone()).collect::<Vec<_>>());
+    if let Some(path) = &args.markdown {
+        outcome.write(path, &table::markdown(&results));
+    }
+    if let Some(path) = &args.junit {
+        outcome.write(path, &junit::xml(&args.file.to_string_lossy(), &results));
+    }
+    Ok(outcome)
+}
+
+fn run<'a>(check: &'a Check, args: &SuiteArgs, context: &Context) -> Checked<'a> {
+    let started = Instant::now();
+    let outcome = attempt(check, args, context).unwrap_or_else(|early| *early);
+    let standing = match outcome.report.verdict {
+        Verdict::Incomplete => Standing::Incomplete,
+        _ => check.expect.mismatch(&outcome.report).map_or(Standing::Passed, Standing::Failed),
+    };
+    let (hash, time) = (ModelHash::new(check, &outcome.sources), started.elapsed());
+    let json = json!({
+        "name": check.name,
+        "status": standing.word(),
+        "hash": hash.text(),
+        "seconds": time.as_secs_f64(),
+        "result": output::json::result(&outcome),
+    });
+    if context.format == Format::Text {
+        output::print(&progress_line(check, &standing, &outcome));
+    }
+    Checked { check, report: outcome.report, standing, hash, time, json }
+}
+
+fn attempt(check: &Check, args: &SuiteArgs, context: &Context) -> Attempt {
+    if context.interrupt.load(Ordering::Relaxed) {
+        return Ok(Outcome::new(Report::new(Verdict::Incomplete, Vec::new()), Arc::default(), Language::Tla));
+    }
+    let scope = ScopeArgs { allow_exec: args.allow_exec, seed: Some(0), ..ScopeArgs::default() };
+    if check.request.goal == Goal::Test {
+        return run_tests(check, scope, args, context);
+    }
+    let (model, sources) = check.load()?;
+    let language = model.language;
+    let report = args.batch.search(model, &sources, scope.settings(Some(check.spec()), context));
+    Ok(Outcome::new(report, sources, language))
+}
+
+fn run_tests(check: &Check, scope: ScopeArgs, args: &SuiteArgs, context: &Context) -> Attempt {
+    let request = check.request.clone();
+    let tests = TestArgs {
+        spec: check.spec().to_owned(),
+        pattern: None,
+        samples: SampleArgs {
+            max_samples: Some(SAMPLES_OF_A_TEST),
+            workers: args.batch.workers,
+            engine: Default::default(),
+        },
+        scope: ScopeArgs { config: request.config, main: request.main, constants: request.constants, ..scope },
+        traces: Default::default(),
+    };
+    let mut outcome = super::test::test(&tests, context)?;
+    let first = |field: &str| outcome.fields.get(field).and_then(|names| names[0].as_str()).map(str::to_owned);
+    if outcome.report.verdict == Verdict::Ok && first("passed").is_none() {
+        let error = Diagnostic::error(codes::BAD_SUITE, format!("{} has no tests", check.spec().display()));
+        outcome.report = Report::new(Verdict::ConfigError, vec![error.help("the name of a test ends in `Test`")]);
+    }
+    outcome.report.name = first("failed");
+    Ok(outcome)
+}
+
+/// With all that `check` would have shown, if the result is not the expected one.
+fn progress_line(check: &Check, standing: &Standing, outcome: &Outcome) -> String {
+    let report = &outcome.report;
+    let result = plain(&expectation::result_text(report.verdict, report.name.as_deref()));
+    let figure = match (report.trace.steps.len(), report.counts) {
+        (0, None) => String::new(),
+        (0, Some(counts)) => format!(", {} states", summary::number(counts.distinct)),
+        (states, _) => format!(", a trace of {states}"),
+    };
+    let (style, detail) = match standing {
+        Standing::Passed => (GOOD, String::new()),
+        Standing::Failed(_) => (BAD, format!("\n{}", output::text(outcome, &Style::default()))),
+        Standing::Incomplete => (UNSURE, String::new()),
+    };
+    format!("{style}{}{style:#}  {}: {result}{figure}\n{detail}", standing.word(), plain(&check.name))
+}
+
+impl Checked<'_> {
+    fn complaint(&self) -> Option<Diagnostic> {
+        let Standing::Failed(mismatch) = &self.standing else { return None };
+        let error = Diagnostic::error(codes::UNEXPECTED_RESULT, format!("the check `{}` failed", self.check.name));
+        Some(error.label(self.check.span, mismatch))
+    }
+}
+
+fn check_table(path: &Path, checks: &[Check], mut outcome: Outcome) -> Attempt {
+    let mut sources = Sources::default();
+    let file = sources.load(path).map_err(|error| Outcome::refusal(error.diagnostic(path)))?;
+    let hashed = |check| Ok((check, ModelHash::new(check, &Check::load(check)?.1)));
+    let hashes = checks.iter().map(hashed).collect::<Attempt<Vec<_>>>()?;
+    let reasons = table::staleness(&sources.file(file).text, &hashes);
+    let name = plain(&path.to_string_lossy());
+    if reasons.is_empty() {
+        outcome.summary = format!("{GOOD}ok{GOOD:#}: {name} is up to date\n");
+    } else {
+        let errors = reasons.into_iter().map(|reason| Diagnostic::error(codes::STALE_TABLE, reason));
+        outcome.report = Report::new(Verdict::Failed, errors.collect());
+        outcome.summary = format!("{BAD}failed{BAD:#}: {name} is stale; write it again with `--markdown`\n");
+    }
+    Ok(outcome)
+}

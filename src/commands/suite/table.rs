@@ -1,0 +1,84 @@
+//! The Markdown table of a suite's results, and whether one still describes the specs.
+
+use primed_model::Goal;
+use primed_text::Sources;
+use serde_json::json;
+use sha2::{Digest, Sha256};
+
+use super::expectation::result_text;
+use super::{Check, Checked, Standing};
+use crate::load;
+
+const HEADER: &str = "| Check | Expected | Result | Status | Distinct states | Depth | Trace | Model |\n\
+                      | --- | --- | --- | --- | ---: | ---: | ---: | --- |\n";
+
+/// Of a check's files, settings and expectation. It is the same wherever they are, and whatever ends their lines.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct ModelHash(String);
+
+impl ModelHash {
+    /// `sources` holds what loading the check has read, and nothing else.
+    pub fn new(check: &Check, sources: &Sources) -> Self {
+        let demands = json!([check.request.goal == Goal::Test, check.expect.canonical()]);
+        let digest =
+            Sha256::new_with_prefix(load::digest(sources, &check.request)).chain_update(demands.to_string()).finalize();
+        Self(digest.iter().take(8).map(|byte| format!("{byte:02x}")).collect())
+    }
+
+    pub fn text(&self) -> &str {
+        &self.0
+    }
+}
+
+pub fn markdown(results: &[Checked]) -> String {
+    results.iter().fold(HEADER.to_owned(), |table, result| table + &row(result))
+}
+
+fn row(Checked { check, report, standing, hash, .. }: &Checked) -> String {
+    let figure =
+        |figure: Option<u64>| figure.filter(|figure| *figure > 0).map(|figure| figure.to_string()).unwrap_or_default();
+    let cells = [
+        escaped(&check.name),
+        escaped(&check.expect.text()),
+        escaped(&result_text(report.verdict, report.name.as_deref())),
+        standing.word().to_owned(),
+        figure(report.counts.map(|counts| counts.distinct)),
+        figure(report.counts.map(|counts| counts.depth)),
+        figure(Some(report.trace.steps.len() as u64)),
+        // A search that stopped early says nothing of this model, so its row is stale from the start.
+        if *standing == Standing::Incomplete { String::new() } else { format!("`{}`", hash.text()) },
+    ];
+    format!("| {} |\n", cells.join(" | "))
+}
+
+fn escaped(text: &str) -> String {
+    let mut cell = String::new();
+    for c in text.chars() {
+        match c {
+            '\\' | '|' | '`' | '*' | '_' | '[' | ']' | '<' | '>' | '&' | '~' | '$' | '@' | '#' | ':' => {
+                cell.extend(['\\', c])
+            }
+            _ if c.is_control() => cell.push(' '),
+            _ => cell.push(c),
+        }
+    }
+    cell
+}
+
+/// Why the table does not describe these checks: one sentence for each row that is missing, outdated or left over.
+pub fn staleness(table: &str, checks: &[(&Check, ModelHash)]) -> Vec<String> {
+    let below_header = table.lines().skip_while(|line| Some(line.trim_end()) != HEADER.lines().next()).skip(2);
+    let mut rows: Vec<&str> = below_header.map(str::trim_end).take_while(|line| line.starts_with('|')).collect();
+    let mut reasons = Vec::new();
+    for (check, hash) in checks {
+        let start = format!("| {} |", escaped(&check.name));
+        match rows.iter().position(|row| row.starts_with(&start)).map(|at| rows.remove(at)) {
+            None => reasons.push(format!("`{}` has no row", check.name)),
+            Some(row) if row.ends_with(&format!("| `{}` |", hash.text())) => {}
+            Some(_) => reasons.push(format!("`{}` has changed since its row was written", check.name)),
+        }
+    }
+    let name = |row: &str| row.trim_start_matches("| ").split(" | ").next().unwrap_or_default().to_owned();
+    reasons.extend(rows.into_iter().map(|row| format!("the row `{}` is not in the suite", name(row))));
+    reasons
+}
