@@ -33,8 +33,9 @@ pub(crate) struct Host {
     pub refuses_temporal: bool,
     pub step: Option<Caller>,
     pub picks: Vec<(LocalId, Value)>,
-    /// The picks that a replayed trace has for this step.
-    pub hints: Vec<(String, Value)>,
+    /// Whether steps are being matched against a state that is given.
+    pub is_matching: bool,
+    pub replay: Option<crate::replay::Guidance>,
     /// The states that a run has gone through, if they are wanted.
     pub history: Option<Vec<Outcome>>,
     pub registers: BTreeMap<Value, Value>,
@@ -76,13 +77,6 @@ impl Machine {
         }
     }
 
-    #[inline]
-    pub fn hints_for(&self, name: Option<LocalId>) -> Option<Vec<Value>> {
-        let name = &self.world.model.program[name.filter(|_| !self.host.hints.is_empty())?].name;
-        let hints = self.host.hints.iter().filter(|(hinted, _)| hinted == name).map(|(_, value)| value.clone());
-        Some(hints.collect::<Vec<_>>()).filter(|hints| !hints.is_empty())
-    }
-
     /// A random choice would leave an exhaustive search of a Quint spec incomplete.
     pub fn allow_random(&mut self) -> Attempt<()> {
         self.packed.taint();
@@ -94,8 +88,7 @@ impl Machine {
 
     pub fn effect(&mut self, op: Builtin, args: &[Value]) -> Attempt<Value> {
         self.packed.taint();
-        let unknown =
-            |what: &str| undefined(format!("{what} is known only in ALIAS, in POSTCONDITION and in a simulation"));
+        let unknown = |what: &str| undefined(format!("{what} is not known here"));
         match (op, args) {
             (Builtin::Debug, [message, value]) => {
                 self.print(|m| format!("> {} {}", m.text(message).unwrap_or_default(), m.show(value)));

@@ -56,6 +56,8 @@ pub(crate) struct Machine {
     pub action: u32,
     /// What the ends of actions have handed over.
     pub outcomes: Vec<Outcome>,
+    /// The next function that is constructed is needed for its own values, so it must not be built yet.
+    pub delays_function: bool,
     pub depth: u32,
     fuel: u32,
     fault: Option<Box<Fault>>,
@@ -93,6 +95,7 @@ impl Machine {
             weight: 1,
             action: 0,
             outcomes: Vec::new(),
+            delays_function: false,
             depth: 0,
             fuel: 0,
             fault: None,

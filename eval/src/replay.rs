@@ -2,12 +2,15 @@
 
 use std::sync::Arc;
 
+use primed_model::LocalId;
 use primed_text::{Diagnostic, nearest};
 
 use crate::World;
 use crate::compile::action::Flow;
+use crate::compile::{Domain, is_wider_than};
 use crate::data::Vocabulary;
-use crate::machine::{Machine, Outcome};
+use crate::fault::{Fault, Problem};
+use crate::machine::{Machine, Outcome, Res};
 use crate::report::{Assignment, Report, Step, Tracing, Verdict, codes};
 use crate::temporal::{Parts, Steps};
 use crate::value::Value;
@@ -21,6 +24,43 @@ pub struct Observation {
 }
 
 const MOST_NEAR: usize = 3;
+/// With the trace's own picks to go by, a choice that it has no pick for is searched only up to this size.
+const FEW: usize = 16;
+/// Otherwise up to this one.
+const MANY: usize = 100_000;
+
+/// How the choices of one replayed step are made.
+pub(crate) struct Guidance {
+    picks: Vec<(String, Value)>,
+    /// Whether a pick is all that is tried of a choice, however narrow.
+    is_trusted: bool,
+    /// A choice that was too wide to search, and has no pick.
+    skipped: Option<Fault>,
+}
+
+impl Machine {
+    /// The elements to try for a bound name. `None` for all of them.
+    pub fn picks_to_replay(&mut self, name: Option<LocalId>, domain: &Domain) -> Res<Option<Vec<Value>>> {
+        let (set, world) = (domain.set(self)?, self.world.clone());
+        let (Some(guidance), Some(name)) = (&mut self.host.replay, name) else { return Ok(None) };
+        let own = guidance.picks.iter().filter(|(picked, _)| *picked == world.model.program[name].name);
+        let mut picks: Vec<Value> = own.map(|(_, value)| value.clone()).collect();
+        let searched = match (guidance.is_trusted, picks.is_empty()) {
+            (true, false) => 0,
+            (true, true) => FEW,
+            (false, _) if guidance.picks.is_empty() => MANY,
+            (false, _) => 8 * FEW,
+        };
+        if !is_wider_than(&set, searched) {
+            return Ok(None);
+        }
+        if guidance.picks.is_empty() {
+            guidance.skipped = Some(Fault::new(Problem::Unlistable(set.clone()), Some(domain.span)));
+        }
+        picks.retain(|pick| crate::value::set::contains(self, &set, pick).unwrap_or(false));
+        Ok(Some(picks))
+    }
+}
 
 pub fn replay(world: &Arc<World>, trace: &[Observation]) -> Report {
     crate::on_large_stack(|| {
@@ -58,7 +98,7 @@ fn follow(m: &mut Machine, trace: &[Observation], shown: &mut Vec<Step>) -> Resu
         .steps
         .as_ref()
         .ok_or_else(|| misfit("the spec has no initial predicate and step to replay with".into()))?;
-    if trace.iter().all(|observation| observation.state.is_empty()) {
+    if trace.is_empty() {
         return Err(misfit("the trace has no states".into()));
     }
     let vocabulary = Vocabulary::of(&m.world.model.program);
@@ -67,13 +107,20 @@ fn follow(m: &mut Machine, trace: &[Observation], shown: &mut Vec<Step>) -> Resu
     let mut possible: Vec<Option<Vec<Value>>> = vec![None];
     for (at, observation) in trace.iter().enumerate() {
         let hint = |(name, data): &Assignment| Some((name.clone(), m.value_of(&vocabulary.read(data)).ok()?));
-        (m.host.hints, m.host.level) = (observation.picks.iter().filter_map(hint).collect(), at as u64);
+        let picks: Vec<(String, Value)> = observation.picks.iter().filter_map(hint).collect();
+        m.host.level = at as u64;
         let wanted = values_of(m, &vocabulary, &observation.state)?;
         let tracing = if observation.state.len() >= m.world.model.state.len() { &first } else { &all };
         let mut ways: Vec<Outcome> = Vec::new();
         for (from, wanted) in possible.iter().filter_map(|from| Some((from, wanted.as_ref()?))) {
-            let found = tracing.ways(m, from.as_deref(), wanted);
-            ways.extend(found.map_err(|_| m.report_fault())?);
+            let mut found = Vec::new();
+            for is_trusted in [true, false].into_iter().skip(usize::from(picks.is_empty())) {
+                if found.is_empty() {
+                    m.host.replay = Some(Guidance { picks: picks.clone(), is_trusted, skipped: None });
+                    found = tracing.ways(m, from.as_deref(), wanted).map_err(|_| m.report_fault())?;
+                }
+            }
+            ways.extend(found);
             let stays = |from: &&Vec<Value>| {
                 !m.is_quint() && from.iter().zip(wanted).all(|(old, new)| new.is_unset() || old == new)
             };
@@ -85,6 +132,11 @@ fn follow(m: &mut Machine, trace: &[Observation], shown: &mut Vec<Step>) -> Resu
             }));
         }
         let Some(way) = ways.first() else {
+            if let Some(skipped) = m.host.replay.as_mut().and_then(|guidance| guidance.skipped.take()) {
+                let diagnostic =
+                    m.describe(skipped).help("give the trace this choice, in `#meta.picks` or `mbt::nondetPicks`");
+                return Err(Box::new(Report::new(Verdict::EvalError, vec![diagnostic])));
+            }
             shown.push(Step { label: m.label(None, "?"), state: observation.state.clone(), alias: None });
             let diagnostic = rejection(m, steps, &all, possible[0].as_deref(), &wanted.unwrap_or_default(), at);
             return Err(Box::new(Report::new(Verdict::Rejected, vec![diagnostic])));

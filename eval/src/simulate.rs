@@ -102,7 +102,7 @@ impl Sampler {
             let (values, note) = &mut *self.reached.borrow_mut();
             if self.detail == Detail::Traced {
                 self.trace.push((values.clone(), note.take()));
-                m.host.trace = m.world.is_sequential.then(|| {
+                m.host.trace = m.world.reads_trace.then(|| {
                     Value::tuple(self.trace.iter().map(|(state, _)| m.state_record(state)).collect::<Vec<_>>())
                 });
             }

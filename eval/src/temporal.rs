@@ -217,6 +217,14 @@ impl Parts {
                 (Some((_, step)), _) => self.on_steps.push(named(step)),
                 (_, Some([inner])) if is_state(inner) => self.invariants.push(named(inner)),
                 _ if is_state(&part) => self.initially.push(named(&part)),
+                _ if !part.has(Traits::TEMPORAL) => {
+                    let form = if m.is_quint() { "always(A.orKeep(vars))" } else { "[][A]_vars" };
+                    return Err(unsupported(
+                        m,
+                        part.bare(),
+                        &format!("an action is not a property: to say it of every step, write `{form}`"),
+                    ));
+                }
                 _ => formulas.push(self.formula(m, &part, &Scope::default(), &mut fairness)?),
             }
         }

@@ -50,6 +50,7 @@ pub struct World {
     pub(crate) has_runs: bool,
     /// Whether what its steps and properties do depends on the order in which states are looked at.
     pub(crate) is_sequential: bool,
+    pub(crate) reads_trace: bool,
     /// Model values that were made while it ran.
     late_names: Mutex<IndexSet<String>>,
 }
@@ -69,8 +70,9 @@ impl World {
         let lists = [&model.invariants, &model.properties, &model.constraints, &model.action_constraints];
         let roots = lists.into_iter().flatten().chain(&model.view).chain(behavior).map(|formula| formula.expr);
         let is_level = |args: &[primed_model::ExprId]| matches!(args, [key] if matches!(program[*key].kind, ExprKind::Str(name) if program.symbols.text(name) == "level"));
-        let mut is_sequential = false;
+        let (mut is_sequential, mut reads_trace) = (false, false);
         visit_reachable(program, roots.collect(), |expr| {
+            reads_trace |= matches!(program[expr].kind, ExprKind::Builtin(Trace, _));
             is_sequential |= match &program[expr].kind {
                 ExprKind::Builtin(GetRegister, args) => !is_level(args),
                 ExprKind::Builtin(op, _) => {
@@ -83,7 +85,16 @@ impl World {
             }
         });
         let state_mask = model.state.iter().fold(0, |mask, variable| mask | variable_bit(variable.0 as usize));
-        Arc::new(Self { model, sources, settings, state_mask, has_runs, is_sequential, late_names: Mutex::default() })
+        Arc::new(Self {
+            model,
+            sources,
+            settings,
+            state_mask,
+            has_runs,
+            is_sequential,
+            reads_trace,
+            late_names: Mutex::default(),
+        })
     }
 
     #[inline]

@@ -41,9 +41,9 @@ impl Search {
                         let labels = job.successors.extra(candidate);
                         if source.replace(candidate.parent) != Some(candidate.parent) {
                             graph.add_state(labels);
-                        } else if let Some(target) = self.store.number_of(candidate.hash, job.successors.key(candidate))
-                        {
-                            graph.add_edge(target, labels);
+                        } else {
+                            let target = self.store.number_of(candidate.hash, job.successors.key(candidate));
+                            graph.add_edge(target.ok_or(Stop::Unrepeatable)?, labels);
                         }
                     }
                 }

@@ -42,6 +42,8 @@ pub enum Stop {
     Memory,
     /// The graph that liveness needs does not fit in memory.
     Graph,
+    /// A state has other successors now than it had in the search.
+    Unrepeatable,
     Disk(io::Error),
 }
 

@@ -6,6 +6,7 @@ use std::sync::{Arc, PoisonError};
 
 use primed_checker::{Position, Successors, Worker};
 use rand::SeedableRng;
+use rustc_hash::FxHashMap;
 
 use super::judge::{Judge, Predicates, Ruling, choices_of};
 use super::system::Common;
@@ -60,6 +61,10 @@ pub(crate) struct Explorer {
     images: Images,
     view: Option<Code>,
     pub(super) level: u64,
+    /// For a spec that need not do the same thing twice: the steps that the search took from each state.
+    pub(super) taken: FxHashMap<Vec<Value>, Vec<Vec<u64>>>,
+    /// For a spec that asks for it: the way to each state.
+    traces: FxHashMap<Vec<Value>, Value>,
     fired: Vec<u64>,
     effects: Vec<u64>,
     successor: Vec<u64>,
@@ -109,7 +114,7 @@ impl Explorer {
             m.value(&view, Context::new(Detail::Traced))
         });
         let fired = vec![0; m.world.model.program.definitions.len() + 1];
-        let (judges, images, effects, successor, key) = Default::default();
+        let (judges, images, taken, traces, effects, successor, key) = Default::default();
         Self {
             m,
             parts: Rc::new(parts),
@@ -121,6 +126,8 @@ impl Explorer {
             images,
             view,
             level: 0,
+            taken,
+            traces,
             fired,
             effects,
             successor,
@@ -148,6 +155,20 @@ impl Explorer {
         });
         self.m.host.quiet = false;
         result
+    }
+
+    /// Sets `TLCExt!Trace` for a state, or for its successor.
+    fn recall_trace(&mut self, state: &[Value], successor: Option<&[Value]>) {
+        if self.m.world.reads_trace {
+            let m = &mut self.m;
+            let mut trace =
+                self.traces.entry(state.to_vec()).or_insert_with(|| Value::tuple([m.state_record(state)])).clone();
+            if let (Some(successor), Ok((_, before))) = (successor, crate::value::function::sequence(&trace)) {
+                trace = Value::tuple([before, &[m.state_record(successor)]].concat());
+                self.traces.entry(successor.to_vec()).or_insert_with(|| trace.clone());
+            }
+            m.host.trace = Some(trace);
+        }
     }
 
     pub fn fault(&mut self) -> Finding {
@@ -295,6 +316,7 @@ impl Explorer {
         purpose: Purpose,
         out: &mut Successors,
     ) -> Result<(), Finding> {
+        self.recall_trace(values, None);
         let m = &mut self.m;
         if m.world.is_sequential {
             let hash = values.iter().fold(m.world.settings.seed, |sum, value| {
@@ -321,7 +343,10 @@ impl Explorer {
             let span =
                 outcome.note.as_ref().and_then(|note| note.step.as_ref()).map_or(steps.next.span, |step| step.span);
             self.m.locate(packed, span).map_err(|_| self.fault())?;
-            let ruling = self.admit(values, &outcome, &successor, judge, purpose, out);
+            self.recall_trace(values, Some(&outcome.values));
+            // A constraint that counts in a register counts each way of taking the step.
+            let times = if self.m.world.is_sequential && self.common.checks_steps { outcome.weight } else { 1 };
+            let ruling = (0..times).try_for_each(|_| self.admit(values, &outcome, &successor, judge, purpose, out));
             ruling.map_err(|report| Finding { report, successor: Some(successor.clone()) })?;
         }
         failure.map_or(Ok(()), Err)
@@ -354,6 +379,9 @@ impl Explorer {
             is_kept = is_kept && judge.action_constraints.first_false(m).map_err(|_| m.report_fault())?.is_none();
         }
         if is_kept {
+            if self.m.world.is_sequential && self.common.needs_graph {
+                self.taken.entry(from.to_vec()).or_default().push(packed.to_vec());
+            }
             self.m.host.level = level + 1;
             let labels = (purpose == Purpose::Graph).then_some(packed);
             self.add(packed, labels, to.action, out).map_err(|_| self.m.report_fault())?;
@@ -373,6 +401,7 @@ impl Explorer {
         (self.level, self.m.host.level) = (1, 1);
         if !self.parts.constraints.is_empty() {
             let values = self.m.packed.unpack(state);
+            self.recall_trace(&values, None);
             let is_kept = self.judged(|explorer, judge| {
                 explorer.m.load(&values, None);
                 judge.constraints.first_false(&mut explorer.m).map_err(|_| explorer.fault())
@@ -456,6 +485,7 @@ impl Worker for Explorer {
             return Ok(());
         }
         let (values, parts) = (self.m.packed.unpack(state), self.parts.clone());
+        self.recall_trace(&values, None);
         self.judged(|explorer, judge| {
             explorer.m.load(&values, None);
             Ok(judge.state(&mut explorer.m, &parts)?)

@@ -52,7 +52,7 @@ pub(crate) fn complete_action(m: &mut Machine, term: &Term, mode: Mode, end: Act
         m.side(aim).values = values;
         complete.and_then(|()| end(m))
     });
-    m.action(term, mode, end)
+    m.alternatives(term, mode, end)
 }
 
 pub(crate) struct Judge {

@@ -58,7 +58,10 @@ impl Explorer {
             let take = |_: &mut Self, successor: &[u64], _, _| Ok(steps.add(&[], successor, 0));
             self.expand_cached(state, Purpose::Graph, take).is_some()
         });
-        if !is_done {
+        if self.m.world.is_sequential {
+            let taken = self.taken.get(&self.m.packed.unpack(state));
+            taken.into_iter().flatten().for_each(|successor| steps.add(&[], successor, 0));
+        } else if !is_done {
             self.expand_plainly(state, Purpose::Graph, &mut steps)?;
         }
         let trimmed = |state: &[u64]| state.iter().rposition(|word| *word != 0).map_or(0, |last| last + 1);
@@ -144,7 +147,7 @@ impl Run<'_> {
             holds_on(broken, states.len(), start, &|at, label| of_states[at][label as usize], &|at, label| {
                 of_steps[at][label as usize]
             });
-        if !is_confirmed && !self.model.common.has_keys {
+        if !is_confirmed && !self.model.common.has_keys && !self.model.world.is_sequential {
             let message = format!("a counterexample to `{}` could not be confirmed", property.name);
             return Ok(Report::new(Verdict::EvalError, vec![Diagnostic::error(codes::INTERNAL, message)]));
         }

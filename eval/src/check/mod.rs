@@ -124,15 +124,8 @@ struct Run<'a> {
     counterexample: Vec<Vec<Value>>,
 }
 
-#[derive(Clone, Copy, PartialEq, Eq)]
-enum Pass {
-    First,
-    /// For liveness, after a first pass that used a symmetry.
-    WithoutSymmetry,
-}
-
 pub fn check(world: &Arc<World>, options: &CheckOptions, progress: &(dyn Fn(Counts) + Sync)) -> Report {
-    crate::on_large_stack(|| pass(world, options, progress, Pass::First).unwrap_or_else(|report| *report))
+    crate::on_large_stack(|| run(world, options, progress).unwrap_or_else(|report| *report))
 }
 
 fn symmetry(m: &mut Machine) -> crate::machine::Res<Vec<Permutation>> {
@@ -142,33 +135,40 @@ fn symmetry(m: &mut Machine) -> crate::machine::Res<Vec<Permutation>> {
     m.locate(group_of(&generators), term.bare().span)
 }
 
-fn pass(
-    world: &Arc<World>,
-    options: &CheckOptions,
-    progress: &(dyn Fn(Counts) + Sync),
-    pass: Pass,
-) -> Result<Report, Box<Report>> {
+fn run(world: &Arc<World>, options: &CheckOptions, progress: &(dyn Fn(Counts) + Sync)) -> Result<Report, Box<Report>> {
     let mut m = system::machine(world, options);
-    m.host.quiet = pass != Pass::First && !world.is_sequential;
     judge::assume(&mut m, &world.model.assumptions, codes::ASSUMPTION, "the assumption")?;
-    m.host.quiet = false;
     let (parts, goals) = system::parts(&mut m, options).map_err(|_| m.report_fault())?;
     let Some(steps) = parts.steps.clone() else {
         judge::assume(&mut m, &world.model.postconditions, codes::POSTCONDITION, "the postcondition")?;
         return Ok(Report { counts: Some(Counts::default()), ..Report::default() });
     };
-    let permutations = if pass == Pass::First { symmetry(&mut m).map_err(|_| m.report_fault())? } else { Vec::new() };
-    let (is_symmetric, needs_graph) = (!permutations.is_empty(), !parts.liveness.is_empty() || !goals.is_empty());
+    let needs_graph = !parts.liveness.is_empty() || !goals.is_empty();
+    let mut permutations = symmetry(&mut m).map_err(|_| m.report_fault())?;
+    let mut warnings = Vec::new();
+    if let Some(symmetry) = world.model.symmetry.as_ref().filter(|_| needs_graph) {
+        permutations.clear();
+        let note =
+            Diagnostic::note(codes::SYMMETRY_OFF, "the symmetry is not used, since it can change a liveness verdict");
+        warnings.push(
+            note.label(world.model.program[symmetry.expr].span, "switched off").help("to use it, check safety alone"),
+        );
+    }
+    if world.is_sequential && (options.checkpointing.save.is_some() || options.checkpointing.resume.is_some()) {
+        let message = "a spec that uses registers, randomness or output to files cannot be checkpointed";
+        return Err(Box::new(Report::new(Verdict::ConfigError, vec![Diagnostic::error(codes::CHECKPOINT, message)])));
+    }
     let premises = vacuity::premises(&parts);
     let common = Arc::new(Common {
         layout: Arc::default(),
-        has_keys: is_symmetric || world.model.view.is_some(),
+        has_keys: !permutations.is_empty() || world.model.view.is_some(),
         permutations: permutations.into(),
         caches: options.caching == Caching::On && !world.is_sequential,
         cache_budget: (options.memory / 16 / options.workers.max(1)).min(48 << 20),
         checks_steps: !(parts.constraints.is_empty()
             && parts.action_constraints.is_empty()
             && parts.on_steps.is_empty()),
+        needs_graph,
         fired: Mutex::default(),
         premises_held: premises.iter().map(|_| false.into()).collect(),
     });
@@ -187,7 +187,6 @@ fn pass(
         },
     };
     let search = Search::new(storage, limits).map_err(|error| stops::report(&Stop::Disk(error), options))?;
-    let mut warnings = Vec::new();
     vacuity::forgetful(&m, &steps.next, &steps.next_name, &mut warnings);
     let model = Model { world, options, common: common.clone(), progress };
     let mut run = Run {
@@ -199,9 +198,9 @@ fn pass(
         counterexample: Vec::new(),
     };
 
-    let mut result = run.search_safety(&steps, pass);
+    let mut result = run.search_safety(&steps);
     let is_whole = result.is_ok() && options.checkpointing.resume.is_none();
-    if result.is_ok() && needs_graph && !is_symmetric {
+    if result.is_ok() && needs_graph {
         result = run.check_graph(&goals);
     }
     let mut report = match result {
@@ -231,29 +230,16 @@ fn pass(
     if options.graph.is_some_and(|most| run.search.counts().distinct <= most) {
         report.graph = run.whole_graph(&steps).ok();
     }
-    if pass == Pass::First {
-        run.conclude(&mut report);
-    }
+    run.conclude(&mut report);
     let is_repeated = |warning: &Diagnostic| report.diagnostics.iter().any(|error| error.code == warning.code);
     run.warnings.retain(|warning| !is_repeated(warning));
     report.diagnostics.append(&mut run.warnings);
-    if report.verdict == Verdict::Ok && needs_graph && is_symmetric {
-        drop(run);
-        let second = self::pass(world, options, progress, Pass::WithoutSymmetry)?;
-        let states = second.counts.map_or(0, |counts| counts.distinct);
-        let note =
-            format!("SYMMETRY can change a liveness verdict, so liveness was checked without it, on {states} states");
-        report = Report { counts: report.counts, coverage: report.coverage, ..second };
-        report.diagnostics.push(Diagnostic::note(codes::SYMMETRY_OFF, note));
-    }
     Ok(report)
 }
 
 impl Run<'_> {
-    fn search_safety(&mut self, steps: &crate::temporal::Steps, pass: Pass) -> Result<(), Halted> {
-        let none = Checkpointing::default();
-        let Checkpointing { save, resume, model } =
-            if pass == Pass::First { &self.model.options.checkpointing } else { &none };
+    fn search_safety(&mut self, steps: &crate::temporal::Steps) -> Result<(), Halted> {
+        let Checkpointing { save, resume, model } = &self.model.options.checkpointing;
         let open = |(folder, interval): &(PathBuf, Duration)| {
             Checkpoints::open(folder, *model, *interval).map_err(|refusal| stops::refusal(&refusal, folder))
         };

@@ -23,6 +23,9 @@ pub(super) fn report(stop: &Stop, options: &CheckOptions) -> Report {
         Stop::Graph => {
             (format!("safety holds, but the graph that liveness needs does not fit in {memory} MiB"), Some(smaller))
         }
+        Stop::Unrepeatable => {
+            ("safety holds, but liveness cannot be checked: the steps depend on more than the state".to_owned(), None)
+        }
         Stop::Disk(error) => (
             format!("cannot keep states in {}: {}", options.spill_folder.display(), error.kind()),
             Some("free some space, or name another folder with `--spill-dir`"),

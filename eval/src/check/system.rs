@@ -21,6 +21,7 @@ pub(crate) struct Common {
     pub cache_budget: usize,
     /// Whether there is anything to evaluate on each step.
     pub checks_steps: bool,
+    pub needs_graph: bool,
     pub fired: Mutex<Vec<u64>>,
     pub premises_held: Vec<AtomicBool>,
 }

@@ -11,8 +11,8 @@ use primed_text::Span;
 use rand::Rng;
 use smallvec::SmallVec;
 
-use super::binder::is_wider_than;
-use super::{Code, Context, Count, Domain, Test};
+use super::{Code, Context, Count, Domain, Test, is_wider_than};
+use crate::fault::{Attempt, Problem};
 use crate::machine::{Machine, Outcome, Res, Side};
 use crate::term::{Binder, Form, Quantifier, Term, Traits};
 use crate::value::symbolic::{self, Symbolic};
@@ -52,8 +52,6 @@ pub(crate) struct Mode {
 
 /// Quint tries another element after a failed `nondet` only in a set no larger than this.
 const MOST_RETRIED: usize = 99;
-/// A replay takes the trace's own pick from a set larger than this.
-const MOST_REPLAYED: usize = 1000;
 
 impl Mode {
     pub fn within(self, binder: &Binder) -> Self {
@@ -130,6 +128,20 @@ impl Machine {
         flow
     }
 
+    /// When a step is matched against a given state, a value of another kind simply does not match.
+    #[inline]
+    fn as_match(&self, same: Attempt<bool>) -> Attempt<bool> {
+        match same {
+            Err(problem)
+                if self.host.is_matching
+                    && matches!(*problem, Problem::Incomparable(..) | Problem::ForeignElement { .. }) =>
+            {
+                Ok(false)
+            }
+            same => same,
+        }
+    }
+
     /// Runs an action that ends in [`hand_over`].
     pub fn outcomes_of(&mut self, action: &Action) -> Res<Vec<Outcome>> {
         let mark = self.outcomes.len();
@@ -169,18 +181,58 @@ impl Machine {
         crate::deep(|| self.action_of_form(term, mode, rest))
     }
 
+    /// Like [`Self::action`], for a whole step. Traced code also names the alternatives that lack a variable.
+    pub fn alternatives(&mut self, term: &Term, mode: Mode, rest: Action) -> Action {
+        match &term.form {
+            _ if !mode.cx.is_traced() || mode.aim == Aim::Current || mode.choices == Choices::Random => {
+                self.action(term, mode, rest)
+            }
+            Form::Named(def, _, body) => {
+                self.named(term, *def, true, mode, rest, |m, rest| m.alternatives(body, mode, rest))
+            }
+            Form::Shared(body, _) => self.alternatives(body, mode, rest),
+            Form::Op(Builtin::Or, parts) if term.is_action() => disjunction(
+                parts.iter().map(|part| self.alternatives(part, mode, rest.clone())).collect(),
+                mode.choices,
+            ),
+            Form::Bind(Quantifier::Exists, binders, body) if term.is_action() => {
+                let domain = self.domain(&binders[0], None, mode.cx);
+                let body = noting_pick(&binders[0], self.alternatives(body, mode.within(&binders[0]), rest));
+                choice(Quantifier::Exists, &binders[0], domain, mode, body)
+            }
+            _ => self.action(term, mode, rest),
+        }
+    }
+
     pub fn conjunction(&mut self, parts: &[Term], mode: Mode, mut rest: Action) -> Action {
         let mut parts = parts;
         while let Some((last, others)) = parts.split_last() {
             let kept = parts.iter().rev().map_while(|part| kept_variables(part, mode)).collect::<Vec<_>>();
             if kept.is_empty() {
-                (rest, parts) = (self.action(last, mode, rest), others);
+                (rest, parts) = (self.conjunct(last, mode, rest), others);
             } else {
                 parts = &parts[..parts.len() - kept.len()];
                 rest = keep(kept.into_iter().rev().flatten().collect(), rest);
             }
         }
         rest
+    }
+
+    /// Once every variable has its value, TLC takes the remaining conjuncts as plain conditions.
+    fn conjunct(&mut self, term: &Term, mode: Mode, rest: Action) -> Action {
+        let action = self.action(term, mode, rest.clone());
+        if mode.choices != Choices::Counted || !super::test::branches(term, &mut 10_000) {
+            return action;
+        }
+        let (term, condition) = (term.clone(), OnceCell::new());
+        Rc::new(move |m| {
+            let values = if mode.aim == Aim::Next { &m.next.values } else { &m.cur.values };
+            if m.world.model.state.iter().rev().any(|variable| values[variable.0 as usize].is_unset()) {
+                return action(m);
+            }
+            let condition: &Test = condition.get_or_init(|| m.test(&term, mode.cx));
+            if condition(m)? { rest(m) } else { Ok(Flow::Continue) }
+        })
     }
 
     fn action_of_form(&mut self, term: &Term, mode: Mode, rest: Action) -> Action {
@@ -191,7 +243,10 @@ impl Machine {
             return Rc::new(move |m| branches[selector.select(m)?](m));
         }
         match &term.form {
-            Form::Named(def, _, body) => self.named(term, *def, body, mode, rest),
+            Form::Named(def, _, body) => {
+                let names_step = self.is_whole_step(body, mode);
+                self.named(term, *def, names_step, mode, rest, |m, rest| m.action(body, mode, rest))
+            }
             Form::Shared(body, _) => self.action(body, mode, rest),
             Form::Scope(slot, body) => {
                 let (slot, body) = (*slot, self.action(body, mode, rest));
@@ -201,7 +256,7 @@ impl Machine {
                 })
             }
             Form::After(first, body) => only_if(self.for_errors(first, cx), self.action(body, mode, rest)),
-            Form::Call(call) if !call.function.as_ref().is_some_and(|function| function.is_table) => {
+            Form::Call(call) => {
                 let (call, code) = (call.clone(), OnceCell::new());
                 Rc::new(move |m| {
                     let code: &Action = code.get_or_init(|| {
@@ -233,6 +288,9 @@ impl Machine {
                 let branches = args.iter().map(|arg| self.action(arg, mode, rest.clone())).collect();
                 disjunction(branches, mode.choices)
             }
+            (Apply, _) if let Some((bind, body, cx)) = self.applied_body(term, mode.cx) => {
+                only_if(bind, self.action(&body, Mode { cx, ..mode }, rest))
+            }
             (Implies, [premise, conclusion]) => {
                 let (premise, conclusion) = (self.test(premise, mode.cx), self.action(conclusion, mode, rest.clone()));
                 Rc::new(move |m| if premise(m)? { conclusion(m) } else { rest(m) })
@@ -245,7 +303,9 @@ impl Machine {
                 let (aim, choices, subject) = (mode.aim, mode.choices, right.span);
                 Rc::new(move |m| {
                     if !m.side(aim).values[variable].is_unset() {
-                        return if holds(m)? { rest(m) } else { Ok(Flow::Continue) };
+                        let holds = holds(m).map_err(|_| Box::new(m.take_fault().problem));
+                        let holds = m.as_match(holds);
+                        return if m.locate(holds, span)? { rest(m) } else { Ok(Flow::Continue) };
                     }
                     let mut values = values.run(m)?;
                     m.locate(set::require(&values).map(drop), subject)?;
@@ -270,16 +330,23 @@ impl Machine {
         }
     }
 
-    fn named(&mut self, term: &Term, def: DefId, body: &Term, mode: Mode, rest: Action) -> Action {
-        let names_step = self.is_whole_step(body, mode);
+    fn named(
+        &mut self,
+        term: &Term,
+        def: DefId,
+        names_step: bool,
+        mode: Mode,
+        rest: Action,
+        body: impl FnOnce(&mut Self, Action) -> Action,
+    ) -> Action {
         let Some(tracer) = self.tracer(term, mode.cx) else {
-            let body = self.action(body, mode, rest);
+            let body = body(self, rest);
             return if names_step { numbered(action_number(def), body) } else { body };
         };
         // What fails after the definition is done does not have it among its callers.
         let failed_later = Rc::new(std::cell::Cell::new(false));
         let flag = failed_later.clone();
-        let body = self.action(body, mode, Rc::new(move |m| rest(m).inspect_err(|_| flag.set(true))));
+        let body = body(self, Rc::new(move |m| rest(m).inspect_err(|_| flag.set(true))));
         let body = if names_step { numbered(action_number(def), body) } else { body };
         Rc::new(move |m| {
             let outer = names_step.then(|| tracer.caller(m)).map(|caller| m.host.step.replace(caller));
@@ -301,6 +368,7 @@ impl Machine {
             }
             let assigned = assigned.clone();
             let same = m.same(assigned, value);
+            let same = m.as_match(same);
             if m.locate(same, span)? { rest(m) } else { Ok(Flow::Continue) }
         })
     }
@@ -314,7 +382,7 @@ impl Machine {
             let outcomes = m.outcomes_of(body)?;
             until_stop(outcomes, |outcome| m.resume(*aim, outcome, &|m| from(m, parts, elements)))
         }
-        let body = self.action(body, mode.within(binder), hand_over(mode.aim, Flow::Continue));
+        let body = self.conjunct(body, mode.within(binder), hand_over(mode.aim, Flow::Continue));
         let parts = (self.domain(binder, None, mode.cx), body, rest, mode.aim);
         Rc::new(move |m| {
             let elements: Vec<Value> = parts.0.elements(m)?.collect();
@@ -407,14 +475,10 @@ fn choice(quantifier: Quantifier, binder: &Binder, domain: Domain, mode: Mode, b
             if mode.choices == Choices::Random {
                 return domain.set(m).and_then(|set| m.in_random_order(&set, quantifier, domain.span, take));
             }
-            if let Some(hints) = m.hints_for(name) {
-                let set = domain.set(m)?;
-                if is_wider_than(&set, MOST_REPLAYED) {
-                    return until_stop(hints, |hint| match set::contains(m, &set, &hint) {
-                        Ok(true) => take(m, hint),
-                        _ => Ok(Flow::Continue),
-                    });
-                }
+            if m.host.replay.is_some()
+                && let Some(picks) = m.picks_to_replay(name, &domain)?
+            {
+                return until_stop(picks, |pick| take(m, pick));
             }
             let elements = domain.elements(m)?;
             until_stop(elements, |element| take(m, element))
@@ -453,6 +517,7 @@ fn keep(variables: Vec<(usize, Span)>, rest: Action) -> Action {
             }
             holds = m.current(*variable, *span).and_then(|value| {
                 let same = m.same(m.next.values[*variable].clone(), value);
+                let same = m.as_match(same);
                 m.locate(same, *span)
             });
             if !matches!(holds, Ok(true)) {

@@ -278,6 +278,10 @@ impl Machine {
         Code::new(move |m| {
             let keys = keys.run(m)?;
             let flat = match set::require(&keys).and_then(Value::flat) {
+                Ok(_) if std::mem::take(&mut m.delays_function) => Err(Box::new(Problem::Unlistable(keys.clone()))),
+                flat => flat,
+            };
+            let flat = match flat {
                 Ok(flat) => flat,
                 Err(problem) if style == MapStyle::Function && matches!(*problem, Problem::Unlistable(_)) => {
                     let point = m.point(&whole, cx);
@@ -307,18 +311,16 @@ impl Machine {
         }
     }
 
-    /// Evaluates a function constructor at one key.
-    pub(super) fn point(&mut self, function: &Term, cx: Context) -> Callback {
-        let cached = (function.clone(), cx.detail);
-        if let Some(point) = self.compiled.points.get(&cached) {
-            return point.clone();
-        }
-        let Form::Bind(_, binders, body) = &function.form else { return Rc::new(|_, key| Ok(key.clone())) };
-        let cx = Context { repeats: Some(function.innermost().unwrap_or(crate::machine::NO_SLOT)), ..cx };
+    /// Code that binds the names of a function constructor to a key, and the body with its context.
+    fn key_binder(
+        &mut self,
+        function: &Term,
+        cx: Context,
+    ) -> Option<(impl Fn(&mut Machine, &Value) -> Res<()> + use<>, Term, Context)> {
+        let Form::Bind(Quantifier::Function, binders, body) = &function.bare().form else { return None };
         let keys = self.keys(binders, function.span, cx);
         let domains: Vec<Domain> = binders.iter().map(|binder| self.domain(binder, None, cx)).collect();
-        let body = self.value(body, binders.last().map_or(cx, |binder| cx.within(binder.target.slots())));
-        let point: Callback = Rc::new(move |m, key| {
+        let bind = move |m: &mut Machine, key: &Value| {
             let domain = keys.run(m)?;
             if !set::contains(m, &domain, key).map_err(|problem| m.raise_unlocated(problem))? {
                 let body = Rc::new(|_: &mut Machine, key: &Value| Ok(key.clone()));
@@ -326,9 +328,32 @@ impl Machine {
                     m.raise_unlocated(function::outside(&Kind::Rule(Box::new(Rule { domain, body })).into(), key))
                 );
             }
-            bind_key(m, &domains, key)?;
-            body.run(m)
-        });
+            bind_key(m, &domains, key)
+        };
+        Some((bind, body.clone(), binders.last().map_or(cx, |binder| cx.within(binder.target.slots()))))
+    }
+
+    /// For `[x \in S |-> e][k]`: a test that binds `x` and is then true, and `e` with its context.
+    pub(super) fn applied_body(&mut self, term: &Term, cx: Context) -> Option<(Test, Term, Context)> {
+        let [function, key] = term.as_op(Builtin::Apply)? else { return None };
+        let (bind, body, inner) = self.key_binder(function, cx)?;
+        let (key, span) = (self.value(key, cx), term.span);
+        let test = move |m: &mut Machine| {
+            key.run(m).and_then(|key| bind(m, &key)).map(|()| true).map_err(|_| m.raise(Problem::Raised, span))
+        };
+        Some((Rc::new(test), body, inner))
+    }
+
+    /// Evaluates a function constructor at one key.
+    pub(super) fn point(&mut self, function: &Term, cx: Context) -> Callback {
+        let cached = (function.clone(), cx.detail);
+        if let Some(point) = self.compiled.points.get(&cached) {
+            return point.clone();
+        }
+        let cx = Context { repeats: Some(function.innermost().unwrap_or(crate::machine::NO_SLOT)), ..cx };
+        let Some((bind, body, cx)) = self.key_binder(function, cx) else { return Rc::new(|_, key| Ok(key.clone())) };
+        let body = self.value(&body, cx);
+        let point: Callback = Rc::new(move |m, key| bind(m, key).and_then(|()| body.run(m)));
         self.compiled.points.insert(cached, point.clone());
         point
     }
@@ -395,7 +420,7 @@ fn for_each(m: &mut Machine, domains: &[Domain], visit: &mut dyn FnMut(&mut Mach
 }
 
 /// Whether a set has too many elements to try them all.
-pub(super) fn is_wider_than(set: &Value, most: usize) -> bool {
+pub(crate) fn is_wider_than(set: &Value, most: usize) -> bool {
     match set.kind() {
         Some(Kind::Set(items)) => items.len() > most,
         _ => match symbolic::size(set) {

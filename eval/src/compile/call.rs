@@ -1,6 +1,7 @@
 //! Calls of definitions that were not inlined, and the record of calls that an error report shows.
 
-use std::cell::{OnceCell, RefCell};
+use std::cell::{OnceCell, RefCell, RefMut};
+use std::collections::hash_map::Entry;
 use std::rc::Rc;
 
 use primed_model::DefId;
@@ -18,14 +19,17 @@ pub(crate) const MAX_DEPTH: u32 = 100_000;
 const MOST_CALLERS: usize = 24;
 const MOST_REMEMBERED: usize = 1 << 22;
 
+/// The points of a table that are known, after the stamps of what they came from.
+type Points = RefCell<([Stamp; 3], FxHashMap<Value, Value>)>;
+
 /// The code of a function, compiled when it is first called.
 pub(super) struct Callee {
     function: Rc<Function>,
     detail: Detail,
     value: OnceCell<Code>,
     count: OnceCell<Count>,
-    /// The points of a table that are known, and the stamps of what they came from.
-    points: RefCell<([Stamp; 3], FxHashMap<Value, Value>)>,
+    /// Of its values, and of its counts.
+    points: [Points; 2],
 }
 
 impl Callee {
@@ -74,7 +78,16 @@ impl Callee {
         self.enter(m, span, |m| code.run(m))
     }
 
-    fn look_up(&self, m: &mut Machine, span: Span) -> Res<Value> {
+    fn count(&self, m: &mut Machine, span: Span) -> Res<u64> {
+        let count = self.count.get_or_init(|| {
+            let body = m.body_of(&self.function);
+            m.count(&body, self.context())
+        });
+        self.enter(m, span, |m| count(m))
+    }
+
+    /// The known result for the operands, or else that of `compute`.
+    fn look_up(&self, m: &mut Machine, known: &Points, compute: impl FnOnce(&mut Machine) -> Res<Value>) -> Res<Value> {
         let info = self.function.info();
         let stamp_if = |traits, stamp| if info.traits.any(traits) { stamp } else { 0 };
         let stamps = [
@@ -87,21 +100,39 @@ impl Callee {
             [key] => key.clone(),
             all => Value::tuple(all),
         };
-        if let (known, points) = &*self.points.borrow()
-            && *known == stamps
-            && let Some(value) = points.get(&key)
-        {
-            m.operands.truncate(first);
-            return Ok(value.clone());
+        let points = || {
+            let mut known = known.borrow_mut();
+            if known.0 != stamps || known.1.len() > MOST_REMEMBERED {
+                known.1.clear();
+                known.0 = stamps;
+            }
+            RefMut::map(known, |known| &mut known.1)
+        };
+        // A point that is being computed has no value yet.
+        let found = match points().entry(key.clone()) {
+            Entry::Occupied(point) => Some(point.get().clone()),
+            Entry::Vacant(point) => {
+                point.insert(Value::Unset);
+                None
+            }
+        };
+        match found {
+            Some(Value::Unset) => {
+                m.delays_function = true;
+                let value = compute(m);
+                m.delays_function = false;
+                value
+            }
+            Some(value) => {
+                m.operands.truncate(first);
+                Ok(value)
+            }
+            None => {
+                let value = compute(m).inspect_err(|_| drop(points().remove(&key)))?;
+                points().insert(key, value.clone());
+                Ok(value)
+            }
         }
-        let value = self.run(m, span).and_then(|value| m.force(value))?;
-        let (known, points) = &mut *self.points.borrow_mut();
-        if *known != stamps || points.len() > MOST_REMEMBERED {
-            *points = FxHashMap::default();
-            *known = stamps;
-        }
-        points.insert(key, value.clone());
-        Ok(value)
     }
 }
 
@@ -225,7 +256,10 @@ impl Machine {
         };
         let (callee, push) = (self.callee(function, cx.detail), self.operands(call, function.is_table, cx));
         match function.is_table {
-            true => Code::new(move |m| push(m).and_then(|()| callee.look_up(m, span))),
+            true => Code::new(move |m| {
+                push(m)?;
+                callee.look_up(m, &callee.points[0], |m| callee.run(m, span).and_then(|value| m.force(value)))
+            }),
             false => Code::new(move |m| push(m).and_then(|()| callee.run(m, span))),
         }
     }
@@ -235,14 +269,14 @@ impl Machine {
             let test = super::test::tested(self.call(call, span, cx).forced(), span);
             return Rc::new(move |m| test(m).map(u64::from));
         };
-        let (callee, push) = (self.callee(function, cx.detail), self.operands(call, false, cx));
+        let (callee, push) = (self.callee(function, cx.detail), self.operands(call, function.is_table, cx));
         Rc::new(move |m| {
             push(m)?;
-            let count = callee.count.get_or_init(|| {
-                let body = m.body_of(&callee.function);
-                m.count(&body, callee.context())
-            });
-            callee.enter(m, span, |m| count(m))
+            if !callee.function.is_table {
+                return callee.count(m, span);
+            }
+            let count = callee.look_up(m, &callee.points[1], |m| Ok(Value::Int(callee.count(m, span)? as i64)))?;
+            m.locate(count.clamped(), span).map(|count| count as u64)
         })
     }
 }

@@ -66,7 +66,7 @@ impl Machine {
             return Ok(());
         }
         let program = &self.world.model.program;
-        let step = self.host.step.as_ref().map(|step| program[program[step.def].body].span);
+        let step = self.host.step.as_ref().map(|step| program[step.def].span);
         let span = step.unwrap_or(span);
         let mut fault =
             crate::fault::Fault::new(Problem::Unassigned { variables, primed: aim == Aim::Next }, Some(span));

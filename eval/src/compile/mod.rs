@@ -21,7 +21,7 @@ use rustc_hash::FxHashMap;
 use crate::machine::{Machine, NO_SLOT, Res};
 use crate::term::{Form, Lifetime, Slot, Term, Traits};
 use crate::value::{Callback, Value};
-pub(crate) use binder::Domain;
+pub(crate) use binder::{Domain, is_wider_than};
 pub(crate) use call::MAX_DEPTH;
 
 pub(crate) type Test = Rc<dyn Fn(&mut Machine) -> Res<bool>>;

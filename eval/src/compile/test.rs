@@ -302,8 +302,20 @@ impl Machine {
                 self.compiled.counts.insert(key, count.clone());
                 count
             }
+            Form::Scope(slot, body) => {
+                let (slot, body) = (*slot, self.count(body, cx));
+                Rc::new(move |m| {
+                    m.bind(slot, Value::Unset);
+                    body(m)
+                })
+            }
             Form::Call(call) => self.counted_call(call, term.span, cx),
             Form::Bind(quantifier, binders, body) => self.counted(*quantifier, &binders[0], body, cx),
+            Form::Op(Builtin::Apply, _) => {
+                let (bind, body, cx) = self.applied_body(term, cx)?;
+                let body = self.count(&body, cx);
+                Rc::new(move |m| bind(m).and_then(|_| body(m)))
+            }
             Form::Op(Builtin::Implies, args) => {
                 let (premise, conclusion) = (self.test(&args[0], cx), self.count(&args[1], cx));
                 Rc::new(move |m| if premise(m)? { conclusion(m) } else { Ok(1) })
@@ -331,7 +343,7 @@ impl Machine {
 }
 
 /// Whether a guard has a `\/` or `\E` where TLC branches. Past the budget, it may have.
-fn branches(term: &Term, budget: &mut u32) -> bool {
+pub(super) fn branches(term: &Term, budget: &mut u32) -> bool {
     *budget -= 1;
     let mut any = |parts: &mut dyn Iterator<Item = &Term>| {
         for part in parts {
@@ -348,7 +360,13 @@ fn branches(term: &Term, budget: &mut u32) -> bool {
             any(&mut [body].into_iter())
         }
         Form::Op(Builtin::Or, _) | Form::Bind(Quantifier::Exists, ..) => true,
-        Form::Call(call) => call.function.as_ref().is_some_and(|function| !function.is_table),
+        Form::Scope(_, body) => any(&mut [body].into_iter()),
+        Form::Call(call) => call.function.as_ref().is_some_and(|function| {
+            !function.is_table || function.info().traits.any(Traits::STATE) || !function.info().free.is_empty()
+        }),
+        Form::Op(Builtin::Apply, args) if let Form::Bind(Quantifier::Function, _, body) = &args[0].bare().form => {
+            !args[0].is_constant() && any(&mut [body].into_iter())
+        }
         Form::Op(Builtin::And, args) => any(&mut args.iter()),
         Form::Op(Builtin::Implies, args) => any(&mut args.iter().skip(1)),
         Form::If(_, then, otherwise) => any(&mut [then, otherwise].into_iter()),

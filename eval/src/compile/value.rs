@@ -212,6 +212,10 @@ impl Machine {
             (Mul | Pow | FloorDiv | FloorMod | TruncDiv | TruncMod | BitAnd | BitOr | BitXor, [a, b]) => {
                 arithmetic!(op, a, b)
             }
+            (Mapped, [primed, unprimed]) => {
+                let (primed, unprimed) = (self.value(primed, cx), self.value(unprimed, cx));
+                Code::new(move |m| if m.shifted { primed.run(m) } else { unprimed.run(m) })
+            }
             (Force, [inner]) => self.value(inner, cx),
             (Domain, [inner]) if inner.has(Traits::PLACE) => {
                 let inner = self.lazy(inner, cx);

@@ -83,7 +83,7 @@ impl Machine {
             Form::Shared(inner, _) | Form::After(_, inner) | Form::Scope(_, inner) => {
                 self.explain(inner, truth, reasons)
             }
-            Form::Call(call) if self.depth < 8 && !call.function.as_ref().is_some_and(|function| function.is_table) => {
+            Form::Call(call) if self.depth < 8 && !call.is_look_up() => {
                 let body = self.unroll(call, term.span);
                 self.depth += 1;
                 self.explain(&body, truth, reasons);

@@ -36,7 +36,10 @@ impl Tracing {
             (None, Aim::Current) => m.load(to, None),
             (None, Aim::Next) => m.load(&vec![Value::Unset; to.len()], Some(to)),
         }
-        m.outcomes_of(if from.is_some() { &self.next } else { &self.init })
+        m.host.is_matching = true;
+        let ways = m.outcomes_of(if from.is_some() { &self.next } else { &self.init });
+        m.host.is_matching = false;
+        ways
     }
 
     /// `None` if there is no such step.

@@ -341,6 +341,7 @@ impl Term {
         match &self.bare().form {
             _ if !self.has(Traits::STATE) => self.clone(),
             Form::Var(variable) => Term::new(Form::Next(*variable), span),
+            Form::Op(Builtin::Mapped, args) => args[0].primed(span),
             Form::Op(op @ (Builtin::Apply | Builtin::Tuple), args) if self.info.cost < LOOP_COST => {
                 Term::op(*op, args.iter().map(|arg| arg.primed(arg.span)).collect::<Vec<_>>(), span)
             }

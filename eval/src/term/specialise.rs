@@ -46,7 +46,13 @@ impl Machine {
     }
 
     pub fn unroll(&mut self, call: &Call, span: Span) -> Term {
-        let inline = |s: &mut Specialiser| s.inline_definition(call.def, call.args.clone(), &call.env, span);
+        let inline = |s: &mut Specialiser| {
+            let body = s.inline_definition(call.def, call.args.clone(), &call.env, span);
+            match call.args.last().and_then(Argument::term).filter(|_| call.is_look_up()) {
+                Some(key) => Term::op(Builtin::Apply, [body, key.clone()], span),
+                None => body,
+            }
+        };
         call.unrolled.get_or_init(|| self.specialiser(call.frame.clone(), inline)).clone()
     }
 
@@ -202,9 +208,14 @@ impl Specialiser<'_> {
                 Term::op(op, [action.clone(), subscript.unchanged(subscript.span)], span)
             }
             (Builtin::ChangingStep, [action, subscript]) => changing(action, subscript),
-            (Builtin::WeakFair | Builtin::StrongFair, [action, subscript]) => {
-                let taken = changing(action, subscript);
-                Term::op(op, [Term::op(Builtin::Enabled, [taken.clone()], span), taken], span)
+            (Builtin::WeakFair | Builtin::StrongFair, [action, subscript, ..])
+                if let [.., own_action, own_subscript] = &args[..] =>
+            {
+                let enabled = Term::op(Builtin::Enabled, [changing(own_action, own_subscript)], span);
+                // Most steps that are asked about change nothing, which is quicker to see.
+                let mut taken = changing(action, subscript).as_op(Builtin::ChangingStep).unwrap_or_default().to_vec();
+                taken.reverse();
+                Term::op(op, [enabled, Term::op(Builtin::And, taken, span)], span)
             }
             (Builtin::Apply, [function, key]) if let Form::Table(table, _) = &function.bare().form => {
                 self.look_up(table, key.clone(), span)
@@ -391,7 +402,7 @@ impl Specialiser<'_> {
         let frame = Rc::new(Frame::default());
         let count = self.program[def].params.len() + usize::from(is_table);
         let params = (0..count).map(|_| self.m.new_slot(Some(frame.clone()))).collect();
-        let info = Info { assigns: 0, ..self.estimate(def, env) };
+        let info = self.estimate(def, env);
         let function =
             Rc::new(Function { params, frame, is_table, def, env: env.clone(), info, body: OnceCell::new() });
         made.unwrap_or(&self.m.specialised.top).functions.borrow_mut().insert(def, function.clone());
@@ -428,6 +439,12 @@ impl Specialiser<'_> {
         let mut info = call.function.as_ref().map(|function| function.info.clone()).unwrap_or_default();
         call.args.iter().filter_map(Argument::term).for_each(|arg| info.absorb(&arg.info));
         Term::with_info(Form::Call(call), span, info)
+    }
+}
+
+impl Call {
+    pub fn is_look_up(&self) -> bool {
+        self.function.as_ref().is_some_and(|function| function.is_table)
     }
 }
 

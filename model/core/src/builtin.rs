@@ -135,10 +135,13 @@ pub enum Builtin {
     LeadsTo,
     /// `F -+-> G`
     Guarantees,
-    /// `(A, v)`
+    /// `(A, v)`, or `(A, v, B, w)` where it is enabled if `<<B>>_w` is.
     WeakFair,
-    /// `(A, v)`
+    /// Like `WeakFair`.
     StrongFair,
+    /// `(x, e)`: under an `ENABLED` of an instance, its variable that `e` is substituted for. Unprimed it is `e`.
+    /// Primed it is the primed variable `x`, which is no part of the state.
+    Mapped,
 
     /// `(A, B)`
     Then,

@@ -5,7 +5,7 @@ LOCAL INSTANCE Naturals
 LOCAL Total(Count(_), S) == __FoldSet(LAMBDA sum, x : sum + Count(x), 0, S)
 LOCAL Positive(f) == [x \in {y \in DOMAIN f : f[y] > 0} |-> f[x]]
 
-IsABag(B) == \A x \in DOMAIN B : __KindOf(B[x]) = "integer" /\ B[x] > 0
+IsABag(B) == __KindOf(B) = "function" /\ \A x \in DOMAIN B : __KindOf(B[x]) = "integer" /\ B[x] > 0
 BagToSet(B) == DOMAIN B
 SetToBag(S) == [x \in S |-> 1]
 BagIn(x, B) == x \in DOMAIN B

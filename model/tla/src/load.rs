@@ -51,8 +51,9 @@ pub fn load(sources: &mut Sources, request: &Request) -> Result<Model, Failure> 
     let formulas = formulas.into_iter().map(|formula| (lowering.closed(formula.node), formula)).collect();
 
     let check_deadlock = request.deadlock.or(config.and_then(|config| config.check_deadlock)).unwrap_or(true);
+    let state = lowering.state();
     let model = Model::new(Language::Tla, spec[main].name.clone(), lowering.program);
-    Ok(with_formulas(Model { assumptions, expressions, check_deadlock, warnings, ..model }, formulas))
+    Ok(with_formulas(Model { state, assumptions, expressions, check_deadlock, warnings, ..model }, formulas))
 }
 
 fn stop_at_errors(resolver: &mut Resolver, stage: Stage) -> Result<(), Failure> {

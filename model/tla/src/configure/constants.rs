@@ -131,7 +131,10 @@ impl Reader<'_, '_> {
         let (target, reach) = match module {
             None => {
                 let target = lookup(spec, self.resolver.names(), name)?;
-                (target.entity, Reach::Through(target.via))
+                let is_shared = spec.is_closed(spec[target.entity].module)
+                    && !target.via.is_empty()
+                    && target.via.iter().all(|instance| spec[*instance].name.is_none());
+                (target.entity, if is_shared { Reach::Everywhere } else { Reach::Through(target.via) })
             }
             Some(module) => {
                 let Some((_, found)) = spec.modules().find(|(_, found)| found.name == module.text) else {

@@ -32,6 +32,12 @@ impl Lowering<'_> {
             NodeKind::Builtin(junction @ (Builtin::And | Builtin::Or), args) => {
                 ExprKind::Builtin(*junction, self.expressions(&self.flattened(*junction, args), frame))
             }
+            NodeKind::Builtin(builtin @ (Builtin::Enabled | Builtin::WeakFair | Builtin::StrongFair), args)
+                if let Some(inside) = self.under_enabled(frame) =>
+            {
+                let taken = if *builtin == Builtin::Enabled { Vec::new() } else { self.expressions(args, frame) };
+                ExprKind::Builtin(*builtin, [taken, self.expressions(args, &inside)].concat())
+            }
             NodeKind::Builtin(builtin, args) => ExprKind::Builtin(*builtin, self.expressions(args, frame)),
             NodeKind::Lambda(params, body) => self.lambda(params, *body, frame),
             NodeKind::If(parts) => {

@@ -1,6 +1,7 @@
 //! From resolved modules to the core language. A definition is copied once for each instance that reaches it.
 
 mod contexts;
+mod enabled;
 mod expressions;
 mod references;
 
@@ -19,6 +20,10 @@ pub struct Lowering<'a> {
     variables: FxHashMap<EntityId, VarId>,
     contexts: Vec<Context>,
     children: FxHashMap<(Option<ContextId>, InstanceId), ContextId>,
+    /// For a context, the one in which the operand of its `ENABLED` is lowered.
+    twins: FxHashMap<ContextId, ContextId>,
+    /// The variables that those have of their own.
+    primes: FxHashMap<(ContextId, EntityId), VarId>,
     blocks: Vec<Block>,
     copies: FxHashMap<(EntityId, Home), DefId>,
     /// Definitions whose bodies are being lowered. Reaching one again closes a cycle.
@@ -32,6 +37,7 @@ struct ContextId(usize);
 struct BlockId(usize);
 
 /// An instance, as reached through a particular chain of others.
+#[derive(Clone)]
 struct Context {
     instance: InstanceId,
     /// `None` is the main module.
@@ -118,10 +124,17 @@ impl<'a> Lowering<'a> {
             variables,
             contexts: Vec::new(),
             children: FxHashMap::default(),
+            twins: FxHashMap::default(),
+            primes: FxHashMap::default(),
             blocks: Vec::new(),
             copies: FxHashMap::default(),
             unfinished: FxHashSet::default(),
         }
+    }
+
+    /// The variables of the main module.
+    pub fn state(&self) -> Vec<VarId> {
+        (0..self.variables.len() as u32).map(VarId).collect()
     }
 
     /// An expression in the scope of the main module.

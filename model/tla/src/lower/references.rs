@@ -96,7 +96,8 @@ impl Lowering<'_> {
                 ExprKind::Call(definition, args)
             }
             (EntityKind::Constant | EntityKind::Variable, _) if place.context.is_some() => {
-                return self.substituted(entity, place, call);
+                let (context, value) = (place.context, self.substituted(entity, place, call));
+                return self.with_own_prime(context, entity, value);
             }
             (EntityKind::Variable, Some(variable)) => ExprKind::Var(*variable),
             (EntityKind::Constant, _) => {
