@@ -223,22 +223,23 @@ impl Trie {
             return;
         }
         let hits = std::mem::take(&mut self.hits);
-        let (patience, hits_wanted) = match (self.role, self.grain) {
-            (Role::Group, Grain::Words) => (2, 12 * WINDOW),
-            (Role::Group, Grain::Reads) => (2, 6 * WINDOW),
-            (_, Grain::Words) => (2, 24 * WINDOW),
-            (_, Grain::Reads) => (16, WINDOW / 2),
+        let (fewest_edges, hits_wanted) = match (self.role, self.grain) {
+            (Role::Group, _) => (2 * WINDOW, 16 * WINDOW),
+            (_, Grain::Words) => (8 * WINDOW, 16 * WINDOW),
+            (_, Grain::Reads) => (32 * WINDOW, WINDOW / 2),
         };
-        if hits >= hits_wanted || self.misses < patience * WINDOW {
+        let is_too_large = self.role == Role::Group && self.edge_count > 16 * WINDOW;
+        if !is_too_large && (hits >= hits_wanted || self.edge_count.max(self.misses / 8) < fewest_edges) {
             return;
         }
         self.clear(packed);
         self.misses = 0;
-        if self.grain == Grain::Reads {
-            self.resting = (32 * patience * WINDOW) << (2 * self.rests).min(12);
+        if self.role != Role::Group && self.grain == Grain::Words {
+            self.grain = Grain::Reads;
+        } else {
+            self.resting = (64 * fewest_edges) << (2 * self.rests).min(10);
             self.rests += 1;
         }
-        self.grain = if self.grain == Grain::Words || self.role != Role::Group { Grain::Reads } else { Grain::Words };
     }
 }
 

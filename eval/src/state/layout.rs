@@ -32,6 +32,8 @@ pub(super) enum Inside {
 pub(super) struct Shape {
     pub inside: Inside,
     pub segments: SmallVec<[Segment; 2]>,
+    /// Those of its segments, word by word.
+    own_bits: SmallVec<[Bits; 2]>,
     values: Vec<Value>,
     codes: FxHashMap<Value, u32>,
     parent: Option<ShapeId>,
@@ -133,11 +135,12 @@ impl Packed {
                     Inside::Parts { count: Function::of(&like).map_or(0, |view| view.values.len() as u32), like, first }
                 }
             };
-            let (segments, values, codes, all_bits, built) = Default::default();
+            let (segments, own_bits, values, codes, all_bits, built) = Default::default();
             let parent = part.parent;
             self.shapes.push(Shape {
                 inside,
                 segments,
+                own_bits,
                 values,
                 codes,
                 parent,
@@ -164,7 +167,8 @@ impl Packed {
         let bits = Bits { word: position / 64, mask: 1 << (position % 64) };
         let mut member = None;
         match (change, &mut self.shapes[shape.0 as usize]) {
-            (Change::Widened, Shape { segments, .. }) => {
+            (Change::Widened, Shape { segments, own_bits, .. }) => {
+                add_bits(own_bits, bits);
                 let width: u32 = segments.iter().map(|segment| segment.bits.mask.count_ones()).sum();
                 let turn = position.wrapping_sub(width) % 64;
                 match segments.last_mut() {
@@ -189,14 +193,18 @@ impl Packed {
     #[inline]
     pub(super) fn code(&mut self, shape: ShapeId, block: Block) -> u32 {
         self.touched |= shape.bit();
-        let mut code = 0;
-        for at in 0..self.shape(shape).segments.len() {
-            let segment = self.shape(shape).segments[at];
-            code |= self.read(block, segment.bits).rotate_right(segment.turn);
+        if self.shape(shape).own_bits.is_empty() {
+            return 0;
         }
-        code as u32
+        let offset = self.offset(block);
+        for at in 0..self.shape(shape).own_bits.len() {
+            let bits = self.shape(shape).own_bits[at];
+            self.log(Bits { word: offset as u32 + bits.word, mask: bits.mask });
+        }
+        self.code_in(shape, &self.words[offset..])
     }
 
+    #[inline]
     pub(super) fn code_in(&self, shape: ShapeId, state: &[u64]) -> u32 {
         let part =
             |segment: &Segment| (state[segment.bits.word as usize] & segment.bits.mask).rotate_right(segment.turn);
