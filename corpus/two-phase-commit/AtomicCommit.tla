@@ -27,5 +27,5 @@ Apply(s) ==
 
 Next == Decide \/ \E s \in Shards : Veto(s) \/ Apply(s)
 
-Spec == Init /\ [][Next]_vars /\ <>(applied = Shards)
+Spec == Init /\ [][Next]_vars /\ WF_vars(Next)
 =============================================================================

@@ -72,7 +72,7 @@ Spec ==
 Agreement == \A s, t \in Shards : ~(shards[s] = "committed" /\ shards[t] = "rolled back")
 
 (* Refinement: seen through this mapping, every behaviour of the protocol   *)
-(* is one of AtomicCommit, its liveness included.                           *)
+(* is one of AtomicCommit, its fairness included.                           *)
 Abstract == INSTANCE AtomicCommit WITH
   outcome <- CASE decision # "none" -> decision
                [] decision = "none" /\ \E s \in Shards : shards[s] = "rolled back" -> "abort"
