@@ -24,16 +24,24 @@ pub struct Observation {
 }
 
 const MOST_NEAR: usize = 3;
-/// With the trace's own picks to go by, a choice that it has no pick for is searched only up to this size.
-const FEW: usize = 16;
-/// Otherwise up to this one.
+/// The most elements of a narrow choice.
+const FEW: usize = 128;
+/// The most that are searched of a choice for which the trace has no pick.
 const MANY: usize = 100_000;
+
+/// Most steps are explained by a narrow choice, so the wide ones are searched last.
+#[derive(Clone, Copy, PartialEq, Eq)]
+enum Effort {
+    /// The trace's picks alone, and where it has none, narrow choices.
+    Picks,
+    Narrow,
+    Wide,
+}
 
 /// How the choices of one replayed step are made.
 pub(crate) struct Guidance {
     picks: Vec<(String, Value)>,
-    /// Whether a pick is all that is tried of a choice, however narrow.
-    is_trusted: bool,
+    effort: Effort,
     /// A choice that was too wide to search, and has no pick.
     skipped: Option<Fault>,
 }
@@ -45,16 +53,15 @@ impl Machine {
         let (Some(guidance), Some(name)) = (&mut self.host.replay, name) else { return Ok(None) };
         let own = guidance.picks.iter().filter(|(picked, _)| *picked == world.model.program[name].name);
         let mut picks: Vec<Value> = own.map(|(_, value)| value.clone()).collect();
-        let searched = match (guidance.is_trusted, picks.is_empty()) {
-            (true, false) => 0,
-            (true, true) => FEW,
-            (false, _) if guidance.picks.is_empty() => MANY,
-            (false, _) => 8 * FEW,
+        let searched = match (guidance.effort, picks.is_empty()) {
+            (Effort::Picks, false) => 0,
+            (Effort::Wide, true) => MANY,
+            _ => FEW,
         };
         if !is_wider_than(&set, searched) {
             return Ok(None);
         }
-        if guidance.picks.is_empty() {
+        if guidance.picks.is_empty() && guidance.effort == Effort::Wide {
             guidance.skipped = Some(Fault::new(Problem::Unlistable(set.clone()), Some(domain.span)));
         }
         picks.retain(|pick| crate::value::set::contains(self, &set, pick).unwrap_or(false));
@@ -110,13 +117,14 @@ fn follow(m: &mut Machine, trace: &[Observation], shown: &mut Vec<Step>) -> Resu
         let picks: Vec<(String, Value)> = observation.picks.iter().filter_map(hint).collect();
         m.host.level = at as u64;
         let wanted = values_of(m, &vocabulary, &observation.state)?;
-        let tracing = if observation.state.len() >= m.world.model.state.len() { &first } else { &all };
+        let is_whole = observation.state.len() >= m.world.model.state.len();
+        let tracing = if is_whole { &first } else { &all };
         let mut ways: Vec<Outcome> = Vec::new();
         for (from, wanted) in possible.iter().filter_map(|from| Some((from, wanted.as_ref()?))) {
             let mut found = Vec::new();
-            for is_trusted in [true, false].into_iter().skip(usize::from(picks.is_empty())) {
-                if found.is_empty() {
-                    m.host.replay = Some(Guidance { picks: picks.clone(), is_trusted, skipped: None });
+            for effort in [Effort::Picks, Effort::Narrow, Effort::Wide].into_iter().skip(usize::from(picks.is_empty())) {
+                if found.is_empty() || (!is_whole && picks.is_empty()) {
+                    m.host.replay = Some(Guidance { picks: picks.clone(), effort, skipped: None });
                     found = tracing.ways(m, from.as_deref(), wanted).map_err(|_| m.report_fault())?;
                 }
             }

@@ -185,6 +185,9 @@ impl Parts {
                 self.fairness.extend(fairness);
             }
         }
+        if m.world.model.state.is_empty() {
+            inits.push(Term::constant(true, spec.span));
+        }
         let (Some(next), false) = (next, inits.is_empty()) else {
             return Err(unsupported(
                 m,

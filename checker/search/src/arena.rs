@@ -26,7 +26,10 @@ impl Rows {
             self.widen(row.len());
         }
         self.len += 1;
-        self.words.extend(row.iter().copied());
+        match row {
+ [only] => self.words.push(*only),
+ _ => self.words.extend_from_slice(row),
+}
         if row.len() < self.width {
             self.words.resize(self.len * self.width, 0);
         }
@@ -45,8 +48,13 @@ impl Rows {
     }
 }
 
-#[inline]
+#[inline(always)]
 pub(crate) fn same(a: &[u64], b: &[u64]) -> bool {
+    match (a, b) {
+        ([a], [b]) => return a == b,
+        ([a, c], [b, d]) => return (a ^ b) | (c ^ d) == 0,
+        _ => {}
+    }
     let (short, long) = if a.len() <= b.len() { (a, b) } else { (b, a) };
     short.iter().zip(long).all(|(a, b)| a == b) && long[short.len()..].iter().all(|word| *word == 0)
 }

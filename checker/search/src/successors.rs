@@ -22,7 +22,7 @@ pub struct Successors {
 }
 
 /// The same for any number of trailing zeros.
-#[inline]
+#[inline(always)]
 pub(crate) fn hash(key: &[u64]) -> u64 {
     let fold = |a: u64, b: u64| {
         let product = u128::from(a) * u128::from(b);
@@ -44,7 +44,7 @@ impl Successors {
     }
 
     /// `extra` is the state itself where the key only stands for it, or else the labels of a step.
-    #[inline]
+    #[inline(always)]
     pub fn add(&mut self, key: &[u64], extra: &[u64], action: u32) {
         self.candidates.push(Candidate {
             hash: hash(key),
@@ -55,7 +55,8 @@ impl Successors {
             key_length: key.len() as u16,
             extra_length: extra.len() as u16,
         });
-        self.words.extend(key.iter().chain(extra).copied());
+        self.words.extend_from_slice(key);
+        self.words.extend_from_slice(extra);
     }
 
     pub fn len(&self) -> usize {

@@ -74,7 +74,7 @@ impl Table {
     }
 
     /// The number of a state, or else the bucket for it.
-    #[inline]
+    #[inline(always)]
     pub fn find(&self, arena: &Arena, hash: u64, key: &[u64]) -> Result<u32, usize> {
         let mut at = self.home(hash);
         loop {

@@ -55,11 +55,11 @@ pub(crate) struct Effect<'a> {
 
 impl Effect<'_> {
     /// Says whether that changed the state.
-    #[inline]
+    #[inline(always)]
     pub fn apply(&self, state: &mut [u64]) -> bool {
         let mut changed = 0;
         for [at, clear, set] in self.edits {
-            let word = &mut state[*at as usize];
+            let word = &mut state[if state.len() == 1 { 0 } else { *at as usize }];
             let new = *word & !clear | set;
             changed |= new ^ *word;
             *word = new;
@@ -102,20 +102,30 @@ pub(super) fn emit(span: Span) -> Action {
     })
 }
 
+impl Node {
+    /// Whether there is no cache below it.
+    fn is_leaf(&self) -> bool {
+        match self {
+            Self::Pending(template) => template.is_leaf(),
+            Self::Signal { inner, .. } => inner.node.is_leaf(),
+            node => matches!(node, Self::Leaf(_)),
+        }
+    }
+}
+
 impl Plan {
     fn new(node: Node, bindings: Bindings, stage: Stage) -> Self {
-        let is_leaf = match &node {
-            Node::Pending(template) => matches!(**template, Template::Leaf(_)),
-            node => matches!(node, Node::Leaf(_)),
-        };
-        Self { trie: Trie::new(if is_leaf { Role::Leaf } else { Role::Group }), node, bindings, stage }
+        Self { trie: Trie::new(if node.is_leaf() { Role::Leaf } else { Role::Group }), node, bindings, stage }
     }
 
     fn part(&self, template: &Rc<Template>) -> Self {
         Self::new(Node::Pending(template.clone()), self.bindings.clone(), self.stage)
     }
 
-    fn of_list(parts: Vec<Plan>, until: Until, stage: Stage) -> Self {
+    fn of_list(mut parts: Vec<Plan>, until: Until, stage: Stage) -> Self {
+        if parts.len() == 1 {
+            return parts.remove(0);
+        }
         Self::new(grouped(parts, until, stage), Rc::default(), stage)
     }
 
@@ -168,6 +178,10 @@ impl Plan {
         }
         match self.trie.look_up::<LOGS>(&mut m.packed) {
             Some([]) => Ok(()),
+            Some([word]) => {
+                m.packed.out.push(*word);
+                Ok(())
+            }
             Some(result) => {
                 m.packed.out.extend_from_slice(result);
                 Ok(())
@@ -219,7 +233,7 @@ impl Plan {
                 }
             }
             Node::Signal { inner, if_found, word } => {
-                inner.append::<LOGS>(m)?;
+                inner.evaluate::<LOGS>(m)?;
                 let is_found = m.packed.out.len() > mark;
                 m.packed.out.truncate(mark);
                 m.packed.out.extend((is_found == *if_found).then_some(*word));

@@ -39,6 +39,15 @@ pub(super) enum Template {
     },
 }
 
+impl Template {
+    pub fn is_leaf(&self) -> bool {
+        match self {
+            Self::Signal { inner, .. } => inner.is_leaf(),
+            template => matches!(template, Self::Leaf(_)),
+        }
+    }
+}
+
 pub(super) struct Each {
     pub domain: Domain,
     pub is_rigid: bool,

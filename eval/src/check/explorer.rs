@@ -8,10 +8,11 @@ use primed_checker::{Position, Successors, Worker};
 use rand::SeedableRng;
 use rustc_hash::FxHashMap;
 
-use super::judge::{Judge, Predicates, Ruling, choices_of};
+use super::cached::Plans;
+use super::judge::{Judge, Predicates, Ruling};
 use super::system::Common;
 use super::vacuity::premises;
-use crate::cache::{Effects, Plan, Templates};
+use crate::cache::Plan;
 use crate::compile::{Code, Context, Detail};
 use crate::machine::{Machine, Outcome, Res};
 use crate::report::{Report, Verdict};
@@ -29,18 +30,6 @@ impl From<Box<Report>> for Finding {
     fn from(report: Box<Report>) -> Self {
         Self { report, successor: None }
     }
-}
-
-pub(super) struct Plans {
-    pub templates: Templates,
-    next: Plan,
-    invariants: Option<Plan>,
-    initially: Option<Plan>,
-    on_steps: Option<Plan>,
-    constraints: Option<Plan>,
-    action_constraints: Option<Plan>,
-    /// Of states, and of steps.
-    pub labels: Option<[Plan; 2]>,
 }
 
 /// A premise of an invariant that has not been seen to hold.
@@ -65,9 +54,7 @@ pub(crate) struct Explorer {
     pub(super) taken: FxHashMap<Vec<Value>, Vec<Vec<u64>>>,
     /// For a spec that asks for it: the way to each state.
     traces: FxHashMap<Vec<Value>, Value>,
-    fired: Vec<u64>,
-    effects: Vec<u64>,
-    successor: Vec<u64>,
+    pub(super) fired: Vec<u64>,
     key: Vec<u64>,
 }
 
@@ -79,26 +66,11 @@ pub(super) enum Purpose {
     Graph,
 }
 
-fn suspects(plan: &mut Option<Plan>, m: &mut Machine) -> bool {
-    plan.as_mut().is_some_and(|plan| plan.suspects(m))
-}
-
 impl Explorer {
     pub fn new(mut m: Machine, parts: Parts, common: Arc<Common>) -> Self {
         m.packed.attach(common.layout.clone(), common.permutations.clone());
         m.packed.cache_budget = common.cache_budget;
-        let mut plans = parts.steps.as_ref().filter(|_| common.caches).map(|steps| {
-            let mut templates = Templates::default();
-            let mut plan =
-                |all: Vec<&Closed>| (!all.is_empty()).then(|| Plan::violation(&mut m, &mut templates, all.into_iter()));
-            let [invariants, initially, on_steps] = [&parts.invariants, &parts.initially, &parts.on_steps]
-                .map(|all| plan(all.iter().map(|property| &property.predicate).collect()));
-            let [constraints, action_constraints] =
-                [&parts.constraints, &parts.action_constraints].map(|all| plan(all.iter().collect()));
-            let choices = choices_of(&m);
-            let next = Plan::successors(&mut m, &steps.next, choices);
-            Plans { templates, next, invariants, initially, on_steps, constraints, action_constraints, labels: None }
-        });
+        let mut plans = parts.steps.as_ref().filter(|_| common.caches).map(|steps| Plans::new(&mut m, &parts, steps));
         let watch = |premise: super::vacuity::Premise| {
             let never: Closed = premise.somewhere.negated().into();
             match &mut plans {
@@ -114,7 +86,7 @@ impl Explorer {
             m.value(&view, Context::new(Detail::Traced))
         });
         let fired = vec![0; m.world.model.program.definitions.len() + 1];
-        let (judges, images, taken, traces, effects, successor, key) = Default::default();
+        let (judges, images, taken, traces, key) = Default::default();
         Self {
             m,
             parts: Rc::new(parts),
@@ -129,8 +101,6 @@ impl Explorer {
             taken,
             traces,
             fired,
-            effects,
-            successor,
             key,
         }
     }
@@ -176,7 +146,7 @@ impl Explorer {
     }
 
     /// Adds a state under its key.
-    #[inline]
+    #[inline(always)]
     pub(super) fn add(&mut self, state: &[u64], labels: Option<&[u64]>, action: u32, out: &mut Successors) -> Res<()> {
         if !self.common.has_keys {
             out.add(state, labels.unwrap_or_default(), action);
@@ -217,76 +187,6 @@ impl Explorer {
         let view = view.run(m)?;
         self.key = vec![m.packed.identify(&view).map_err(|problem| m.raise_unlocated(problem))?];
         Ok(())
-    }
-
-    /// `None` if the judge must look at this state.
-    #[inline]
-    pub(super) fn expand_cached(
-        &mut self,
-        state: &[u64],
-        purpose: Purpose,
-        mut take: impl FnMut(&mut Self, &[u64], u32, u64) -> Res<()>,
-    ) -> Option<u64> {
-        self.m.packed.set_current(state);
-        self.plans.as_mut()?.next.run(&mut self.m).ok()?;
-        let (effects, mut successor) = (
-            std::mem::replace(&mut self.m.packed.out, std::mem::take(&mut self.effects)),
-            std::mem::take(&mut self.successor),
-        );
-        let mut generated = Some(0u64);
-        let width = self.m.packed.width();
-        for effect in Effects(&effects) {
-            generated = generated.map(|generated| generated.saturating_add(effect.weight));
-            self.fired[effect.action as usize] += u64::from(purpose == Purpose::Search) * effect.weight;
-            successor.clear();
-            successor.extend((0..width).map(|at| state.get(at).copied().unwrap_or(0)));
-            if !effect.apply(&mut successor) {
-                continue;
-            }
-            let is_kept =
-                if self.common.checks_steps { self.admit_cached(state, &successor, purpose) } else { Some(true) };
-            if is_kept
-                .is_none_or(|is_kept| is_kept && take(self, &successor, effect.action, generated.unwrap_or(0)).is_err())
-            {
-                generated = None;
-                break;
-            }
-        }
-        (self.effects, self.successor) = (effects, successor);
-        generated.filter(|generated| *generated > 0 || !self.m.world.model.check_deadlock)
-    }
-
-    /// Whether the model keeps a step. `None` if something about it seems wrong.
-    fn admit_cached(&mut self, state: &[u64], successor: &[u64], purpose: Purpose) -> Option<bool> {
-        let (m, plans) = (&mut self.m, self.plans.as_mut()?);
-        let rejects = |plan: &mut Option<Plan>, m: &mut Machine| match plan {
-            Some(plan) => plan.run(m).ok().map(|()| !m.packed.out.is_empty()),
-            None => Some(false),
-        };
-        let mut is_kept = true;
-        if plans.constraints.is_some() {
-            m.packed.set_current(successor);
-            m.host.level = self.level + 1;
-            let rejected = rejects(&mut plans.constraints, m);
-            m.host.level = self.level;
-            is_kept = !rejected?;
-        }
-        if plans.action_constraints.is_some() || plans.on_steps.is_some() {
-            m.packed.set_current(state);
-            m.packed.set_next(successor);
-            is_kept = is_kept && !rejects(&mut plans.action_constraints, m)?;
-            if purpose == Purpose::Search && suspects(&mut plans.on_steps, m) {
-                return None;
-            }
-        }
-        if !is_kept && purpose == Purpose::Search {
-            m.packed.set_current(successor);
-            m.host.level = self.level + 1;
-            let is_suspect = suspects(&mut plans.invariants, m);
-            m.host.level = self.level;
-            return (!is_suspect).then_some(false);
-        }
-        Some(is_kept)
     }
 
     pub(super) fn expand_plainly(
@@ -456,15 +356,7 @@ impl Worker for Explorer {
     #[inline]
     fn expand(&mut self, state: &[u64], out: &mut Successors) -> Result<(), Finding> {
         self.m.host.level = self.level;
-        let is_done = self.plans.is_some()
-            && out.tentatively(|out| {
-                let mut counted = 0;
-                let generated = self.expand_cached(state, Purpose::Search, |explorer, successor, action, generated| {
-                    out.count(generated - std::mem::replace(&mut counted, generated));
-                    explorer.add(successor, None, action, out)
-                });
-                generated.map(|generated| out.count(generated - counted)).is_some()
-            });
+        let is_done = out.tentatively(|out| self.expand_cached(state, Purpose::Search, out).is_some());
         if is_done { Ok(()) } else { self.expand_plainly(state, Purpose::Search, out) }
     }
 
@@ -475,10 +367,7 @@ impl Worker for Explorer {
             self.watch_premises(state);
         }
         let is_fine = match &mut self.plans {
-            Some(plans) => {
-                !suspects(&mut plans.invariants, &mut self.m)
-                    && (self.level > 1 || !suspects(&mut plans.initially, &mut self.m))
-            }
+            Some(plans) => !plans.suspects_state(&mut self.m, self.level),
             None => self.parts.invariants.is_empty() && self.parts.initially.is_empty(),
         };
         if is_fine {

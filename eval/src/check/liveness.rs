@@ -54,10 +54,7 @@ impl Explorer {
     pub(super) fn label_state(&mut self, state: &[u64], out: &mut Successors) -> Result<(), Finding> {
         let mut steps = Successors::default();
         self.m.host.level = self.level;
-        let is_done = steps.tentatively(|steps| {
-            let take = |_: &mut Self, successor: &[u64], _, _| Ok(steps.add(&[], successor, 0));
-            self.expand_cached(state, Purpose::Graph, take).is_some()
-        });
+        let is_done = steps.tentatively(|steps| self.expand_cached(state, Purpose::Graph, steps).is_some());
         if self.m.world.is_sequential {
             let taken = self.taken.get(&self.m.packed.unpack(state));
             taken.into_iter().flatten().for_each(|successor| steps.add(&[], successor, 0));

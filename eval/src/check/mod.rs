@@ -1,5 +1,6 @@
 //! Exhaustive checking: assumptions, then safety over all reachable states, then liveness.
 
+mod cached;
 mod explorer;
 mod initial;
 pub(crate) mod judge;

@@ -362,15 +362,18 @@ impl Machine {
     fn capture(&mut self, term: &Term, code: Callback) -> Res<Callback> {
         let mut cells = Vec::new();
         for slot in &term.info.free {
-            let value = self.force(self.cell(*slot).value.clone())?;
-            cells.push((*slot, Cell { value, stamps: [self.tick(), 0, 0] }));
+            let mut cell = self.cell(*slot).clone();
+            if cell.value.is_lazy() {
+                cell = Cell { value: self.force(cell.value)?, stamps: [self.tick(), 0, 0] };
+            }
+            cells.push((*slot, cell));
         }
         let mut sides = None;
         if term.has(Traits::STATE | Traits::NEXT) {
             let mut kept = [self.cur.clone(), self.next.clone()];
             for side in &mut kept {
-                side.stamp = self.tick();
-                for value in &mut side.values {
+                for value in side.values.iter_mut().filter(|value| value.is_lazy()) {
+                    side.stamp = self.tick();
                     *value = self.force(value.clone())?;
                 }
             }
