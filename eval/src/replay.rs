@@ -122,7 +122,8 @@ fn follow(m: &mut Machine, trace: &[Observation], shown: &mut Vec<Step>) -> Resu
         let mut ways: Vec<Outcome> = Vec::new();
         for (from, wanted) in possible.iter().filter_map(|from| Some((from, wanted.as_ref()?))) {
             let mut found = Vec::new();
-            for effort in [Effort::Picks, Effort::Narrow, Effort::Wide].into_iter().skip(usize::from(picks.is_empty())) {
+            for effort in [Effort::Picks, Effort::Narrow, Effort::Wide].into_iter().skip(usize::from(picks.is_empty()))
+            {
                 if found.is_empty() || (!is_whole && picks.is_empty()) {
                     m.host.replay = Some(Guidance { picks: picks.clone(), effort, skipped: None });
                     found = tracing.ways(m, from.as_deref(), wanted).map_err(|_| m.report_fault())?;

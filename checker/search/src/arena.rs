@@ -27,9 +27,9 @@ impl Rows {
         }
         self.len += 1;
         match row {
- [only] => self.words.push(*only),
- _ => self.words.extend_from_slice(row),
-}
+            [only] => self.words.push(*only),
+            _ => self.words.extend_from_slice(row),
+        }
         if row.len() < self.width {
             self.words.resize(self.len * self.width, 0);
         }

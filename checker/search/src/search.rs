@@ -242,7 +242,7 @@ impl Search {
         for (state, finding) in job.findings.drain(..).take(self.limits.findings - found.len()) {
             let generated = self.store.unchecked[(state - job.first) as usize];
             let parent = self.path(state).into_iter().nth_back(1);
-            let queue = state - parent.unwrap_or(0);
+            let queue = state - parent.map_or(0, |parent| parent + 1);
             found.push(Found {
                 state,
                 finding,

@@ -110,8 +110,8 @@ impl Store {
         self.table.find(&self.keys, hash, key).ok()
     }
 
-    pub fn touch(&self, hashes: impl Iterator<Item = u64>) {
-        self.table.touch(hashes);
+    pub fn touch(&self, hashes: impl Iterator<Item = u64> + Clone) {
+        self.table.touch_with_states(&self.keys, hashes);
     }
 
     /// Adds the successors of a run that starts at `first`, or initial states. `generated` came before them.
@@ -121,7 +121,7 @@ impl Store {
             if self.keys.len() + BATCH > self.table.capacity() || self.bytes() > self.budget {
                 self.make_room()?;
             }
-            self.table.touch(batch.iter().map(|candidate| candidate.hash));
+            self.table.touch_with_states(&self.keys, batch.iter().map(|candidate| candidate.hash));
             for candidate in batch {
                 let key = successors.key(candidate);
                 let Err(bucket) = self.table.find(&self.keys, candidate.hash, key) else { continue };

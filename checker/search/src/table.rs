@@ -73,6 +73,20 @@ impl Table {
         black_box(hashes.fold(0, |sum, hash| sum ^ self.buckets[self.home(hash)].numbers[0]));
     }
 
+    /// Also fetches the states that these buckets seem to have.
+    #[inline]
+    pub fn touch_with_states(&self, arena: &Arena, hashes: impl Iterator<Item = u64> + Clone) {
+        self.touch(hashes.clone());
+        if arena.len() > 1 << 16 {
+            black_box(hashes.fold(0, |sum, hash| {
+                let bucket = &self.buckets[self.home(hash)];
+                let slot = bucket.matches(tag(hash)).trailing_zeros() as usize / 8;
+                let number = std::hint::select_unpredictable(slot < SLOTS, bucket.numbers[slot.min(SLOTS - 1)], 0);
+                sum ^ arena.get(number as usize).first().unwrap_or(&0)
+            }));
+        }
+    }
+
     /// The number of a state, or else the bucket for it.
     #[inline(always)]
     pub fn find(&self, arena: &Arena, hash: u64, key: &[u64]) -> Result<u32, usize> {

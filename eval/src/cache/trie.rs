@@ -4,24 +4,42 @@
 //! a word at once, which is quickest. If that seldom hits, it asks for them in the order in which they were
 //! read, and if that does not pay either, it rests.
 
-use crate::state::{Bits, Packed, Shapes};
+use hashbrown::HashTable;
 
-/// Bits to look at, or if there are none, where the result is.
-#[derive(Clone, Copy, Default)]
-struct Step {
-    mask: u64,
-    /// Or the length of the result.
-    word: u32,
-    /// Or the start of the result.
-    node: u32,
+use crate::state::{Bits, Packed, Shapes};
+use crate::value::order::mix;
+
+/// A node with the number of its question, or else where a result is.
+#[derive(Clone, Copy, Default, PartialEq, Eq)]
+struct Target(u32);
+
+const QUESTION_BITS: u32 = 9;
+const RESULT: u32 = 1 << 31;
+const MOST_NODES: u32 = RESULT >> QUESTION_BITS;
+
+impl Target {
+    /// Nothing is known yet.
+    const NONE: Self = Self(0);
+    /// The commonest result.
+    const EMPTY: Self = Self(RESULT);
+
+    #[inline(always)]
+    fn is_result(self) -> bool {
+        self.0 >= RESULT
+    }
+
+    #[inline(always)]
+    fn question(self) -> usize {
+        self.0 as usize % (1 << QUESTION_BITS)
+    }
 }
 
 #[derive(Clone, Copy, Default)]
 struct Edge {
     bits: u64,
-    /// Zero in a free entry.
-    from: u32,
-    to: Step,
+    /// `NONE` in a free entry.
+    from: Target,
+    to: Target,
 }
 
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -44,15 +62,20 @@ enum Grain {
 const WINDOW: u32 = 1024;
 const LONGEST_RESULT: usize = 1 << 14;
 
+/// What a look-up needs comes first, to share a cache line.
+#[repr(C)]
 pub(super) struct Trie {
-    root: Option<Step>,
-    edges: Vec<Edge>,
-    results: Vec<u64>,
-    /// How many of the layout's changes it has taken into account.
-    changes_seen: usize,
+    root: Target,
     /// How many more look-ups it sits out.
     resting: u32,
+    /// How many of the layout's changes it has taken into account.
+    changes_seen: u32,
     hits: u32,
+    edges: Box<[Edge]>,
+    questions: Vec<Bits>,
+    /// Each result once, after its length.
+    results: Vec<u64>,
+    starts: HashTable<u32>,
     touched: Shapes,
     misses: u32,
     edge_count: u32,
@@ -62,28 +85,34 @@ pub(super) struct Trie {
 }
 
 #[inline(always)]
-fn home(from: u32, bits: u64) -> usize {
-    let product = u128::from(bits ^ u64::from(from).wrapping_mul(0xd6e8_feb8_6659_fd93)) * 0x9e37_79b9_7f4a_7c15;
-    (product as u64 ^ (product >> 64) as u64) as usize
+fn home(from: Target, bits: u64) -> usize {
+    mix(bits, u64::from(from.0).wrapping_mul(0xd6e8_feb8_6659_fd93)) as usize
+}
+
+#[inline(always)]
+fn result_at(results: &[u64], start: u32) -> &[u64] {
+    &results[start as usize + 1..][..results[start as usize] as usize]
 }
 
 impl Trie {
     pub fn new(role: Role) -> Self {
-        let (root, edges, results) = Default::default();
-        let grain = Grain::Words;
+        let (root, edges, questions, results, starts) = Default::default();
+        let (resting, changes_seen, hits, touched, misses, edge_count, rests) = Default::default();
         Self {
             root,
+            resting,
+            changes_seen,
+            hits,
             edges,
+            questions,
             results,
-            changes_seen: 0,
-            resting: 0,
-            hits: 0,
-            touched: 0,
-            misses: 0,
-            edge_count: 0,
-            rests: 0,
+            starts,
+            touched,
+            misses,
+            edge_count,
+            rests,
             role,
-            grain,
+            grain: Grain::Words,
         }
     }
 
@@ -92,7 +121,7 @@ impl Trie {
     }
 
     pub fn is_empty(&self) -> bool {
-        self.root.is_none()
+        self.root == Target::NONE
     }
 
     #[inline(always)]
@@ -101,7 +130,7 @@ impl Trie {
             self.resting -= 1;
             return false;
         }
-        if self.changes_seen != packed.changes.len() {
+        if self.changes_seen != packed.changes.len() as u32 {
             self.catch_up(packed);
         }
         true
@@ -109,33 +138,33 @@ impl Trie {
 
     #[cold]
     fn catch_up(&mut self, packed: &mut Packed) {
-        if self.touched != 0 && packed.changes[self.changes_seen..].iter().any(|shapes| shapes & self.touched != 0) {
+        if self.touched != 0
+            && packed.changes[self.changes_seen as usize..].iter().any(|shapes| shapes & self.touched != 0)
+        {
             self.clear(packed);
         }
-        self.changes_seen = packed.changes.len();
+        self.changes_seen = packed.changes.len() as u32;
     }
 
     fn bytes(&self) -> usize {
-        let each_result = if self.role == Role::Value { 128 } else { 8 };
+        let each_result = if self.role == Role::Value { 64 } else { 10 };
         self.edges.len() * size_of::<Edge>() + self.results.len() * each_result
     }
 
     fn clear(&mut self, packed: &mut Packed) {
         packed.cache_bytes = packed.cache_bytes.saturating_sub(self.bytes());
-        (self.root, self.edges, self.results, self.edge_count, self.touched) = Default::default();
+        (self.root, self.edges, self.questions, self.results, self.starts) = Default::default();
+        (self.edge_count, self.touched) = (0, 0);
     }
 
     #[inline(always)]
-    fn follow(&self, from: u32, bits: u64) -> Option<Step> {
+    fn follow(&self, from: Target, bits: u64) -> Target {
         let mut at = home(from, bits);
         loop {
             at &= self.edges.len().wrapping_sub(1);
-            let edge = self.edges.get(at)?;
-            if edge.from == from && edge.bits == bits {
-                return Some(edge.to);
-            }
-            if edge.from == 0 {
-                return None;
+            let Some(edge) = self.edges.get(at) else { return Target::NONE };
+            if (edge.from == from && edge.bits == bits) || edge.from == Target::NONE {
+                return edge.to;
             }
             at += 1;
         }
@@ -144,30 +173,31 @@ impl Trie {
     /// With `LOGS`, what it looks at counts as read by the evaluation around it.
     #[inline(always)]
     pub fn look_up<const LOGS: bool>(&mut self, packed: &mut Packed) -> Option<&[u64]> {
-        let mut step = self.root?;
+        let mut at = self.root;
         let mark = packed.reads.len();
-        while step.mask != 0 {
-            if LOGS {
-                packed.reads.push(Bits { word: step.word, mask: step.mask });
-            }
-            let Some(next) = self.follow(step.node, packed.words[step.word as usize] & step.mask) else {
+        while !at.is_result() {
+            if at == Target::NONE {
                 packed.reads.truncate(mark);
                 return None;
-            };
-            step = next;
+            }
+            let question = self.questions[at.question()];
+            if LOGS {
+                packed.reads.push(question);
+            }
+            at = self.follow(at, packed.words[question.word as usize] & question.mask);
         }
         if LOGS {
             packed.touched |= self.touched;
         }
-        self.hits = self.hits.saturating_add(1);
-        Some(&self.results[step.node as usize..][..step.word as usize])
+        self.hits = self.hits.wrapping_add(1);
+        Some(if at == Target::EMPTY { &[] } else { result_at(&self.results, at.0 - RESULT - 1) })
     }
 
     fn add_edge(&mut self, edge: Edge) {
-        if 2 * (self.edge_count as usize + 1) > self.edges.len() {
-            let larger = vec![Edge::default(); (2 * self.edges.len()).max(8)];
+        if 5 * (self.edge_count as usize + 1) > 2 * self.edges.len() {
+            let larger = vec![Edge::default(); (2 * self.edges.len()).max(16)].into();
             let old = std::mem::replace(&mut self.edges, larger);
-            old.into_iter().filter(|edge| edge.from != 0).for_each(|edge| self.place(edge));
+            old.iter().filter(|edge| edge.from != Target::NONE).for_each(|edge| self.place(*edge));
         }
         self.edge_count += 1;
         self.place(edge);
@@ -176,23 +206,40 @@ impl Trie {
     fn place(&mut self, edge: Edge) {
         let last = self.edges.len() - 1;
         let mut at = home(edge.from, edge.bits) & last;
-        while self.edges[at].from != 0 {
+        while self.edges[at].from != Target::NONE {
             at = (at + 1) & last;
         }
         self.edges[at] = edge;
     }
 
+    fn result_target(&mut self, result: &[u64]) -> Target {
+        if result.is_empty() {
+            return Target::EMPTY;
+        }
+        let (results, hash) = (&mut self.results, |words: &[u64]| words.iter().fold(1, |sum, word| mix(sum, *word)));
+        let start =
+            self.starts.find(hash(result), |start| result_at(results, *start) == result).copied().unwrap_or_else(
+                || {
+                    let start = results.len() as u32;
+                    results.push(result.len() as u64);
+                    results.extend_from_slice(result);
+                    *self.starts.insert_unique(hash(result), start, |start| hash(result_at(results, *start))).get()
+                },
+            );
+        Target(RESULT + start + 1)
+    }
+
     /// `reads` has no bit twice.
     fn insert(&mut self, words: &[u64], reads: &mut Vec<Bits>, result: &[u64]) -> bool {
-        let mut last = None;
-        let mut known = self.root;
-        while let Some(step) = known {
-            if step.mask == 0 {
+        let (mut last, mut known) = (None, self.root);
+        while known != Target::NONE {
+            if known.is_result() {
                 return false;
             }
-            reads.iter_mut().filter(|bits| bits.word == step.word).for_each(|bits| bits.mask &= !step.mask);
-            let bits = words[step.word as usize] & step.mask;
-            (last, known) = (Some((step.node, bits)), self.follow(step.node, bits));
+            let asked = self.questions[known.question()];
+            reads.iter_mut().filter(|bits| bits.word == asked.word).for_each(|bits| bits.mask &= !asked.mask);
+            let bits = words[asked.word as usize] & asked.mask;
+            (last, known) = (Some((known, bits)), self.follow(known, bits));
         }
         if self.grain == Grain::Words {
             for at in 1..reads.len() {
@@ -201,19 +248,24 @@ impl Trie {
                 }
             }
         }
-        let mut link = |trie: &mut Self, to: Step| {
-            match last {
-                Some((from, bits)) => trie.add_edge(Edge { bits, from, to }),
-                None => trie.root = Some(to),
-            }
-            last = Some((to.node, if to.mask == 0 { 0 } else { words[to.word as usize] & to.mask }));
+        reads.retain(|bits| bits.mask != 0);
+        let mut link = |trie: &mut Self, to: Target, bits: u64| match last.replace((to, bits)) {
+            Some((from, bits)) => trie.add_edge(Edge { bits, from, to }),
+            None => trie.root = to,
         };
-        for bits in reads.iter().filter(|bits| bits.mask != 0) {
-            let node = if self.root.is_some() { self.edge_count + 2 } else { 1 };
-            link(self, Step { mask: bits.mask, word: bits.word, node });
+        for bits in reads.iter() {
+            let node = if self.is_empty() { 1 } else { self.edge_count + 2 };
+            let question = self.questions.iter().position(|asked| asked == bits).unwrap_or(self.questions.len());
+            if node >= MOST_NODES || question >> QUESTION_BITS != 0 {
+                return false;
+            }
+            if question == self.questions.len() {
+                self.questions.push(*bits);
+            }
+            link(self, Target(node << QUESTION_BITS | question as u32), words[bits.word as usize] & bits.mask);
         }
-        link(self, Step { mask: 0, word: result.len() as u32, node: self.results.len() as u32 });
-        self.results.extend_from_slice(result);
+        let target = self.result_target(result);
+        link(self, target, 0);
         true
     }
 

@@ -37,13 +37,26 @@ fn rejects(plan: &mut Option<Plan>, m: &mut Machine) -> Option<bool> {
 impl Plans {
     pub fn new(m: &mut Machine, parts: &Parts, steps: &Steps) -> Self {
         let mut templates = Templates::default();
-        let mut plan = |all: Vec<&Closed>| (!all.is_empty()).then(|| Plan::violation(m, &mut templates, all.into_iter()));
+        let mut plan =
+            |all: Vec<&Closed>| (!all.is_empty()).then(|| Plan::violation(m, &mut templates, all.into_iter()));
         let [invariants, initially, on_steps] = [&parts.invariants, &parts.initially, &parts.on_steps]
             .map(|all| plan(all.iter().map(|property| &property.predicate).collect()));
-        let [constraints, action_constraints] = [&parts.constraints, &parts.action_constraints].map(|all| plan(all.iter().collect()));
+        let [constraints, action_constraints] =
+            [&parts.constraints, &parts.action_constraints].map(|all| plan(all.iter().collect()));
         let next = Plan::successors(m, &steps.next, choices_of(m));
         let (labels, effects, room) = Default::default();
-        Self { templates, next, invariants, initially, on_steps, constraints, action_constraints, labels, effects, room }
+        Self {
+            templates,
+            next,
+            invariants,
+            initially,
+            on_steps,
+            constraints,
+            action_constraints,
+            labels,
+            effects,
+            room,
+        }
     }
 
     /// Of the current block.
@@ -71,7 +84,11 @@ impl Plans {
                 return None;
             }
         }
-        if !is_kept && purpose == Purpose::Search && at_successor(m, &mut self.invariants)? { None } else { Some(is_kept) }
+        if !is_kept && purpose == Purpose::Search && at_successor(m, &mut self.invariants)? {
+            None
+        } else {
+            Some(is_kept)
+        }
     }
 }
 
@@ -107,7 +124,14 @@ impl Explorer {
     }
 
     #[inline(always)]
-    fn take_effects(&mut self, effects: &[u64], state: &[u64], successor: &mut [u64], purpose: Purpose, out: &mut Successors) -> Option<()> {
+    fn take_effects(
+        &mut self,
+        effects: &[u64],
+        state: &[u64],
+        successor: &mut [u64],
+        purpose: Purpose,
+        out: &mut Successors,
+    ) -> Option<()> {
         let (checks_steps, has_keys) = (self.common.checks_steps, self.common.has_keys);
         for effect in Effects(effects) {
             out.count(effect.weight);
@@ -116,7 +140,9 @@ impl Explorer {
                 *fired = fired.saturating_add(effect.weight);
             }
             successor.copy_from_slice(state);
-            if !effect.apply(successor) || (checks_steps && !self.plans.as_mut()?.admit(&mut self.m, state, successor, purpose)?) {
+            if !effect.apply(successor)
+                || (checks_steps && !self.plans.as_mut()?.admit(&mut self.m, state, successor, purpose)?)
+            {
                 continue;
             }
             if purpose == Purpose::Graph {

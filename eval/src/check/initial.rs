@@ -4,14 +4,17 @@ use std::cell::RefCell;
 use std::rc::Rc;
 
 use primed_checker::Successors;
+use primed_model::Builtin;
 
 use super::judge::{choices_of, complete_action};
 use super::{Halted, Run};
-use crate::compile::action::{Action, Aim, Flow, Mode};
+use crate::cache::{Plan, Templates};
+use crate::compile::action::{Action, Aim, Choices, Flow, Mode};
 use crate::compile::{Context, Detail};
-use crate::fault::Problem;
+use crate::fault::{Attempt, Problem};
 use crate::machine::{Machine, Res};
 use crate::temporal::Steps;
+use crate::term::{Form, Term, Traits, variable_bit};
 use crate::value::Value;
 
 /// Packed states back to back, each after its width and its weight.
@@ -33,7 +36,7 @@ fn is_same(a: &Value, b: &Value) -> bool {
 }
 
 impl Found {
-    fn add(&mut self, m: &mut Machine, aim: Aim) -> crate::fault::Attempt<()> {
+    fn pack(&mut self, m: &mut Machine, aim: Aim) -> Attempt<()> {
         let values = if aim == Aim::Next { &m.next.values } else { &m.cur.values };
         m.packed.lay_out(values)?;
         self.values.resize(values.len(), Value::Unset);
@@ -43,13 +46,59 @@ impl Found {
                 known.clone_from(value);
             }
         }
+        Ok(())
+    }
+
+    fn add(&mut self, m: &mut Machine, aim: Aim) -> Attempt<()> {
+        self.pack(m, aim)?;
         self.words.extend([self.state.len() as u64, m.weight]);
         self.words.extend_from_slice(&self.state);
         if self.words.len() > self.room { Err(Box::new(Problem::TooManyInitialStates)) } else { Ok(()) }
     }
 }
 
-fn enumerate(m: &mut Machine, steps: &Steps, detail: Detail, room: usize) -> (Vec<u64>, Res<Flow>) {
+/// Conjuncts that give every variable a value, and the condition after them, as in `TypeOK /\ Inv`.
+fn generator_and_filter(m: &Machine, init: &Term) -> Option<(Term, Term)> {
+    let (parts, mut missing) = (init.parts(Builtin::And), m.world.state_mask);
+    let last = parts.iter().position(|part| {
+        if let Form::Op(Builtin::Eq | Builtin::In | Builtin::SubsetEq, sides) = &part.bare().form
+            && let Form::Var(variable) = sides[0].bare().form
+        {
+            missing &= !variable_bit(variable);
+        }
+        missing == 0
+    })?;
+    let (generator, filter) = parts.split_at(last + 1);
+    let is_usable = !filter.is_empty() && m.cur.values.len() <= 128 && !init.has(Traits::IMPURE);
+    is_usable.then(|| (Term::junction(Builtin::And, generator), Term::junction(Builtin::And, filter)))
+}
+
+/// Runs `rest` for the candidates that pass the filter. Once there have been many, it is put to caches.
+fn filtered(m: &mut Machine, filter: &Term, found: Rc<RefCell<Found>>, rest: Action) -> Action {
+    const FEW: u32 = 5_000;
+    let holds = m.test(filter, Context::new(Detail::Bare));
+    let plan = RefCell::new(Plan::violation(m, &mut Templates::default(), [&filter.clone().into()].into_iter()));
+    let (left, sides) = (std::cell::Cell::new(FEW), RefCell::new([m.cur.clone(), m.next.clone()]));
+    Rc::new(move |m| {
+        left.set(left.get().saturating_sub(1));
+        let mut is_kept = None;
+        if left.get() == 0 && found.borrow_mut().pack(m, Aim::Current).is_ok() {
+            let [cur, next] = &mut *sides.borrow_mut();
+            let mut swap = |m: &mut Machine| {
+                std::mem::swap(&mut m.cur, cur);
+                std::mem::swap(&mut m.next, next);
+                m.packed.leave();
+            };
+            swap(m);
+            m.packed.set_current(&found.borrow().state);
+            is_kept = plan.borrow_mut().run(m).ok().map(|()| m.packed.out.is_empty());
+            swap(m);
+        }
+        if is_kept.map_or_else(|| holds(m), Ok)? { rest(m) } else { Ok(Flow::Continue) }
+    })
+}
+
+fn enumerate(m: &mut Machine, steps: &Steps, detail: Detail, (room, caches): (usize, bool)) -> (Vec<u64>, Res<Flow>) {
     let (aim, span) = (steps.init_aim, steps.init.bare().span);
     let found = Rc::new(RefCell::new(Found { room, ..Found::default() }));
     let sink = found.clone();
@@ -60,20 +109,26 @@ fn enumerate(m: &mut Machine, steps: &Steps, detail: Detail, room: usize) -> (Ve
     let mode = Mode { aim, choices: choices_of(m), cx: Context::new(detail) };
     m.unload();
     (m.weight, m.host.level) = (1, 0);
-    let result = complete_action(m, &steps.init, mode, end)(m);
+    let is_split = caches && detail == Detail::Bare && aim == Aim::Current && mode.choices == Choices::Counted;
+    let (init, end) = match generator_and_filter(m, &steps.init).filter(|_| is_split) {
+        Some((generator, filter)) => (generator, filtered(m, &filter, found.clone(), end)),
+        None => (steps.init.clone(), end),
+    };
+    let result = complete_action(m, &init, mode, end)(m);
     (found.take().words, result)
 }
 
 impl Run<'_> {
     /// An error is returned apart, since a violation in the states before it comes first.
     pub(super) fn add_initial_states(&mut self, steps: &Steps) -> Result<Option<Box<crate::Report>>, Halted> {
-        let (m, room) = (&mut self.own.m, self.model.options.memory / 32);
+        let (m, means) = (&mut self.own.m, (self.model.options.memory / 32, self.model.common.caches));
         let detail = if m.world.is_sequential { Detail::Traced } else { Detail::Bare };
-        let (words, result) = enumerate(m, steps, detail, room);
+        let (words, result) = enumerate(m, steps, detail, means);
         let mut failure = result.err().map(|_| Box::new(m.report_fault()));
         if failure.is_some() && detail == Detail::Bare && !m.world.is_interrupted() {
             m.host.quiet = true;
-            failure = enumerate(m, steps, Detail::Traced, room).1.err().map(|_| Box::new(m.report_fault())).or(failure);
+            failure =
+                enumerate(m, steps, Detail::Traced, means).1.err().map(|_| Box::new(m.report_fault())).or(failure);
             m.host.quiet = false;
         }
         let (mut rest, mut batch) = (&words[..], Successors::default());
