@@ -198,6 +198,8 @@ pub struct CheckArgs {
     #[command(flatten)]
     pub search: SearchArgs,
     #[command(flatten)]
+    pub cluster: crate::commands::cluster::ClusterArgs,
+    #[command(flatten)]
     pub traces: TraceArgs,
     /// Show up to N different routes to a violation
     #[arg(long, value_name = "N", value_parser = clap::value_parser!(u16).range(1..))]

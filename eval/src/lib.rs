@@ -25,6 +25,7 @@ pub use check::{Caching, CheckOptions, Checkpointing, Extent, check};
 pub use data::Data;
 pub use evaluate::{Evaluation, TestOptions, TestResult, evaluate, test};
 pub use primed_checker::Counts;
+pub use primed_cluster::Membership;
 pub use replay::{Observation, replay};
 pub use report::{ActionCoverage, Assignment, Ending, Graph, Label, Report, Step, Trace, Verdict, codes};
 pub use simulate::{SimulateOptions, Simulation, simulate};

@@ -115,7 +115,8 @@ pub fn check(args: &CheckArgs, context: &Context, adjust: impl FnOnce(&mut Check
     let expressions = args.reachable.iter().chain(&args.always_reachable).chain(&args.inductive_invariant);
     let (model, sources) = args.model.load(expressions.cloned().collect())?;
     let mut options = args.search.options();
-    if args.search.checkpoint.is_some() || args.search.resume.is_some() {
+    options.cluster = args.cluster.membership(model.language)?;
+    if options.cluster.is_some() || args.search.checkpoint.is_some() || args.search.resume.is_some() {
         options.checkpointing.model = load::digest(&sources, &args.model.request());
     }
     options.extent = args.counterexamples.map_or(Extent::First, |most| Extent::Routes(most.into()));

@@ -2,6 +2,7 @@
 
 mod batch;
 pub mod check;
+pub mod cluster;
 mod compare;
 mod eval;
 mod inductive;

@@ -78,6 +78,7 @@ pub fn result(outcome: &Outcome) -> Json {
         let counts = [("distinct", counts.distinct), ("generated", counts.generated), ("depth", counts.depth)];
         fields.extend(counts.map(|(name, count)| (name.to_owned(), count.into())));
     }
+    fields.extend(report.held.map(|held| ("held".to_owned(), held.into())));
     fields.extend(outcome.fields.clone());
     if !report.trace.steps.is_empty() {
         add_trace(&report.trace, outcome.language, &mut fields);

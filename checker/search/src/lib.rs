@@ -11,12 +11,14 @@ mod disk;
 mod graph;
 mod parents;
 mod search;
+mod shard;
 mod store;
 mod successors;
 mod table;
 
 pub use checkpoint::{Checkpoints, Refusal};
 pub use search::{Counts, End, Found, Limits, Search, Stop};
+pub use shard::{Edge, Expansion, Shard, with_shard};
 pub use store::Storage;
 pub use successors::Successors;
 

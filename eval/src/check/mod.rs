@@ -1,6 +1,7 @@
 //! Exhaustive checking: assumptions, then safety over all reachable states, then liveness.
 
 mod cached;
+mod cluster;
 mod explorer;
 mod initial;
 pub(crate) mod judge;
@@ -75,6 +76,8 @@ pub struct CheckOptions {
     pub start: Option<Formula>,
     /// Whether the report should have every state and step, if there are at most so many states.
     pub graph: Option<u64>,
+    /// The processes that share the search.
+    pub cluster: Option<primed_cluster::Membership>,
 }
 
 impl Default for CheckOptions {
@@ -93,6 +96,7 @@ impl Default for CheckOptions {
             always_reachable: Vec::new(),
             start: None,
             graph: None,
+            cluster: None,
         }
     }
 }
@@ -126,7 +130,10 @@ struct Run<'a> {
 }
 
 pub fn check(world: &Arc<World>, options: &CheckOptions, progress: &(dyn Fn(Counts) + Sync)) -> Report {
-    crate::on_large_stack(|| run(world, options, progress).unwrap_or_else(|report| *report))
+    crate::on_large_stack(|| match &options.cluster {
+        Some(membership) => cluster::check(world, options, membership, progress),
+        None => run(world, options, progress, None).unwrap_or_else(|report| *report),
+    })
 }
 
 fn symmetry(m: &mut Machine) -> crate::machine::Res<Vec<Permutation>> {
@@ -136,7 +143,12 @@ fn symmetry(m: &mut Machine) -> crate::machine::Res<Vec<Permutation>> {
     m.locate(group_of(&generators), term.bare().span)
 }
 
-fn run(world: &Arc<World>, options: &CheckOptions, progress: &(dyn Fn(Counts) + Sync)) -> Result<Report, Box<Report>> {
+fn run(
+    world: &Arc<World>,
+    options: &CheckOptions,
+    progress: &(dyn Fn(Counts) + Sync),
+    mut cluster: Option<&mut cluster::Cluster>,
+) -> Result<Report, Box<Report>> {
     let mut m = system::machine(world, options);
     judge::assume(&mut m, &world.model.assumptions, codes::ASSUMPTION, "the assumption")?;
     let (parts, goals) = system::parts(&mut m, options).map_err(|_| m.report_fault())?;
@@ -199,7 +211,10 @@ fn run(world: &Arc<World>, options: &CheckOptions, progress: &(dyn Fn(Counts) + 
         counterexample: Vec::new(),
     };
 
-    let mut result = run.search_safety(&steps);
+    let mut result = match &mut cluster {
+        Some(cluster) => run.search_across(&steps, cluster),
+        None => run.search_safety(&steps),
+    };
     let is_whole = result.is_ok() && options.checkpointing.resume.is_none();
     if result.is_ok() && needs_graph {
         result = run.check_graph(&goals);
@@ -212,7 +227,7 @@ fn run(world: &Arc<World>, options: &CheckOptions, progress: &(dyn Fn(Counts) + 
         Err(Halted::Stopped(stop)) => stops::report(&stop, options),
         Err(Halted::Report(report)) => *report,
     };
-    report.counts.get_or_insert(run.search.counts());
+    report.counts.get_or_insert(cluster.and_then(|cluster| cluster.counts()).unwrap_or(run.search.counts()));
     run.own.hand_in_counts();
     let fired = run.model.common.fired.lock().unwrap_or_else(PoisonError::into_inner).clone();
     report.coverage = vacuity::coverage(&run.own.m, &steps, &fired, run.search.found_by());
@@ -248,7 +263,7 @@ impl Run<'_> {
         self.search.reserve(self.model.bytes());
         let is_resumed = match resume.as_ref().map(|folder| (self.search.resume(folder, model), folder)) {
             None => false,
-            Some((Ok(snapshot), _)) if self.model.restore(&snapshot) => true,
+            Some((Ok(snapshot), _)) if self.model.restore(&snapshot, self.search.counts().distinct) => true,
             Some((Ok(_), folder)) => return Err(stops::refusal(&Refusal::Damaged, folder).into()),
             Some((Err(Refusal::Missing), folder)) if save.as_ref().is_some_and(|(saved, _)| saved == folder) => false,
             Some((Err(refusal), folder)) => return Err(stops::refusal(&refusal, folder).into()),

@@ -57,7 +57,7 @@ pub(super) fn parts(m: &mut Machine, options: &super::CheckOptions) -> Res<(Part
 }
 
 /// The packed states speak of symbols by number, so a checkpoint keeps their names too.
-fn symbols(world: &World) -> Vec<String> {
+pub(super) fn symbols(world: &World) -> Vec<String> {
     let symbols = &world.model.program.symbols;
     (0..)
         .map(Symbol)
@@ -68,9 +68,12 @@ fn symbols(world: &World) -> Vec<String> {
 
 impl Model<'_> {
     /// Whether the snapshot is whole, and of this model.
-    pub fn restore(&self, snapshot: &[u8]) -> bool {
+    pub fn restore(&self, snapshot: &[u8], states: u64) -> bool {
         let Ok((names, mut shared)) = postcard::from_bytes::<(Vec<String>, Shared)>(snapshot) else { return false };
-        let is_usable = names == symbols(self.world) && shared.reindex(self.world.model.program.variables.len());
+        let variables = self.world.model.program.variables.len();
+        let is_usable = names == symbols(self.world)
+            && shared.reindex(variables)
+            && (shared.is_laid_out() || states == 0 || variables == 0);
         if is_usable {
             *self.common.layout.lock().unwrap_or_else(PoisonError::into_inner) = shared;
         }

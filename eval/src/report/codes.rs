@@ -29,6 +29,7 @@ primed_text::codes! {
     BAD_TRACE = "trace-does-not-fit",
     INCOMPLETE = "incomplete",
     CHECKPOINT = "checkpoint",
+    CLUSTER = "several-machines",
     VACUOUS = "vacuous",
     NEVER_FIRED = "action-never-fired",
     SYMMETRY_OFF = "symmetry-off",

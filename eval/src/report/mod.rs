@@ -100,6 +100,8 @@ pub struct Report {
     /// The property that does not hold.
     pub name: Option<String>,
     pub counts: Option<Counts>,
+    /// Of a search on several machines, the states that this process holds.
+    pub held: Option<u64>,
     pub trace: Trace,
     /// Further counterexamples, each with its property.
     pub others: Vec<(String, Trace)>,

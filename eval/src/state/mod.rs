@@ -8,6 +8,7 @@ mod layout;
 mod members;
 mod place;
 mod pool;
+mod portable;
 mod shared;
 mod symmetry;
 mod write;
@@ -19,6 +20,7 @@ use layout::Shape;
 pub(crate) use members::Selection;
 pub(crate) use place::{Patch, Place};
 use pool::Decoded;
+pub(crate) use portable::Portable;
 pub(crate) use shared::Shared;
 pub(crate) use symmetry::{Images, Permutation, group_of, permute};
 

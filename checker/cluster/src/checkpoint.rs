@@ -1,0 +1,178 @@
+//! The checkpoint of one process. `docs/cluster.md` describes the file.
+
+use std::fs::{self, File};
+use std::io::{self, BufRead, BufReader, BufWriter, Read, Seek, SeekFrom, Write};
+use std::path::{Path, PathBuf};
+use std::time::{Duration, Instant};
+
+use primed_checker::Refusal;
+
+use crate::search::{Level, Lineage};
+
+const MAGIC: [u8; 16] = *b"primed process\n\0";
+const VERSION: u64 = 1;
+const FILE: &str = "checkpoint";
+const DRAFT: &str = "checkpoint.new";
+const LOCK: &str = "lock";
+
+/// Whose checkpoint it is.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub struct Seat {
+    pub model: [u8; 32],
+    pub process: usize,
+    pub processes: usize,
+}
+
+impl Seat {
+    /// Processes may share a folder, so each has its own inside.
+    pub fn folder(&self, shared: &Path) -> PathBuf {
+        shared.join(format!("process-{}-of-{}", self.process, self.processes))
+    }
+}
+
+/// A folder that this process alone writes checkpoints to.
+pub struct Checkpoints {
+    folder: PathBuf,
+    seat: Seat,
+    interval: Duration,
+    last: Instant,
+    _lock: File,
+}
+
+impl Checkpoints {
+    /// Refuses a folder whose checkpoint is not this seat's, rather than overwrite it.
+    pub fn open(shared: &Path, seat: Seat, interval: Duration) -> Result<Self, Refusal> {
+        let folder = seat.folder(shared);
+        fs::create_dir_all(&folder)?;
+        let lock = File::options().create(true).append(true).open(folder.join(LOCK))?;
+        lock.try_lock().map_err(|error| match error {
+            fs::TryLockError::WouldBlock => Refusal::InUse,
+            fs::TryLockError::Error(error) => Refusal::Io(error),
+        })?;
+        match Saved::open(shared, seat) {
+            Ok(_) | Err(Refusal::Missing) => Ok(Self { folder, seat, interval, last: Instant::now(), _lock: lock }),
+            Err(refusal) => Err(refusal),
+        }
+    }
+
+    pub(crate) fn is_due(&self) -> bool {
+        self.last.elapsed() >= self.interval
+    }
+
+    pub(crate) fn save(
+        &mut self,
+        levels: &[Level],
+        count: usize,
+        states: impl Iterator<Item = Option<(Lineage, Vec<u8>)>>,
+    ) -> io::Result<()> {
+        let draft = self.folder.join(DRAFT);
+        let result =
+            self.write(&draft, levels, count, states).and_then(|()| fs::rename(&draft, self.folder.join(FILE)));
+        if result.is_err() {
+            drop(fs::remove_file(&draft));
+        }
+        self.last = Instant::now();
+        result
+    }
+
+    fn write(
+        &self,
+        path: &Path,
+        levels: &[Level],
+        count: usize,
+        states: impl Iterator<Item = Option<(Lineage, Vec<u8>)>>,
+    ) -> io::Result<()> {
+        let (mut file, mut sum) = (BufWriter::new(File::create(path)?), crc32fast::Hasher::new());
+        let mut put = |bytes: &[u8]| {
+            sum.update(bytes);
+            file.write_all(bytes)
+        };
+        put(&MAGIC)?;
+        put(&VERSION.to_le_bytes())?;
+        put(&self.seat.model)?;
+        let sizes = [self.seat.process, self.seat.processes, levels.len(), count].map(|size| size as u64);
+        for word in sizes.into_iter().chain(levels.iter().flat_map(|level| [level.distinct, level.generated])) {
+            put(&word.to_le_bytes())?;
+        }
+        for state in states {
+            let (lineage, bytes) = state.ok_or(io::ErrorKind::InvalidData)?;
+            put([lineage.number, lineage.parent, bytes.len() as u64].map(u64::to_le_bytes).as_flattened())?;
+            put(&bytes)?;
+        }
+        file.write_all(&sum.finalize().to_le_bytes())?;
+        file.into_inner()?.sync_all()
+    }
+}
+
+/// A checkpoint whose checksum is right, ready to give its states.
+pub struct Saved {
+    pub(crate) levels: Vec<Level>,
+    file: BufReader<File>,
+    left: u64,
+    least_number: u64,
+}
+
+fn array<const N: usize>(file: &mut impl Read) -> io::Result<[u8; N]> {
+    let mut bytes = [0; N];
+    file.read_exact(&mut bytes).map(|()| bytes)
+}
+
+fn word(file: &mut impl Read) -> io::Result<u64> {
+    array(file).map(u64::from_le_bytes)
+}
+
+fn has_right_sum(file: &mut BufReader<File>) -> io::Result<bool> {
+    let (length, mut sum) = (file.seek(SeekFrom::End(-4))?, crc32fast::Hasher::new());
+    let stated = u32::from_le_bytes(array(file)?);
+    file.rewind()?;
+    let mut contents = file.take(length);
+    while let part @ [_, ..] = contents.fill_buf()? {
+        let read = part.len();
+        sum.update(part);
+        contents.consume(read);
+    }
+    Ok(sum.finalize() == stated)
+}
+
+impl Saved {
+    pub fn open(shared: &Path, seat: Seat) -> Result<Self, Refusal> {
+        let mut file = match File::open(seat.folder(shared).join(FILE)) {
+            Err(error) if error.kind() == io::ErrorKind::NotFound => return Err(Refusal::Missing),
+            file => BufReader::new(file?),
+        };
+        if array(&mut file)? != MAGIC {
+            return Err(Refusal::NotACheckpoint);
+        }
+        match word(&mut file)? {
+            VERSION => {}
+            other => return Err(Refusal::Version(other)),
+        }
+        let start = file.stream_position()?;
+        if !has_right_sum(&mut file)? {
+            return Err(Refusal::Damaged);
+        }
+        file.seek(SeekFrom::Start(start))?;
+        let (model, process, processes) = (array(&mut file)?, word(&mut file)? as usize, word(&mut file)? as usize);
+        if (Seat { model, process, processes }) != seat {
+            return Err(Refusal::OtherModel);
+        }
+        let (levels, left) = (word(&mut file)?, word(&mut file)?);
+        let level = |_| Ok(Level { distinct: word(&mut file)?, generated: word(&mut file)? });
+        let levels: Vec<Level> = (0..levels).map(level).collect::<io::Result<_>>()?;
+        if !levels.is_sorted_by(|a, b| a.distinct < b.distinct) {
+            return Err(Refusal::Damaged);
+        }
+        Ok(Self { levels, file, left, least_number: 0 })
+    }
+
+    pub(crate) fn next_state(&mut self) -> Result<Option<(Lineage, Vec<u8>)>, Refusal> {
+        let Some(left) = self.left.checked_sub(1) else { return Ok(None) };
+        let (number, parent, length) = (word(&mut self.file)?, word(&mut self.file)?, word(&mut self.file)?);
+        let mut bytes = Vec::new();
+        if (&mut self.file).take(length).read_to_end(&mut bytes)? as u64 != length || number < self.least_number {
+            return Err(Refusal::Damaged);
+        }
+        (self.left, self.least_number) = (left, number.saturating_add(1));
+        Ok(Some((Lineage { number, parent }, bytes)))
+    }
+}

@@ -1,0 +1,311 @@
+//! Searches shared between processes on loopback.
+
+#![cfg(unix)]
+#![allow(clippy::unwrap_used)]
+
+use std::fs;
+use std::io::{BufRead, BufReader};
+use std::net::TcpListener;
+use std::path::{Path, PathBuf};
+use std::process::{Child, Command, Stdio};
+use std::sync::{Mutex, MutexGuard, PoisonError};
+
+use serde_json::Value as Json;
+
+const FIXTURE: &str = concat!(env!("CARGO_MANIFEST_DIR"), "/tests/fixtures/cluster-v1");
+const SHELVES: &str = "INIT Init NEXT Next CONSTANTS Clerks = {ann, bo, cy} Height = 3\n";
+const SAVED: &str = "--checkpoint saved --checkpoint-interval 0 --resume saved";
+
+/// Each state of its widest level prints more than a pipe holds, so every process waits there until it is read.
+const GRID: &str = r#"---- MODULE Grid ----
+EXTENDS Naturals, TLC
+VARIABLES x, y
+Init == x = 0 /\ y = 0
+Next == (x < 19 /\ x' = x + 1 /\ y' = y) \/ (y < 19 /\ y' = y + 1 /\ x' = x)
+Loud == x + y = 19 => \A line \in 1..12 : PrintT([column \in 1..1000 |-> 1000000 * (x + 1) + line])
+====
+"#;
+
+/// A port that one test has found free must not be taken by the connections of another.
+static PORTS: Mutex<()> = Mutex::new(());
+
+struct Cluster {
+    folder: tempfile::TempDir,
+    _ports: MutexGuard<'static, ()>,
+}
+
+/// Killed if a test fails before it has ended.
+struct Process(Option<Child>);
+
+impl Drop for Process {
+    fn drop(&mut self) {
+        if let Some(mut child) = self.0.take() {
+            drop((child.kill(), child.wait()));
+        }
+    }
+}
+
+impl Process {
+    fn signal(&self, name: &str) {
+        let command = format!("kill -{name} {}", self.0.as_ref().unwrap().id());
+        assert!(Command::new("sh").args(["-c", &command]).status().unwrap().success());
+    }
+
+    fn await_output(&mut self) {
+        let errors = self.0.as_mut().unwrap().stderr.as_mut().unwrap();
+        assert_ne!(BufReader::new(errors).read_line(&mut String::new()).unwrap(), 0);
+    }
+
+    /// The JSON result, with the exit code as `exit`.
+    fn result(mut self) -> Json {
+        let output = self.0.take().unwrap().wait_with_output().unwrap();
+        assert!(!String::from_utf8_lossy(&output.stderr).contains("panicked"));
+        let mut result: Json = serde_json::from_slice(&output.stdout).unwrap();
+        result["exit"] = output.status.code().into();
+        result
+    }
+}
+
+fn results(processes: impl IntoIterator<Item = Process>) -> Vec<Json> {
+    let readers: Vec<_> = processes.into_iter().map(|process| std::thread::spawn(|| process.result())).collect();
+    readers.into_iter().map(|reader| reader.join().unwrap()).collect()
+}
+
+impl Cluster {
+    fn new() -> Self {
+        let _ports = PORTS.lock().unwrap_or_else(PoisonError::into_inner);
+        let cluster = Self { folder: tempfile::tempdir().unwrap(), _ports };
+        let free = [(); 3].map(|()| TcpListener::bind("127.0.0.1:0").unwrap());
+        let lines = free.each_ref().map(|listener| format!("{} # loopback\n", listener.local_addr().unwrap()));
+        cluster.write("hosts", &lines.concat());
+        cluster.write("Grid.tla", GRID);
+        cluster.write("Grid.cfg", "INIT Init NEXT Next INVARIANT Loud CHECK_DEADLOCK FALSE");
+        for name in ["Shelves.tla", "Shelves.cfg"] {
+            fs::copy(Path::new(FIXTURE).join(name), cluster.path(name)).unwrap();
+        }
+        cluster
+    }
+
+    fn path(&self, name: &str) -> PathBuf {
+        self.folder.path().join(name)
+    }
+
+    fn write(&self, name: &str, text: &str) {
+        fs::write(self.path(name), text).unwrap();
+    }
+
+    fn alone(&self, flags: &str) -> Process {
+        let mut command = Command::new(env!("CARGO_BIN_EXE_primed"));
+        command.args(["check", "--json"]).args(flags.split_whitespace()).current_dir(self.folder.path());
+        Process(Some(command.stdout(Stdio::piped()).stderr(Stdio::piped()).spawn().unwrap()))
+    }
+
+    fn process(&self, number: usize, flags: &str) -> Process {
+        self.alone(&format!("{flags} --hosts hosts --process {number} --workers {}", number + 1))
+    }
+
+    fn start(&self, flags: &str) -> [Process; 3] {
+        [0, 1, 2].map(|number| self.process(number, flags))
+    }
+
+    /// Each process must give all that one machine gives. Returns how many states each holds.
+    fn assert_as_one_machine(&self, flags: &str, verdict: &str) -> Vec<u64> {
+        let expected = self.alone(flags).result();
+        assert_eq!(expected["verdict"], verdict, "{expected}");
+        let held = |mut result: Json| {
+            let held = result.as_object_mut().unwrap().remove("held").and_then(|held| held.as_u64()).unwrap();
+            assert_eq!(result, expected);
+            held
+        };
+        results(self.start(flags)).into_iter().map(held).collect()
+    }
+
+    /// A search of the grid that is under way, and cannot end before its output is read.
+    fn under_way(&self, flags: &str) -> [Process; 3] {
+        let mut processes = self.start(&format!("Grid.tla {SAVED} {flags}"));
+        processes.iter_mut().for_each(Process::await_output);
+        processes
+    }
+
+    fn assert_grid_resumes(&self) {
+        for result in results(self.start("Grid.tla --resume saved")) {
+            assert_eq!(figures(&result), (Some("ok"), [400, 761, 39].map(Some)), "{result}");
+        }
+    }
+}
+
+fn figures(result: &Json) -> (Option<&str>, [Option<u64>; 3]) {
+    (result["verdict"].as_str(), ["distinct", "generated", "depth"].map(|figure| result[figure].as_u64()))
+}
+
+#[track_caller]
+fn assert_all_end(results: &[Json], exit: u8, words: &str) {
+    for result in results {
+        assert_eq!(result["exit"], exit, "{result}");
+        assert!(result["diagnostics"][0]["message"].as_str().unwrap().contains(words), "{result}");
+    }
+}
+
+#[test]
+fn a_pass_is_that_of_one_machine_and_the_states_are_shared_out() {
+    let cluster = Cluster::new();
+    for reduction in ["", "SYMMETRY Anyone", "VIEW Outline", "SYMMETRY Anyone VIEW Outline"] {
+        cluster.write("Shelves.cfg", &format!("{SHELVES} INVARIANT Fits CHECK_DEADLOCK FALSE {reduction}"));
+        let held = cluster.assert_as_one_machine("Shelves.tla", "ok");
+        let distinct = cluster.alone("Shelves.tla").result()["distinct"].as_u64().unwrap();
+        assert_eq!(held.iter().sum::<u64>(), distinct);
+        assert!(held.iter().all(|share| *share > distinct / 5), "{reduction}: {held:?}");
+    }
+}
+
+#[test]
+fn a_violation_has_the_trace_and_counts_of_one_machine() {
+    let cluster = Cluster::new();
+    for (asked, verdict) in [
+        ("INVARIANT FewFull", "invariant"),
+        ("INVARIANT FewFull SYMMETRY Anyone", "invariant"),
+        ("INVARIANT Empty", "invariant"),
+        ("PROPERTY Calm", "action-property"),
+        ("", "deadlock"),
+    ] {
+        cluster.write("Shelves.cfg", &format!("{SHELVES} {asked}"));
+        cluster.assert_as_one_machine("Shelves.tla", verdict);
+    }
+    cluster.assert_as_one_machine("Shelves.tla --no-cache", "deadlock");
+    cluster.assert_as_one_machine("Shelves.tla --max-depth 4", "incomplete");
+    cluster.assert_as_one_machine("Grid.tla --invariant x+y<9\\/x", "eval-error");
+}
+
+#[test]
+fn the_values_of_quint_travel() {
+    let cluster = Cluster::new();
+    let spec = "module jars {
+        type Lid = Off | On(int)
+        var jars: str -> { lid: Lid, beans: List[(int, bool)] }
+        var weight: int
+        action init = all { jars' = Set(\"a\", \"b\").mapBy(_ => { lid: Off, beans: [] }), weight' = 1 }
+        action step = {
+            nondet name = jars.keys().oneOf()
+            nondet isRed = Bool.oneOf()
+            val beans = jars.get(name).beans
+            all {
+                beans.length() < 2,
+                jars' = jars.set(name, { lid: On(weight), beans: beans.append((-weight, isRed)) }),
+                weight' = weight * 10000000000,
+            }
+        }
+        val isSmall = weight < 10^35
+    }";
+    cluster.write("jars.qnt", spec);
+    cluster.assert_as_one_machine("jars.qnt", "ok");
+    cluster.assert_as_one_machine("jars.qnt --invariant isSmall", "invariant");
+}
+
+#[test]
+fn a_killed_peer_ends_the_run_which_then_resumes() {
+    let cluster = Cluster::new();
+    let [first, killed, last] = cluster.under_way("");
+    drop(killed);
+    assert_all_end(&results([first, last]), 3, "closed its connection");
+    cluster.assert_grid_resumes();
+}
+
+#[test]
+fn a_frozen_peer_ends_the_run_which_then_resumes() {
+    let cluster = Cluster::new();
+    let [frozen, second, last] = cluster.under_way("--peer-timeout 3s");
+    frozen.signal("STOP");
+    assert_all_end(&results([second, last]), 3, "was silent for 3s");
+    frozen.signal("CONT");
+    assert_eq!(frozen.result()["verdict"], "incomplete");
+    cluster.assert_grid_resumes();
+}
+
+#[test]
+fn interrupting_one_process_ends_all() {
+    let cluster = Cluster::new();
+    let processes = cluster.under_way("");
+    processes[2].signal("INT");
+    assert_all_end(&results(processes), 3, "the search was interrupted");
+    cluster.assert_grid_resumes();
+}
+
+#[test]
+fn an_absent_peer_ends_the_run() {
+    let cluster = Cluster::new();
+    let present = [0, 2].map(|number| cluster.process(number, "Shelves.tla --peer-timeout 1s"));
+    assert_all_end(&results(present), 3, "process 1 at 127.0.0.1:");
+}
+
+#[test]
+fn a_peer_with_another_model_is_refused_by_all() {
+    let cluster = Cluster::new();
+    let flags = ["Shelves.tla", "Shelves.tla", "Shelves.tla --const Height=5"];
+    assert_all_end(&results([0, 1, 2].map(|number| cluster.process(number, flags[number]))), 2, "has another model");
+}
+
+fn checkpoint(folder: &Path, number: usize) -> PathBuf {
+    folder.join(format!("saved/process-{number}-of-3/checkpoint"))
+}
+
+fn copy_fixture(cluster: &Cluster, number: usize) {
+    let copy = checkpoint(cluster.folder.path(), number);
+    fs::create_dir_all(copy.parent().unwrap()).unwrap();
+    fs::copy(checkpoint(Path::new(FIXTURE), number), copy).unwrap();
+}
+
+#[test]
+fn the_first_format_resumes_from_the_newest_level_that_all_have() {
+    let cluster = Cluster::new();
+    let expected = cluster.alone("Shelves.tla").result();
+    assert_all_end(&results(cluster.start("Shelves.tla --checkpoint saved --max-depth 6")), 3, "depth 6");
+    // The fixture ends at level 4.
+    for numbers in [1..2, 0..3] {
+        numbers.for_each(|number| copy_fixture(&cluster, number));
+        for result in results(cluster.start("Shelves.tla --resume saved --max-depth 1")) {
+            assert_eq!(result["depth"], 4, "{result}");
+        }
+        for result in results(cluster.start("Shelves.tla --resume saved")) {
+            assert_eq!(figures(&result), figures(&expected));
+        }
+    }
+}
+
+#[test]
+fn a_damaged_checkpoint_is_refused_by_all_and_left_alone() {
+    let cluster = Cluster::new();
+    (0..3).for_each(|number| copy_fixture(&cluster, number));
+    assert_all_end(&results(cluster.start("Grid.tla --resume saved")), 2, "of another model");
+    let path = checkpoint(cluster.folder.path(), 1);
+    let mut bytes = fs::read(&path).unwrap();
+    bytes[200] ^= 1;
+    fs::write(&path, &bytes).unwrap();
+    assert_all_end(&results(cluster.start(&format!("Shelves.tla {SAVED}"))), 2, "damaged");
+    assert_eq!(fs::read(&path).unwrap(), bytes);
+}
+
+#[test]
+fn what_takes_one_machine_is_refused_before_any_peer_is_awaited() {
+    let cluster = Cluster::new();
+    for (flags, words) in [
+        ("--temporal Fills", "liveness cannot be checked on several machines"),
+        ("--invariant RandomElement(open\\cup{1})#2", "registers, randomness"),
+        ("--always-reachable Empty", "cannot be used with"),
+        ("--max-states 9", "cannot be used with"),
+        ("--peer-timeout 0", "at least 1s"),
+    ] {
+        assert_all_end(&[cluster.process(0, &format!("Shelves.tla {flags}")).result()], 2, words);
+    }
+}
+
+#[test]
+fn a_wrong_hosts_file_is_a_located_error() {
+    let cluster = Cluster::new();
+    assert_all_end(&[cluster.process(3, "Shelves.tla").result()], 2, "has no process 3");
+    for line in ["127.0.0.1", "127.0.0.1:0", "127.0.0.1:7001"] {
+        cluster.write("hosts", &format!("127.0.0.1:7001\n\n  {line}\n"));
+        let result = cluster.process(1, "Shelves.tla").result();
+        assert_eq!([&result["diagnostics"][0]["line"], &result["diagnostics"][0]["column"]], [3, 3]);
+        assert_all_end(&[result], 2, "cannot be the address");
+    }
+}
