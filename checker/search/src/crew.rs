@@ -6,7 +6,8 @@ use std::thread::Scope;
 use std::time::{Duration, Instant};
 
 use crate::arena::Rows;
-use crate::{Finding, Position, STACK_BYTES, Successors, System, Worker};
+use crate::successors::Recent;
+use crate::{Finding, PREVIEW, Position, STACK_BYTES, Successors, System, Work, Worker};
 
 /// A search that ends sooner never starts a thread.
 const ALONE: Duration = Duration::from_millis(8);
@@ -35,10 +36,16 @@ pub(crate) struct Job<F> {
 }
 
 impl<F> Job<F> {
-    fn run(&mut self, worker: &mut impl Worker<Finding = F>) {
+    fn run(&mut self, worker: &mut impl Worker<Finding = F>, recent: &mut Recent) {
         let start = Instant::now();
         worker.begin(self.position);
         for (state, at) in self.states.iter().zip(0..) {
+            if (at as usize).is_multiple_of(PREVIEW) {
+                let (width, count) = (self.states.width, PREVIEW.min(self.states.len - at as usize));
+                let work =
+                    if matches!(self.task, Task::Expand | Task::Label) { Work::Expanding } else { Work::Checking };
+                worker.preview(&self.states.words[at as usize * width..][..count * width], count, work);
+            }
             self.successors.parent = at;
             let result = match self.task {
                 Task::Expand => worker.expand(state, &mut self.successors),
@@ -51,6 +58,9 @@ impl<F> Job<F> {
                     break;
                 }
             }
+        }
+        if self.task == Task::Expand {
+            self.successors.drop_recent(recent);
         }
         self.took = start.elapsed();
     }
@@ -77,8 +87,14 @@ impl<F> Office<F> {
         self.board.lock().unwrap_or_else(PoisonError::into_inner)
     }
 
-    fn work(&self, worker: &mut impl Worker<Finding = F>, number: u64, mut job: Job<F>) -> MutexGuard<'_, Board<F>> {
-        job.run(worker);
+    fn work(
+        &self,
+        worker: &mut impl Worker<Finding = F>,
+        recent: &mut Recent,
+        number: u64,
+        mut job: Job<F>,
+    ) -> MutexGuard<'_, Board<F>> {
+        job.run(worker, recent);
         let mut board = self.board();
         let at = (number - board.oldest) as usize;
         board.done[at] = Some(job);
@@ -86,12 +102,12 @@ impl<F> Office<F> {
     }
 
     fn serve(&self, mut worker: impl Worker<Finding = F>) {
-        let _closer = Closer(self);
+        let (_closer, mut recent) = (Closer(self), Recent::default());
         let mut board = self.board();
         while !board.is_closed {
             if let Some((number, job)) = board.open.pop_front() {
                 drop(board);
-                board = self.work(&mut worker, number, job);
+                board = self.work(&mut worker, &mut recent, number, job);
                 if board.is_awaited {
                     self.has_result.notify_one();
                 }
@@ -118,6 +134,7 @@ impl<F> Drop for Closer<'_, F> {
 pub(crate) struct Crew<'scope, 'env, S: System> {
     system: &'env S,
     own: &'env mut S::Worker,
+    recent: Recent,
     office: &'env Office<Finding<S>>,
     scope: &'scope Scope<'scope, 'env>,
     unhired: usize,
@@ -147,6 +164,7 @@ pub(crate) fn with_crew<S: System, T>(
         work(&mut Crew {
             system,
             own,
+            recent: Recent::default(),
             office,
             scope,
             unhired,
@@ -214,7 +232,7 @@ impl<S: System> Crew<'_, '_, S> {
                 break job;
             } else if let Some((number, job)) = board.open.pop_front() {
                 drop(board);
-                board = self.office.work(self.own, number, job);
+                board = self.office.work(self.own, &mut self.recent, number, job);
             } else if board.is_closed {
                 return None;
             } else {

@@ -33,6 +33,15 @@ pub struct Position {
     pub counts: Counts,
 }
 
+pub const PREVIEW: usize = 64;
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Work {
+    Checking,
+    /// Or labelling.
+    Expanding,
+}
+
 /// One thread's means of looking at states.
 pub trait Worker {
     /// What ends the search: a violation or an error.
@@ -40,6 +49,8 @@ pub trait Worker {
 
     /// Comes before each run of states.
     fn begin(&mut self, position: Position);
+    /// Announces the next states, back to back, of which there are at most [`PREVIEW`].
+    fn preview(&mut self, states: &[u64], count: usize, work: Work);
     /// Successors that come before a finding still count.
     fn expand(&mut self, state: &[u64], successors: &mut Successors) -> Result<(), Self::Finding>;
     fn check(&mut self, state: &[u64]) -> Result<(), Self::Finding>;

@@ -36,7 +36,61 @@ pub(crate) fn hash(key: &[u64]) -> u64 {
     fold(sum, 0xd6e8_feb8_6659_fd93).wrapping_mul(0x2545_f491_4f6c_dd1d)
 }
 
+/// Keys that one worker has handed back lately. Its jobs are taken in order, so the store has them.
+#[derive(Default)]
+pub(crate) struct Recent {
+    width: usize,
+    /// A free row is all zero, so that key is never dropped.
+    rows: Vec<u64>,
+}
+
+impl Recent {
+    const BITS: u32 = 14;
+
+    #[inline(always)]
+    fn replace(&mut self, hash: u64, key: &[u64]) -> bool {
+        let row = &mut self.rows[(hash >> (64 - Self::BITS)) as usize * key.len()..][..key.len()];
+        let (mut differences, mut ones) = (0, 0);
+        for (known, word) in row.iter_mut().zip(key) {
+            differences |= std::mem::replace(known, *word) ^ word;
+            ones |= word;
+        }
+        (differences == 0) & (ones != 0)
+    }
+}
+
 impl Successors {
+    /// Most repeated states are repeated soon, and are cheaper to drop here than to look up in the store.
+    pub(crate) fn drop_recent(&mut self, recent: &mut Recent) {
+        let Some(width) = self.candidates.last().filter(|_| self.len() >= 64).map(|last| usize::from(last.key_length))
+        else {
+            return;
+        };
+        if width != recent.width {
+            *recent = Recent { width, rows: vec![0; width << Recent::BITS] };
+        }
+        let mut kept = 0;
+        for first in (0..self.len()).step_by(64) {
+            // Moving them in the same pass would make each load wait for the last.
+            let mut are_new = 0u64;
+            for (at, candidate) in self.candidates[first..].iter().take(64).enumerate() {
+                let is_repeated = match self.key(candidate) {
+                    key if key.len() != width => false,
+                    [only] => recent.replace(candidate.hash, &[*only]),
+                    [first, second] => recent.replace(candidate.hash, &[*first, *second]),
+                    key => recent.replace(candidate.hash, key),
+                };
+                are_new |= u64::from(!is_repeated) << at;
+            }
+            while are_new != 0 {
+                self.candidates[kept] = self.candidates[first + are_new.trailing_zeros() as usize];
+                are_new &= are_new - 1;
+                kept += 1;
+            }
+        }
+        self.candidates.truncate(kept);
+    }
+
     /// Counts generated states, whether or not they are added.
     #[inline]
     pub fn count(&mut self, generated: u64) {

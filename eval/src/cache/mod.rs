@@ -4,6 +4,7 @@
 //! looks at the state again.
 
 mod plan;
+mod preview;
 mod template;
 mod trie;
 
@@ -13,6 +14,7 @@ use crate::compile::Code;
 use crate::state::Block;
 use crate::value::Value;
 pub(crate) use plan::{Effects, Plan};
+pub(crate) use preview::Previewed;
 pub(crate) use template::Templates;
 use trie::{Recording, Role, Trie};
 

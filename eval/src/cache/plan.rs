@@ -23,13 +23,13 @@ const MOST_NODES: usize = 1 << 16;
 type Bindings = Rc<[(Slot, Value)]>;
 
 pub(crate) struct Plan {
-    trie: Trie,
-    node: Node,
+    pub(super) trie: Trie,
+    pub(super) node: Node,
     bindings: Bindings,
     stage: Stage,
 }
 
-enum Node {
+pub(super) enum Node {
     /// Not reached yet.
     Pending(Rc<Template>),
     Leaf(Piece),
@@ -172,7 +172,7 @@ impl Plan {
 
     /// `LOGS` is whether a cache above is noting what is read.
     #[inline(always)]
-    fn append<const LOGS: bool>(&mut self, m: &mut Machine) -> Res<()> {
+    pub(super) fn append<const LOGS: bool>(&mut self, m: &mut Machine) -> Res<()> {
         if !self.trie.is_on(&mut m.packed) {
             return self.evaluate::<LOGS>(m);
         }

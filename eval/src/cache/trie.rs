@@ -4,14 +4,17 @@
 //! a word at once, which is quickest. If that seldom hits, it asks for them in the order in which they were
 //! read, and if that does not pay either, it rests.
 
+use std::hint::select_unpredictable;
+
 use hashbrown::HashTable;
+use primed_checker::PREVIEW as BATCH;
 
 use crate::state::{Bits, Packed, Shapes};
 use crate::value::order::mix;
 
 /// A node with the number of its question, or else where a result is.
 #[derive(Clone, Copy, Default, PartialEq, Eq)]
-struct Target(u32);
+pub(super) struct Target(u32);
 
 const QUESTION_BITS: u32 = 9;
 const RESULT: u32 = 1 << 31;
@@ -19,12 +22,12 @@ const MOST_NODES: u32 = RESULT >> QUESTION_BITS;
 
 impl Target {
     /// Nothing is known yet.
-    const NONE: Self = Self(0);
+    pub const NONE: Self = Self(0);
     /// The commonest result.
-    const EMPTY: Self = Self(RESULT);
+    pub const EMPTY: Self = Self(RESULT);
 
     #[inline(always)]
-    fn is_result(self) -> bool {
+    pub fn is_result(self) -> bool {
         self.0 >= RESULT
     }
 
@@ -153,6 +156,7 @@ impl Trie {
 
     fn clear(&mut self, packed: &mut Packed) {
         packed.cache_bytes = packed.cache_bytes.saturating_sub(self.bytes());
+        packed.clearings += 1;
         (self.root, self.edges, self.questions, self.results, self.starts) = Default::default();
         (self.edge_count, self.touched) = (0, 0);
     }
@@ -190,7 +194,50 @@ impl Trie {
             packed.touched |= self.touched;
         }
         self.hits = self.hits.wrapping_add(1);
-        Some(if at == Target::EMPTY { &[] } else { result_at(&self.results, at.0 - RESULT - 1) })
+        Some(self.result(at))
+    }
+
+    /// Sits out this many look-ups, if it is resting.
+    pub fn rests_for(&mut self, count: usize) -> bool {
+        let is_resting = self.resting as usize > count;
+        self.resting -= if is_resting { count as u32 } else { 0 };
+        is_resting
+    }
+
+    pub fn is_resting(&self) -> bool {
+        self.resting > 0
+    }
+
+    /// Looks up many states at once. No step waits for another or branches on what it finds.
+    pub fn look_up_all(&mut self, states: &[u64], width: usize, targets: &mut [Target; BATCH], count: usize) {
+        targets.fill(self.root);
+        if self.root.is_result() || self.edges.is_empty() {
+            return targets.fill(if self.root.is_result() { self.root } else { Target::NONE });
+        }
+        let (mut probes, last) = ([0u32; BATCH], self.edges.len() - 1);
+        // A bit for each state that is still on its way.
+        let mut pending = u64::MAX >> (BATCH - count);
+        while pending != 0 {
+            let mut round = std::mem::take(&mut pending);
+            while round != 0 {
+                let state = round.trailing_zeros() as usize % BATCH;
+                round &= round - 1;
+                let from = targets[state];
+                let Bits { word, mask } = self.questions[from.question()];
+                let bits = if (word as usize) < width { states[state * width + word as usize] & mask } else { 0 };
+                let edge = self.edges[home(from, bits).wrapping_add(probes[state] as usize) & last];
+                let has_arrived = ((edge.from == from) & (edge.bits == bits)) | (edge.from == Target::NONE);
+                let to = select_unpredictable(has_arrived, edge.to.0, from.0);
+                (targets[state], probes[state]) = (Target(to), select_unpredictable(has_arrived, 0, probes[state] + 1));
+                pending |= u64::from(to as i32 > 0) << state;
+            }
+        }
+        self.hits = self.hits.wrapping_add(targets[..count].iter().filter(|target| target.is_result()).count() as u32);
+    }
+
+    #[inline(always)]
+    pub fn result(&self, target: Target) -> &[u64] {
+        if target == Target::EMPTY { &[] } else { result_at(&self.results, target.0 - RESULT - 1) }
     }
 
     fn add_edge(&mut self, edge: Edge) {

@@ -4,14 +4,14 @@ use primed_checker::Successors;
 
 use super::explorer::{Explorer, Purpose};
 use super::judge::choices_of;
-use crate::cache::{Effects, Plan, Templates};
+use crate::cache::{Effects, Plan, Previewed, Templates};
 use crate::machine::Machine;
 use crate::temporal::{Closed, Parts, Steps};
 
 pub(super) struct Plans {
     pub templates: Templates,
-    next: Plan,
-    invariants: Option<Plan>,
+    pub next: Previewed,
+    pub invariants: Previewed,
     initially: Option<Plan>,
     on_steps: Option<Plan>,
     constraints: Option<Plan>,
@@ -30,8 +30,8 @@ fn suspects(plan: &mut Option<Plan>, m: &mut Machine) -> bool {
 
 /// `None` if the plan fails.
 #[inline(always)]
-fn rejects(plan: &mut Option<Plan>, m: &mut Machine) -> Option<bool> {
-    plan.as_mut().map_or(Some(false), |plan| plan.run(m).ok().map(|()| !m.packed.out.is_empty()))
+fn rejects(plan: Option<&mut Plan>, m: &mut Machine) -> Option<bool> {
+    plan.map_or(Some(false), |plan| plan.run(m).ok().map(|()| !m.packed.out.is_empty()))
 }
 
 impl Plans {
@@ -39,11 +39,13 @@ impl Plans {
         let mut templates = Templates::default();
         let mut plan =
             |all: Vec<&Closed>| (!all.is_empty()).then(|| Plan::violation(m, &mut templates, all.into_iter()));
-        let [invariants, initially, on_steps] = [&parts.invariants, &parts.initially, &parts.on_steps]
+        let [initially, on_steps] = [&parts.initially, &parts.on_steps]
             .map(|all| plan(all.iter().map(|property| &property.predicate).collect()));
         let [constraints, action_constraints] =
             [&parts.constraints, &parts.action_constraints].map(|all| plan(all.iter().collect()));
-        let next = Plan::successors(m, &steps.next, choices_of(m));
+        let invariants = parts.invariants.iter().map(|property| &property.predicate);
+        let invariants = Previewed::violation(Plan::violation(m, &mut templates, invariants));
+        let next = Previewed::successors(Plan::successors(m, &steps.next, choices_of(m)));
         let (labels, effects, room) = Default::default();
         Self {
             templates,
@@ -62,13 +64,13 @@ impl Plans {
     /// Of the current block.
     #[inline]
     pub fn suspects_state(&mut self, m: &mut Machine, level: u64) -> bool {
-        suspects(&mut self.invariants, m) || (level == 1 && suspects(&mut self.initially, m))
+        self.invariants.run(m).is_err() || !m.packed.out.is_empty() || (level == 1 && suspects(&mut self.initially, m))
     }
 
     /// Whether the model keeps a step. `None` if something about it seems wrong.
     #[inline(always)]
     fn admit(&mut self, m: &mut Machine, state: &[u64], successor: &[u64], purpose: Purpose) -> Option<bool> {
-        let at_successor = |m: &mut Machine, plan: &mut Option<Plan>| {
+        let at_successor = |m: &mut Machine, plan: Option<&mut Plan>| {
             m.packed.overwrite_current(successor);
             m.host.level += 1;
             let is_rejected = rejects(plan, m);
@@ -76,15 +78,15 @@ impl Plans {
             m.packed.overwrite_current(state);
             is_rejected
         };
-        let mut is_kept = self.constraints.is_none() || !at_successor(m, &mut self.constraints)?;
+        let mut is_kept = self.constraints.is_none() || !at_successor(m, self.constraints.as_mut())?;
         if self.action_constraints.is_some() || self.on_steps.is_some() {
             m.packed.overwrite_next(successor);
-            is_kept = is_kept && !rejects(&mut self.action_constraints, m)?;
+            is_kept = is_kept && !rejects(self.action_constraints.as_mut(), m)?;
             if purpose == Purpose::Search && suspects(&mut self.on_steps, m) {
                 return None;
             }
         }
-        if !is_kept && purpose == Purpose::Search && at_successor(m, &mut self.invariants)? {
+        if !is_kept && purpose == Purpose::Search && at_successor(m, Some(self.invariants.plan()))? {
             None
         } else {
             Some(is_kept)

@@ -4,7 +4,7 @@ use std::rc::Rc;
 use std::sync::atomic::Ordering;
 use std::sync::{Arc, PoisonError};
 
-use primed_checker::{Position, Successors, Worker};
+use primed_checker::{Position, Successors, Work, Worker};
 use rand::SeedableRng;
 use rustc_hash::FxHashMap;
 
@@ -350,7 +350,18 @@ impl Worker for Explorer {
 
     fn begin(&mut self, position: Position) {
         self.m.packed.sync();
+        if let Some(plans) = &mut self.plans {
+            plans.next.forget();
+            plans.invariants.forget();
+        }
         (self.level, self.m.host.level, self.m.host.counts) = (position.level, position.level, position.counts);
+    }
+
+    fn preview(&mut self, states: &[u64], count: usize, work: Work) {
+        if let Some(plans) = &mut self.plans {
+            let plan = if work == Work::Checking { &mut plans.invariants } else { &mut plans.next };
+            plan.preview(&mut self.m, states, count);
+        }
     }
 
     #[inline]

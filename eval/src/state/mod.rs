@@ -83,6 +83,8 @@ pub(crate) struct Packed {
     pub changes: Vec<Shapes>,
     /// Counts whatever makes the result of the evaluation under way unfit to be cached.
     pub disturbances: u64,
+    /// How often a cache has been emptied.
+    pub clearings: u64,
     pub cache_bytes: usize,
     pub cache_budget: usize,
     pub cache_nodes: usize,
