@@ -66,6 +66,8 @@ pub struct Search {
     pub(crate) store: Store,
     pub(crate) limits: Limits,
     pub(crate) generated: u64,
+    /// How many more had been generated when the limit on states was reached.
+    cut_short: u64,
     /// The states before this one have had their successors added.
     pub(crate) expanded: u64,
 }
@@ -80,12 +82,17 @@ impl Search {
     pub fn new(storage: Storage, limits: Limits) -> io::Result<Self> {
         let mut store = Store::new(storage)?;
         store.budget = limits.memory;
-        Ok(Self { store, limits, generated: 0, expanded: 0 })
+        Ok(Self { store, limits, generated: 0, cut_short: 0, expanded: 0 })
     }
 
     pub fn counts(&self) -> Counts {
         let (distinct, depth) = (self.store.len, self.store.levels.len() as u64);
-        Counts { distinct, generated: self.generated, depth, queue: distinct - self.expanded }
+        Counts {
+            distinct,
+            generated: self.generated.saturating_add(self.cut_short),
+            depth,
+            queue: distinct - self.expanded,
+        }
     }
 
     pub fn initial(&self) -> u64 {
@@ -114,7 +121,8 @@ impl Search {
 
     fn add(&mut self, successors: &Successors, first: Option<u64>) -> Result<(), Stop> {
         let most = self.limits.states.unwrap_or(u64::MAX);
-        if !self.store.add(successors, first, self.generated, most).map_err(Stop::Disk)? {
+        if let Some(generated) = self.store.add(successors, first, self.generated, most).map_err(Stop::Disk)? {
+            self.cut_short = generated;
             return Err(Stop::States);
         }
         self.generated = self.generated.saturating_add(successors.generated);

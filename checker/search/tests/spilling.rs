@@ -1,0 +1,134 @@
+//! A search whose states go to disk ends exactly as one in memory does.
+
+use std::sync::atomic::AtomicBool;
+use std::time::Duration;
+
+use primed_checker::{Checkpoints, Counts, Limits, Position, Search, Stop, Storage, Successors, System, Work, Worker};
+
+const MEMORY: usize = 1 << 32;
+const SIZE: u64 = 300_007;
+const TIGHT: usize = 3 << 20;
+
+/// Numbers modulo a prime, with steps that lead back to states of every age. Large ones take a second word.
+#[derive(Clone, Copy)]
+struct Ring {
+    bad: Option<u64>,
+    has_keys: bool,
+    /// The memory that is left for the store.
+    room: usize,
+}
+
+struct Shared(Ring, AtomicBool);
+
+impl Worker for Ring {
+    type Finding = ();
+
+    fn begin(&mut self, _: Position) {}
+
+    fn preview(&mut self, _: &[u64], _: usize, _: Work) {}
+
+    fn expand(&mut self, state: &[u64], successors: &mut Successors) -> Result<(), ()> {
+        for next in [state[0] + 1, state[0] * 3].map(|next| next % SIZE) {
+            let words = [next, next >> 18];
+            let state = &words[..1 + usize::from(words[1] != 0)];
+            successors.count(1);
+            if self.has_keys { successors.add(&[!next], state, 0) } else { successors.add(state, &[], 0) }
+        }
+        Ok(())
+    }
+
+    fn check(&mut self, state: &[u64]) -> Result<(), ()> {
+        if Some(state[0]) == self.bad { Err(()) } else { Ok(()) }
+    }
+
+    fn label(&mut self, _: &[u64], _: &mut Successors) -> Result<(), ()> {
+        Err(())
+    }
+}
+
+impl System for Shared {
+    type Worker = Ring;
+
+    fn worker(&self) -> Ring {
+        self.0
+    }
+
+    fn interrupt(&self) -> &AtomicBool {
+        &self.1
+    }
+
+    fn bytes(&self) -> usize {
+        MEMORY - self.0.room
+    }
+
+    fn snapshot(&self) -> Vec<u8> {
+        Vec::new()
+    }
+
+    fn progress(&self, _: Counts) {}
+}
+
+fn start(ring: Ring, folder: &std::path::Path, states: Option<u64>) -> Search {
+    let storage = Storage { has_keys: ring.has_keys, bitstate: None, folder: folder.to_owned() };
+    let limits = Limits { workers: 2, in_turn: false, states, depth: None, memory: MEMORY, findings: 1 };
+    let mut search = Search::new(storage, limits).expect("a store");
+    search.reserve(MEMORY - ring.room);
+    search
+}
+
+fn seeded(mut search: Search, mut ring: Ring) -> Search {
+    let mut initial = Successors::default();
+    ring.expand(&[0], &mut initial).expect("no finding");
+    search.add_initial(&initial).expect("room");
+    search
+}
+
+/// The counts, and the way to the bad state.
+fn finish(mut search: Search, mut ring: Ring) -> (Counts, Vec<u64>) {
+    let end = search.run(&Shared(ring, false.into()), &mut ring, true, None);
+    assert!(end.stop.is_none(), "{:?}", end.stop);
+    let Some(found) = end.found.first() else { return (search.counts(), Vec::new()) };
+    (found.counts, search.path(found.state).into_iter().map(|state| search.state(state).expect("a state")[0]).collect())
+}
+
+#[test]
+fn counts_and_traces_do_not_depend_on_the_budget() {
+    let folder = tempfile::tempdir().expect("a folder");
+    for (bad, has_keys) in [(None, false), (Some(236_194), false), (Some(236_194), true)] {
+        let [roomy, tight] = [MEMORY, TIGHT]
+            .map(|room| Ring { bad, has_keys, room })
+            .map(|ring| finish(seeded(start(ring, folder.path(), None), ring), ring));
+        assert_eq!(roomy, tight);
+        assert!(if bad.is_none() {
+            tight.0.distinct == SIZE
+        } else {
+            tight.1.last() == bad.as_ref() && tight.0.distinct > SIZE / 2
+        });
+    }
+}
+
+#[test]
+fn a_tight_budget_needs_the_disk() {
+    let mut ring = Ring { bad: None, has_keys: false, room: TIGHT };
+    let mut search = seeded(start(ring, "no such folder".as_ref(), None), ring);
+    assert!(matches!(search.run(&Shared(ring, false.into()), &mut ring, true, None).stop, Some(Stop::Disk(_))));
+}
+
+#[test]
+fn a_checkpoint_of_a_spilled_search_resumes_under_any_budget() {
+    let folder = tempfile::tempdir().expect("a folder");
+    let mut ring = Ring { bad: None, has_keys: false, room: TIGHT };
+    let mut checkpoints = Checkpoints::open(folder.path(), [1; 32], Duration::MAX).expect("a folder");
+    let mut search = seeded(start(ring, folder.path(), Some(SIZE / 4 * 3)), ring);
+    assert!(matches!(
+        search.run(&Shared(ring, false.into()), &mut ring, true, Some(&mut checkpoints)).stop,
+        Some(Stop::States)
+    ));
+    for room in [TIGHT, MEMORY] {
+        let ring = Ring { room, ..ring };
+        let mut resumed = start(ring, folder.path(), None);
+        resumed.resume(folder.path(), &[1; 32]).expect("a checkpoint");
+        let (counts, _) = finish(resumed, ring);
+        assert_eq!((counts.distinct, counts.generated), (SIZE, 2 * SIZE + 2));
+    }
+}

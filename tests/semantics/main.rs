@@ -1,0 +1,10 @@
+//! What the checker finds, through the binary: exact counts, TLC's rules, storage and limits.
+
+mod actions;
+mod differential;
+mod expressions;
+mod generator;
+mod limits;
+mod model;
+mod storage;
+mod temporal;
