@@ -81,6 +81,12 @@ Same == Permutations(P)";
 }
 
 #[test]
+fn a_view_sees_the_level_of_its_own_state() {
+    let body = "VARIABLE x\nInit == x = 0\nNext == x' = x + 1\nLevel == TLCGet(\"level\")\nLow == x < 3";
+    model(body, "VIEW Level INVARIANT Low").fails("invariant", 4);
+}
+
+#[test]
 fn a_view_keeps_the_first_state_that_has_it() {
     let body = "VARIABLES x, log\nInit == x = 0 /\\ log = <<>>\nNext == x' = (x + 1) % 3 /\\ log' = Append(log, x)\nOnlyX == x";
     model(body, "VIEW OnlyX").passes([3, 4, 3]);

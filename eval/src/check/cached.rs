@@ -150,7 +150,11 @@ impl Explorer {
             if purpose == Purpose::Graph {
                 out.add(&[], successor, 0);
             } else if has_keys {
-                self.add(successor, None, effect.action, out).ok()?;
+                // A view may read the level, which is the successor's.
+                self.m.host.level += 1;
+                let added = self.add(successor, None, effect.action, out);
+                self.m.host.level -= 1;
+                added.ok()?;
                 // Finding a key may unpack another state.
                 self.m.packed.overwrite_current(state);
             } else {
