@@ -31,7 +31,8 @@ impl Parents {
                 ones_before -= u64::from(self.words[at].count_ones());
             }
             let word = (ones_before..rank).fold(self.words[at], |word, _| word & word.wrapping_sub(1));
-            let parent = 64 * at as u64 + u64::from(word.trailing_zeros()) - rank;
+            // Only a forged checkpoint has too few ones, and the trace that it gives is not confirmed.
+            let parent = (64 * at as u64 + u64::from(word.trailing_zeros())).saturating_sub(rank);
             if parent >= state {
                 break;
             }

@@ -90,6 +90,13 @@ impl Pool {
             if matches!(node(words, ends, number), [..BIG, parts @ ..] if parts.iter().any(is_later)) {
                 return false;
             }
+            if let [FUNCTION | MAP, keys, items @ ..] = node(words, ends, number) {
+                let is_node = keys & ((1 << TAG_BITS) - 1) == NODE && keys >> TAG_BITS > 0;
+                let keys = is_node.then(|| node(words, ends, (keys >> TAG_BITS) as u32));
+                if !matches!(keys, Some([SET, keys @ ..]) if keys.len() == items.len()) {
+                    return false;
+                }
+            }
             numbers.insert_unique(hash(node(words, ends, number)), number, |number| hash(node(words, ends, *number)));
         }
         true
