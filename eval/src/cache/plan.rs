@@ -164,6 +164,14 @@ impl Plan {
         self.append::<false>(m)
     }
 
+    /// Whether the plan has no output, for reasons that are all in the machine's log of reads.
+    pub fn is_silent(&mut self, m: &mut Machine) -> bool {
+        m.packed.out.clear();
+        m.packed.reads.clear();
+        let disturbances = m.packed.disturbances;
+        self.append::<true>(m).is_ok() && m.packed.out.is_empty() && m.packed.disturbances == disturbances
+    }
+
     /// Whether the plan has output, or fails.
     #[inline]
     pub fn suspects(&mut self, m: &mut Machine) -> bool {

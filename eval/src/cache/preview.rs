@@ -14,6 +14,12 @@ struct Part {
     targets: [Target; PREVIEW],
 }
 
+impl Part {
+    fn has_active(&self, count: usize) -> bool {
+        self.targets[..count].iter().fold(false, |has, target| has | (*target != Target::EMPTY))
+    }
+}
+
 /// A plan, with the answers of its caches for the states that it is about to be run on.
 pub(crate) struct Previewed {
     plan: Plan,
@@ -105,7 +111,7 @@ impl Previewed {
         self.active.clear();
         for parts in self.parts[..self.part_count].chunks(64) {
             let mut active = [0; PREVIEW];
-            for (at, part) in parts.iter().enumerate() {
+            for (at, part) in parts.iter().enumerate().filter(|(_, part)| part.has_active(count)) {
                 active
                     .iter_mut()
                     .zip(&part.targets)

@@ -89,7 +89,7 @@ pub(super) struct Trie {
 
 #[inline(always)]
 fn home(from: Target, bits: u64) -> usize {
-    mix(bits, u64::from(from.0).wrapping_mul(0xd6e8_feb8_6659_fd93)) as usize
+    mix(bits, u64::from(from.0) << 32 | u64::from(from.0)) as usize
 }
 
 #[inline(always)]
@@ -210,13 +210,28 @@ impl Trie {
 
     /// Looks up many states at once. No step waits for another or branches on what it finds.
     pub fn look_up_all(&mut self, states: &[u64], width: usize, targets: &mut [Target; BATCH], count: usize) {
-        targets.fill(self.root);
         if self.root.is_result() || self.edges.is_empty() {
             return targets.fill(if self.root.is_result() { self.root } else { Target::NONE });
         }
-        let (mut probes, last) = ([0u32; BATCH], self.edges.len() - 1);
+        let (edges, root) = (&self.edges[..], self.root);
+        let (mut probes, last) = ([0u32; BATCH], edges.len() - 1);
         // A bit for each state that is still on its way.
-        let mut pending = u64::MAX >> (BATCH - count);
+        let mut pending = 0u64;
+        let first = self.questions[root.question()];
+        if (first.word as usize) < width {
+            let words = states[first.word as usize..].iter().step_by(width);
+            for (state, ((word, target), probes)) in words.zip(&mut *targets).zip(&mut probes).enumerate() {
+                let edge = edges[home(root, word & first.mask) & last];
+                let has_arrived =
+                    ((edge.from == root) & (edge.bits == word & first.mask)) | (edge.from == Target::NONE);
+                (*target, *probes) =
+                    (Target(select_unpredictable(has_arrived, edge.to.0, root.0)), u32::from(!has_arrived));
+                pending |= u64::from(target.0 as i32 > 0) << state;
+            }
+        } else {
+            targets.fill(root);
+            pending = u64::MAX >> (BATCH - count);
+        }
         while pending != 0 {
             let mut round = std::mem::take(&mut pending);
             while round != 0 {
@@ -225,14 +240,15 @@ impl Trie {
                 let from = targets[state];
                 let Bits { word, mask } = self.questions[from.question()];
                 let bits = if (word as usize) < width { states[state * width + word as usize] & mask } else { 0 };
-                let edge = self.edges[home(from, bits).wrapping_add(probes[state] as usize) & last];
+                let edge = edges[home(from, bits).wrapping_add(probes[state] as usize) & last];
                 let has_arrived = ((edge.from == from) & (edge.bits == bits)) | (edge.from == Target::NONE);
                 let to = select_unpredictable(has_arrived, edge.to.0, from.0);
                 (targets[state], probes[state]) = (Target(to), select_unpredictable(has_arrived, 0, probes[state] + 1));
                 pending |= u64::from(to as i32 > 0) << state;
             }
         }
-        self.hits = self.hits.wrapping_add(targets[..count].iter().filter(|target| target.is_result()).count() as u32);
+        // A miss is looked up again, and counted then.
+        self.hits = self.hits.wrapping_add(count as u32);
     }
 
     #[inline(always)]
@@ -241,7 +257,9 @@ impl Trie {
     }
 
     fn add_edge(&mut self, edge: Edge) {
-        if 5 * (self.edge_count as usize + 1) > 2 * self.edges.len() {
+        // A small table can afford to be so empty that it has almost no collisions.
+        let room = if self.edges.len() < 2048 { 16 } else { 5 };
+        if room * (self.edge_count as usize + 1) > 2 * self.edges.len() {
             let larger = vec![Edge::default(); (2 * self.edges.len()).max(16)].into();
             let old = std::mem::replace(&mut self.edges, larger);
             old.iter().filter(|edge| edge.from != Target::NONE).for_each(|edge| self.place(*edge));
@@ -321,11 +339,11 @@ impl Trie {
         if !self.misses.is_multiple_of(WINDOW) {
             return;
         }
-        let hits = std::mem::take(&mut self.hits);
+        let hits = std::mem::take(&mut self.hits).saturating_sub(WINDOW);
         let (fewest_edges, hits_wanted) = match (self.role, self.grain) {
             (Role::Group, _) => (2 * WINDOW, 16 * WINDOW),
             (_, Grain::Words) => (8 * WINDOW, 16 * WINDOW),
-            (_, Grain::Reads) => (32 * WINDOW, WINDOW / 2),
+            (_, Grain::Reads) => (32 * WINDOW, WINDOW / 4),
         };
         let is_too_large = self.role == Role::Group && self.edge_count > 16 * WINDOW;
         if !is_too_large && (hits >= hits_wanted || self.edge_count.max(self.misses / 8) < fewest_edges) {

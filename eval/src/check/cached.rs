@@ -6,7 +6,9 @@ use super::explorer::{Explorer, Purpose};
 use super::judge::choices_of;
 use crate::cache::{Effects, Plan, Previewed, Templates};
 use crate::machine::Machine;
+use crate::state::Block;
 use crate::temporal::{Closed, Parts, Steps};
+use crate::term::Traits;
 
 pub(super) struct Plans {
     pub templates: Templates,
@@ -18,9 +20,33 @@ pub(super) struct Plans {
     action_constraints: Option<Plan>,
     /// Of states, and of steps.
     pub labels: Option<[Plan; 2]>,
+    shortcut: Shortcut,
     effects: Vec<u64>,
-    /// For a state and its successor, where they are wide.
+    /// For a state, its successor and the bits that matter, where they are wide.
     room: Vec<u64>,
+}
+
+/// A step that changes none of the bits that the conditions read of a stuttering step passes them as that does.
+struct Shortcut {
+    /// States to go before it is judged, or tried again.
+    left: u32,
+    /// The steps that it has saved since. `None` while it is not in use.
+    saved: Option<u32>,
+    is_possible: bool,
+}
+
+impl Shortcut {
+    const TRIAL: u32 = 1 << 10;
+
+    #[inline]
+    fn is_on(&mut self) -> bool {
+        if self.left == 0 {
+            let pays = self.is_possible && self.saved.is_none_or(|saved| saved > 2 * Self::TRIAL);
+            (self.left, self.saved) = if pays { (Self::TRIAL, Some(0)) } else { (64 * Self::TRIAL, None) };
+        }
+        self.left -= 1;
+        self.saved.is_some()
+    }
 }
 
 #[inline(always)]
@@ -46,6 +72,10 @@ impl Plans {
         let invariants = parts.invariants.iter().map(|property| &property.predicate);
         let invariants = Previewed::violation(Plan::violation(m, &mut templates, invariants));
         let next = Previewed::successors(Plan::successors(m, &steps.next, choices_of(m)));
+        let conditions = parts.constraints.iter().chain(&parts.action_constraints);
+        let mut conditions = conditions.chain(parts.on_steps.iter().map(|property| &property.predicate));
+        let is_possible = conditions.all(|condition| !condition.term.has(Traits::IMPURE));
+        let shortcut = Shortcut { left: 0, saved: None, is_possible };
         let (labels, effects, room) = Default::default();
         Self {
             templates,
@@ -56,6 +86,7 @@ impl Plans {
             constraints,
             action_constraints,
             labels,
+            shortcut,
             effects,
             room,
         }
@@ -65,6 +96,28 @@ impl Plans {
     #[inline]
     pub fn suspects_state(&mut self, m: &mut Machine, level: u64) -> bool {
         self.invariants.run(m).is_err() || !m.packed.out.is_empty() || (level == 1 && suspects(&mut self.initially, m))
+    }
+
+    /// Sets the bits that a step must leave alone to pass without being looked at.
+    #[inline(always)]
+    fn find_bits_that_matter(&mut self, m: &mut Machine, state: &[u64], bits: &mut [u64]) {
+        if !self.shortcut.is_on() {
+            return bits.fill(u64::MAX);
+        }
+        bits.fill(0);
+        m.packed.overwrite_next(state);
+        for (plan, block) in [
+            (&mut self.constraints, Block::Cur),
+            (&mut self.action_constraints, Block::Next),
+            (&mut self.on_steps, Block::Next),
+        ] {
+            if let Some(plan) = plan {
+                if !plan.is_silent(m) {
+                    return bits.fill(u64::MAX);
+                }
+                m.packed.add_reads_from(block, bits);
+            }
+        }
     }
 
     /// Whether the model keeps a step. `None` if something about it seems wrong.
@@ -107,16 +160,16 @@ impl Explorer {
         let effects = std::mem::replace(&mut m.packed.out, std::mem::take(&mut plans.effects));
         // With its width known, a state stays in registers.
         let result = match *m.packed.current() {
-            [a] => self.take_effects(&effects, &[a], &mut [0], purpose, out),
-            [a, b] => self.take_effects(&effects, &[a, b], &mut [0; 2], purpose, out),
-            [a, b, c] => self.take_effects(&effects, &[a, b, c], &mut [0; 3], purpose, out),
+            [a] => self.take_effects(&effects, &[a], &mut [0; 2], purpose, out),
+            [a, b] => self.take_effects(&effects, &[a, b], &mut [0; 4], purpose, out),
+            [a, b, c] => self.take_effects(&effects, &[a, b, c], &mut [0; 6], purpose, out),
             ref wide => {
                 let mut room = std::mem::take(&mut plans.room);
                 room.clear();
                 room.extend_from_slice(wide);
-                room.extend_from_slice(wide);
-                let (state, successor) = room.split_at_mut(wide.len());
-                let result = self.take_effects(&effects, state, successor, purpose, out);
+                room.resize(3 * wide.len(), 0);
+                let (state, spare) = room.split_at_mut(wide.len());
+                let result = self.take_effects(&effects, state, spare, purpose, out);
                 self.plans.as_mut()?.room = room;
                 result
             }
@@ -130,11 +183,15 @@ impl Explorer {
         &mut self,
         effects: &[u64],
         state: &[u64],
-        successor: &mut [u64],
+        spare: &mut [u64],
         purpose: Purpose,
         out: &mut Successors,
     ) -> Option<()> {
+        let (successor, matter) = spare.split_at_mut(state.len());
         let (checks_steps, has_keys) = (self.common.checks_steps, self.common.has_keys);
+        if checks_steps {
+            self.plans.as_mut()?.find_bits_that_matter(&mut self.m, state, matter);
+        }
         for effect in Effects(effects) {
             out.count(effect.weight);
             if purpose == Purpose::Search {
@@ -142,10 +199,16 @@ impl Explorer {
                 *fired = fired.saturating_add(effect.weight);
             }
             successor.copy_from_slice(state);
-            if !effect.apply(successor)
-                || (checks_steps && !self.plans.as_mut()?.admit(&mut self.m, state, successor, purpose)?)
-            {
+            if !effect.apply(successor) {
                 continue;
+            }
+            if checks_steps {
+                let plans = self.plans.as_mut()?;
+                if state.iter().zip(&*successor).zip(&*matter).all(|((old, new), matter)| (old ^ new) & matter == 0) {
+                    plans.shortcut.saved = plans.shortcut.saved.map(|saved| saved + 1);
+                } else if !plans.admit(&mut self.m, state, successor, purpose)? {
+                    continue;
+                }
             }
             if purpose == Purpose::Graph {
                 out.add(&[], successor, 0);

@@ -98,7 +98,7 @@ impl System for Model<'_> {
     }
 
     fn bytes(&self) -> usize {
-        const PROGRAM: usize = 12 << 20;
+        const PROGRAM: usize = 32 << 20;
         const MOST_COPIED: usize = 96 << 20;
         let shared = self.common.layout.lock().unwrap_or_else(PoisonError::into_inner).bytes();
         let each = self.common.cache_budget / 4 * 5 + (4 * shared).min(MOST_COPIED) + (1 << 20);

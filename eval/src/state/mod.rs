@@ -192,6 +192,17 @@ impl Packed {
         self.reads.reserve(self.reads.len().max(1024));
     }
 
+    /// Adds to `bits` those that were read of a block, or of a later one.
+    #[inline]
+    pub fn add_reads_from(&self, block: Block, bits: &mut [u64]) {
+        for read in &self.reads {
+            let Some(word) = (read.word as usize).checked_sub(self.offset(block)) else { continue };
+            if let Some(bits) = bits.get_mut(if word >= self.capacity { word - self.capacity } else { word }) {
+                *bits |= read.mask;
+            }
+        }
+    }
+
     /// Drops what the innermost cached evaluation has read twice.
     pub fn compact_reads(&mut self) {
         let seen = &mut self.edits.seen;
