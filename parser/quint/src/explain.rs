@@ -127,6 +127,7 @@ impl Stuck<'_> {
         let hint = match (previous, found) {
             (Some((_, "not")), _) => "write `not(a)`, with parentheses",
             (Some((_, "return")), _) => "Quint has no `return`: the last expression is the result",
+            (Some((_, "+" | "-" | "*" | "/")), Some(Kind::Assign)) => "write the whole assignment, as in `x' = x + 1`",
             (Some((Kind::If, _)), _) => "put the condition in parentheses: `if (condition) a else b`",
             (Some((Kind::Prime, _)), _) => "assign with `x' = value`; a temporal formula reads `next(x)`",
             (Some((Kind::Name | Kind::CloseParen | Kind::CloseBracket, _)), Some(Kind::Prime)) => {

@@ -315,7 +315,14 @@ impl<'a> Tokens<'a> {
         }
         const VALUES: &str = "a value here is a number, a string, TRUE, FALSE, a model value or a set of those; \
             for anything else, define it in the spec and write `Name <- Definition`";
+        let rest = &self.text[self.spans[at].start as usize..];
         let (wanted, help) = match () {
+            () if rest.starts_with('#') || rest.starts_with("//") => {
+                ("a name or a keyword", "start a comment with `\\*`".to_owned())
+            }
+            () if expected.contains(&Rule::value) && rest.starts_with('=') => {
+                ("a value", "a configuration gives a value with a single `=`".to_owned())
+            }
             () if expected.contains(&Rule::equals) => {
                 ("`=` or `<-`", format!("write `{0} = value` or `{0} <- Definition`", self.word(previous)))
             }
@@ -328,7 +335,7 @@ impl<'a> Tokens<'a> {
                 "a configuration holds no expressions: define it in the spec, and give its name here".to_owned(),
             ),
         };
-        let found = match self.text[self.spans[at].start as usize..].chars().next() {
+        let found = match rest.chars().next() {
             _ if at == self.kinds.len() => "the end of the configuration".to_owned(),
             Some('“' | '”') => "a curly quote".to_owned(),
             Some('\u{a0}') => "a no-break space".to_owned(),

@@ -13,7 +13,7 @@ pub fn explain(stream: &Stream, start: usize, stuck: &Stuck) -> Diagnostic {
     if stuck.is_too_deep {
         return too_deep(tokens[stuck.at]);
     }
-    if let Some(error) = single_equals(stream, start) {
+    if let Some(error) = single_equals(stream, start).or_else(|| slash_comment(stream, stuck.at)) {
         return error;
     }
     if let Some(error) = leftover(stream, start, stuck) {
@@ -28,6 +28,14 @@ pub fn explain(stream: &Stream, start: usize, stuck: &Stuck) -> Diagnostic {
     specific
         .or_else(|| if wants_operand { None } else { situation.unfinished() })
         .unwrap_or_else(|| situation.unexpected(if at < stuck.at { &[Rule::expr] } else { &stuck.expected }))
+}
+
+/// `//` is an operator, so the words of such a comment fail only further along its line.
+fn slash_comment(stream: &Stream, stuck: usize) -> Option<Diagnostic> {
+    let line = (0..=stuck).rfind(|at| stream.tokens[*at].starts_line).unwrap_or(0);
+    let slashes = stream.tokens[line..=stuck].iter().find(|token| stream.spelling(**token) == "//")?;
+    let error = Diagnostic::error(codes::UNEXPECTED_TOKEN, "`//` does not start a comment");
+    Some(error.label(slashes.span, "this is an operator").help("start a comment with `\\*`"))
 }
 
 /// A definition ended in the middle of a line, and what follows it starts no other.
@@ -104,6 +112,9 @@ impl Situation<'_> {
         let help: String = match (previous.kind, token.kind, next) {
             (Kind::Bang, Kind::Equals, _) | (_, Kind::Bang, Some(Kind::Equals)) => {
                 "write `#` or `/=` for \"not equal\"".into()
+            }
+            (_, Kind::Name, _) if self.stream.spelling(previous) == "'" && previous.span.end == token.span.start => {
+                format!("put a string between double quotes: `\"{spelling}\"`")
             }
             (_, Kind::DefEq, _) => "`==` defines; to compare, write `=`".into(),
             (_, Kind::Bang, _) if !in_bracket => "write `~` for \"not\"".into(),

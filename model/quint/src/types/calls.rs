@@ -101,6 +101,7 @@ impl Types<'_> {
         // A lambda learns the types of its parameters from the other arguments, so it comes last.
         let ast = self.ast;
         let is_lambda = |at: &usize| matches!(ast[args[*at]].kind, ExprKind::Lambda(..));
+        let known_errors = self.errors.len();
         let was_open = params.first().is_some_and(|first| self.store.is_unknown(*first));
         for at in (0..args.len()).filter(|at| !is_lambda(at)).chain((0..args.len()).filter(is_lambda)) {
             let reason = match self.names.place(args[0]) {
@@ -108,7 +109,10 @@ impl Types<'_> {
                 _ if at > 0 && was_open && params[at] == params[0] => Reason::Like(args[0]),
                 _ => Reason::Argument(id, at),
             };
-            self.check(args[at], params[at], reason);
+            // What is not a list has no index type to be wrong about.
+            let is_excused = op == Some(Op::Nth) && self.errors.len() > known_errors;
+            let wanted = if is_excused { self.store.fresh() } else { params[at] };
+            self.check(args[at], wanted, reason);
         }
         result
     }

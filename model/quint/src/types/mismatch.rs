@@ -152,7 +152,7 @@ impl Types<'_> {
         let help = match (self.store.head(found), self.store.head(expected)) {
             _ if matches!(reason, Reason::Matched) => "`match` is for sum types; compare other values with `if`",
             (Some(Head::Operator), _) => "this is an operator: call it with its arguments",
-            (_, Some(Head::Operator)) => "pass an operator, as in `x => ...`",
+            (_, Some(Head::Operator)) => "pass an operator, as in `x => ...`; its arrow is `=>`, and `->` makes a pair",
             (Some(Head::Int), Some(Head::Bool)) => "a number is not a condition: compare it, as in `x != 0`",
             (Some(Head::List), Some(Head::Set)) => "write a set as `Set(a, b)`",
             (Some(Head::Set), Some(Head::List)) => "write a list as `[a, b]`",

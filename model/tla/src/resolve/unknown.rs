@@ -17,6 +17,13 @@ impl Resolver<'_> {
         match &target {
             Some(target) => self.index_reference(span, self.spec[target.entity].span),
             None if self.is_excused(name) => {}
+            // The words after it are most likely a comment, and the parser may have said so already.
+            None if name == "//" => {
+                if !self.has_errors() {
+                    self.report(self.unknown_name(name, span));
+                }
+                self.scope.is_partial = true;
+            }
             None => {
                 self.report(self.unknown_name(name, span));
                 self.scope.excused.insert(name.to_owned());
@@ -79,6 +86,7 @@ impl Resolver<'_> {
             ("&&", ..) => "write `/\\` for \"and\"".to_owned(),
             ("||", ..) => "write `\\/` for \"or\"".to_owned(),
             (":=", ..) => "an action gives a variable its next value with `x' = value`".to_owned(),
+            ("//", ..) => "start a comment with `\\*`; to divide integers, write `\\div`".to_owned(),
             ("/", ..) => "write `\\div` to divide integers".to_owned(),
             (_, Some(module), _, None) => format!("it is defined in `{module}`: add `EXTENDS {module}`"),
             (_, Some(module), _, Some(near)) => {

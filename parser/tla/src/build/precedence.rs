@@ -98,6 +98,14 @@ impl Stream<'_> {
         if let Some(error) = self.misaligned(second).or_else(|| self.misaligned(first)) {
             return error;
         }
+        let foreign = self.tokens[first..=second].iter().find(|token| matches!(self.spelling(**token), "&&" | "||"));
+        if let Some(token) = foreign {
+            let typed = self.spelling(*token);
+            let (word, meant) = if typed == "&&" { ("and", "/\\") } else { ("or", "\\/") };
+            return Diagnostic::error(codes::AMBIGUOUS_PRECEDENCE, format!("`{typed}` does not mean \"{word}\""))
+                .label(token.span, "this binds more tightly than a comparison")
+                .help(format!("write `{meant}`; for an operator of your own, add parentheses"));
+        }
         let (a, b) = (self.spelling(left), self.spelling(right));
         let help = match operator(a).map(|operator| operator.fixity) {
             Some(Fixity::Prefix) => format!("write `{a}(x {b} y)` or `({a} x) {b} y`"),
