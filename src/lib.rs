@@ -14,6 +14,8 @@ mod output;
 
 use std::ffi::OsString;
 
+pub use outcome::codes;
+
 /// Runs a command line, whose first word is the program's name, and returns its exit code.
 pub fn run<T: Into<OsString>>(words: impl IntoIterator<Item = T>) -> u8 {
     commands::dispatch(words.into_iter().map(Into::into).collect())

@@ -32,7 +32,7 @@ pub fn language_of(spec: &Path) -> Attempt<Language> {
                 .into_iter()
                 .find(|meant| meant.is_file());
             let config = if extension.is_some_and(|extension| extension == "cfg") {
-                "; a configuration goes after `--config`"
+                " A configuration goes after `--config`"
             } else {
                 ""
             };

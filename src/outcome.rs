@@ -7,6 +7,7 @@ use primed_model::Language;
 use primed_text::{Diagnostic, Sources};
 use serde_json::{Map, Value as Json};
 
+/// The codes of what the command itself reports.
 pub mod codes {
     primed_text::codes! {
         USAGE = "usage",
@@ -55,7 +56,11 @@ impl Outcome {
     /// Writes a file that the user asked for. If that fails, so does a run that would have passed.
     pub fn write(&mut self, path: &std::path::Path, text: &str) {
         if let Err(error) = std::fs::write(path, text) {
-            let message = format!("cannot write {}: {}", path.display(), error.kind());
+            let cause = match error.kind() {
+                std::io::ErrorKind::NotFound => "its folder does not exist".to_owned(),
+                kind => kind.to_string(),
+            };
+            let message = format!("cannot write {}: {cause}", path.display());
             self.report.diagnostics.push(Diagnostic::error(codes::UNWRITABLE, message));
             if self.report.verdict == Verdict::Ok {
                 (self.report.verdict, self.summary) = (Verdict::ConfigError, String::new());

@@ -177,7 +177,8 @@ pub fn verify(args: &VerifyArgs, context: &Context) -> Attempt {
     let (report, took) = (&outcome.report, started.elapsed());
     let detail = match args.max_steps.filter(|_| report.is_bounded) {
         Some(steps) => {
-            format!("No violation within {steps} steps is not a proof: leave out --max-steps to search every state.\n")
+            let steps = summary::several(steps, "step");
+            format!("No violation within {steps} is not a proof: leave out --max-steps to search every state.\n")
         }
         None => summary::of_check(report, &args.check, &outcome.summary, took),
     };

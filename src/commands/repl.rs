@@ -43,10 +43,29 @@ struct Dialogue {
     state: Vec<Assignment>,
 }
 
-/// Whether a bracket is still open, outside strings.
-fn is_unfinished(text: &str) -> bool {
-    let code = text.split('"').step_by(2).flat_map(str::chars);
-    code.map(|c| i64::from("([{".contains(c)) - i64::from(")]}".contains(c))).sum::<i64>() > 0
+/// Whether a bracket is still open, outside strings and line comments.
+fn is_unfinished(text: &str, language: Language) -> bool {
+    let is_tla = language == Language::Tla;
+    let (mut depth, mut is_in_string) = (0_i64, false);
+    let mut characters = text.chars().peekable();
+    while let Some(character) = characters.next() {
+        match (character, characters.peek().copied()) {
+            ('"', _) => is_in_string = !is_in_string,
+            ('\\', _) if is_in_string && is_tla => drop(characters.next()),
+            _ if is_in_string => {}
+            pair if pair == if is_tla { ('\\', Some('*')) } else { ('/', Some('/')) } => {
+                characters.find(|c| *c == '\n');
+            }
+            ('<', Some('<')) | ('>', Some('>')) if is_tla => {
+                characters.next();
+                depth += if character == '<' { 1 } else { -1 };
+            }
+            ('(' | '[' | '{', _) => depth += 1,
+            (')' | ']' | '}', _) => depth -= 1,
+            _ => {}
+        }
+    }
+    depth > 0
 }
 
 impl Dialogue {
@@ -124,6 +143,7 @@ pub fn repl(args: &ReplArgs, context: &Context) -> u8 {
     }
     let mut input = String::new();
     loop {
+        let mut is_cut_short = false;
         editor.set_helper(is_interactive.then(|| Names(dialogue.names())));
         match editor.readline(if !is_interactive {
             ""
@@ -134,9 +154,11 @@ pub fn repl(args: &ReplArgs, context: &Context) -> u8 {
         }) {
             Ok(line) => input += &(line + "\n"),
             Err(ReadlineError::Interrupted) => input.clear(),
-            Err(_) => break,
+            Err(_) if input.is_empty() => break,
+            // What is unfinished at the end gets its error, and is not dropped in silence.
+            Err(_) => is_cut_short = true,
         }
-        if is_unfinished(&input) {
+        if !is_cut_short && is_unfinished(&input, dialogue.language) {
             continue;
         }
         drop(editor.add_history_entry(input.trim()));
@@ -146,6 +168,7 @@ pub fn repl(args: &ReplArgs, context: &Context) -> u8 {
             ".help" => output::print(HELP),
             ".state" => output::print(&trace::whole_state(&dialogue.state, dialogue.language, &Style::default())),
             ".clear" => (dialogue.request.declarations, dialogue.state) = Default::default(),
+            text if text.starts_with('.') => output::print_error(&format!("There is no such command. {HELP}")),
             text => {
                 output::show(&dialogue.take(text).unwrap_or_else(|failure| *failure), context.format, &Style::default())
             }

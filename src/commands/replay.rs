@@ -6,7 +6,7 @@ use primed_text::Diagnostic;
 use crate::cli::ReplayArgs;
 use crate::load::Context;
 use crate::outcome::{Attempt, Outcome, codes};
-use crate::output::{BAD, GOOD, itf};
+use crate::output::{BAD, GOOD, itf, summary};
 
 pub fn replay(args: &ReplayArgs, context: &Context) -> Attempt {
     let unreadable = |cause: String| {
@@ -21,7 +21,10 @@ pub fn replay(args: &ReplayArgs, context: &Context) -> Attempt {
             "`replay` checks the steps of a trace, and no properties",
         )));
     }
-    let text = std::fs::read_to_string(&args.trace).map_err(|error| unreadable(error.kind().to_string()))?;
+    let text = std::fs::read_to_string(&args.trace).map_err(|error| match error.kind() {
+        std::io::ErrorKind::NotFound => unreadable("there is no such file".into()),
+        kind => unreadable(kind.to_string()),
+    })?;
     let observations = itf::read(text.trim_start_matches('\u{feff}')).map_err(unreadable)?;
     let (mut model, sources) = args.model.load(Vec::new())?;
     model.properties.clear();
@@ -29,7 +32,8 @@ pub fn replay(args: &ReplayArgs, context: &Context) -> Attempt {
     let mut outcome = Outcome::of(primed_eval::replay(&world, &observations), &world);
     outcome.summary = match outcome.report.verdict {
         Verdict::Ok => {
-            format!("{GOOD}ok{GOOD:#}: the trace of {} states is a behaviour of the spec.\n", observations.len())
+            let states = summary::several(observations.len() as u64, "state");
+            format!("{GOOD}ok{GOOD:#}: the trace of {states} is a behaviour of the spec.\n")
         }
         Verdict::Rejected => format!("{BAD}rejected{BAD:#}: the trace is not a behaviour of the spec.\n"),
         _ => String::new(),

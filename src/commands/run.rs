@@ -45,8 +45,9 @@ pub fn run(args: &RunArgs, context: &Context) -> Attempt {
         outcome.set("exhaustive", false);
         let _ = writeln!(
             text,
-            "{samples} random runs of at most {} steps are not a proof: `primed check` searches every state.",
-            args.max_steps
+            "This is not a proof: it is {} of at most {}. `primed check` searches every state.",
+            summary::several(samples, "random run"),
+            summary::several(args.max_steps, "step")
         );
     }
     for (witness, count) in args.witnesses.iter().zip(&simulation.witnessed) {

@@ -10,7 +10,7 @@ use primed_text::Diagnostic;
 use crate::cli::TestArgs;
 use crate::load::{self, Context};
 use crate::outcome::{Attempt, Outcome, codes};
-use crate::output::{self, BAD, GOOD, Style, plain};
+use crate::output::{self, BAD, GOOD, Style, UNSURE, plain};
 
 pub fn test(args: &TestArgs, context: &Context) -> Attempt {
     if load::language_of(&args.spec)? == Language::Tla {
@@ -60,6 +60,10 @@ pub fn test(args: &TestArgs, context: &Context) -> Attempt {
     let _ = writeln!(text, "\n  {} passing ({}ms)", passed.len(), started.elapsed().as_millis());
     if !failed.is_empty() {
         let _ = writeln!(text, "  {} failed", failed.len());
+    }
+    if results.is_empty() {
+        let rule = if args.pattern.is_some() { "matches `--match`" } else { "ends in `Test`" };
+        let _ = writeln!(text, "  {UNSURE}Nothing was tested{UNSURE:#}: no definition has a name that {rule}.");
     }
     outcome.summary = text;
     if context.format == output::Format::Json || args.traces.out.is_some() {

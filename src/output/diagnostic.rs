@@ -1,12 +1,14 @@
 //! Diagnostics as miette reports on the source.
 
-use miette::{GraphicalReportHandler, GraphicalTheme, LabeledSpan, MietteDiagnostic, NamedSource};
+use miette::{GraphicalReportHandler, GraphicalTheme, LabeledSpan, MietteDiagnostic};
 use primed_text::{Diagnostic, FileId, Label, Severity, Sources};
 
 use super::{BAD, STRONG, UNSURE, plain};
 
 /// Of a longer span, only the first line is marked.
 const MOST_LINES: usize = 5;
+/// Labels that are further apart are quoted separately.
+const MOST_LINES_BETWEEN: usize = 3;
 /// A longer line is not quoted.
 const LONGEST_LINE: usize = 400;
 
@@ -20,30 +22,89 @@ fn marked(label: &Label, text: &str) -> Option<(usize, usize)> {
     (before + length / MOST_LINES + after <= 3 * LONGEST_LINE).then_some((start, length))
 }
 
-fn snippet(file: FileId, labels: &[&Label], sources: &Sources) -> String {
-    let source = sources.file(file);
-    let name = plain(&source.path.display().to_string());
-    let text = plain(&source.text.replace("\r\n", " \n").replace('\r', "\n"));
-    let (mut spans, mut unquoted) = (Vec::new(), String::new());
-    for label in labels {
-        let message = (!label.message.is_empty()).then(|| plain(&label.message));
-        match marked(label, &text) {
-            Some(span) if spans.is_empty() => spans.push(LabeledSpan::new_primary_with_span(message, span)),
-            Some(span) => spans.push(LabeledSpan::new_with_span(message, span)),
-            None => {
-                let at = sources.location(label.span);
-                unquoted += &format!("   at {name}:{}:{}: {}\n", at.line, at.column, message.unwrap_or_default());
-            }
-        }
-    }
-    let report = miette::Report::new(MietteDiagnostic::new("").with_labels(spans))
-        .with_source_code(NamedSource::new(name, text));
+/// A mark without the marks inside it, which miette would draw in the wrong place.
+fn apart(mark: &LabeledSpan, marks: &[LabeledSpan], text: &str) -> LabeledSpan {
+    let end = |mark: &LabeledSpan| mark.offset() + mark.len();
+    let inner = || {
+        marks
+            .iter()
+            .filter(|other| other.len() < mark.len() && other.offset() >= mark.offset() && end(other) <= end(mark))
+    };
+    let is_one_line = text.get(mark.offset()..end(mark)).is_some_and(|quoted| !quoted.contains('\n'));
+    let free = match (inner().map(LabeledSpan::offset).min(), inner().map(end).max()) {
+        (Some(first), _) if is_one_line && first > mark.offset() => mark.offset()..first,
+        (_, Some(last)) if is_one_line && last < end(mark) => last..end(mark),
+        _ => return mark.clone(),
+    };
+    LabeledSpan::new_with_span(mark.label().map(str::to_owned), free)
+}
+
+/// Labels whose lines touch. Each group is quoted by itself, so that the lines between groups are left out.
+fn groups<'a>(marks: &'a [LabeledSpan], text: &str) -> Vec<&'a [LabeledSpan]> {
+    let touch = |a: &LabeledSpan, b: &LabeledSpan| {
+        let between = text.get(a.offset() + a.len()..b.offset()).unwrap_or_default();
+        between.matches('\n').nth(MOST_LINES_BETWEEN).is_none()
+    };
+    marks.chunk_by(touch).collect()
+}
+
+/// The quoted lines and their marks, without miette's frame, and without blank lines at the edges.
+fn quoted(marks: &[LabeledSpan], text: &str) -> Vec<String> {
+    let report =
+        miette::Report::new(MietteDiagnostic::new("").with_labels(marks.to_vec())).with_source_code(text.to_owned());
     let mut rendered = String::new();
     let handler = GraphicalReportHandler::new_themed(GraphicalTheme::unicode()).with_width(10_000);
     let _ = handler.render_report(&mut rendered, report.as_ref());
-    // The heading is ours, so miette's empty one goes.
-    let body = rendered.lines().skip_while(|line| !line.contains('╭'));
-    body.map(|line| line.trim_end().to_owned() + "\n").collect::<String>() + &unquoted
+    let mut lines: Vec<String> =
+        rendered.lines().filter(|line| gutter(line).is_some()).map(|line| line.trim_end().to_owned()).collect();
+    let is_blank = |line: &String| anstream::adapter::strip_str(line).to_string().trim_matches(is_in_margin) == "│";
+    lines.pop_if(|line| is_blank(line));
+    lines.drain(..usize::from(lines.first().is_some_and(is_blank)));
+    lines
+}
+
+fn is_in_margin(c: char) -> bool {
+    c == ' ' || c.is_ascii_digit()
+}
+
+/// The column of the bar after a line's number. `None` for a line of the frame.
+fn gutter(line: &str) -> Option<usize> {
+    let bare = anstream::adapter::strip_str(line).to_string();
+    let rest = bare.trim_start_matches(is_in_margin);
+    rest.starts_with(['│', '·']).then_some(bare.len() - rest.len())
+}
+
+fn snippet(file: FileId, labels: &[&Label], sources: &Sources) -> String {
+    let source = sources.file(file);
+    let text = plain(&source.text.replace("\r\n", " \n").replace('\r', "\n"));
+    let place = |label: &Label| {
+        let at = sources.location(label.span);
+        format!("{}:{}:{}", plain(&source.path.display().to_string()), at.line, at.column)
+    };
+    let (mut marks, mut unquoted) = (Vec::<LabeledSpan>::new(), String::new());
+    for label in labels {
+        let message = plain(&label.message);
+        let Some(span) = marked(label, &text) else {
+            unquoted += &format!("   at {}: {message}\n", place(label));
+            continue;
+        };
+        match marks.iter_mut().find(|mark| (mark.offset(), mark.len()) == span) {
+            Some(mark) if mark.label() == Some(&message) => {}
+            Some(mark) => mark.set_label(Some(format!("{}; {message}", mark.label().unwrap_or_default()))),
+            None => marks.push(LabeledSpan::new_with_span((!message.is_empty()).then_some(message), span)),
+        }
+    }
+    let mut marks: Vec<LabeledSpan> = marks.iter().map(|mark| apart(mark, &marks, &text)).collect();
+    marks.sort_by_key(LabeledSpan::offset);
+    let parts: Vec<Vec<String>> = groups(&marks, &text).into_iter().map(|group| quoted(group, &text)).collect();
+    let (Some(width), Some(first)) = (parts.iter().flatten().filter_map(|line| gutter(line)).max(), labels.first())
+    else {
+        return unquoted;
+    };
+    let margin = " ".repeat(width);
+    let aligned = |line: &String| format!("{}{line}\n", &margin[gutter(line).unwrap_or(width)..]);
+    let parts: Vec<String> = parts.iter().map(|lines| lines.iter().map(aligned).collect()).collect();
+    format!("{margin}╭─[{}]\n{}{margin}╰────\n{unquoted}", place(first), parts.join(&format!("{margin}┆\n")))
 }
 
 pub fn severity_name(severity: Severity) -> &'static str {

@@ -1,7 +1,7 @@
 //! The result as one web page that needs nothing else. The template escapes every text.
 
 use askama::Template;
-use primed_eval::{Label, Trace};
+use primed_eval::{Label, Trace, Verdict};
 use primed_text::{Origin, Sources};
 
 use super::{diagnostic, json, trace};
@@ -37,6 +37,16 @@ struct Page {
     explanation: String,
     steps: Vec<Step>,
     ending: Option<String>,
+}
+
+fn headline(verdict: Verdict) -> &'static str {
+    match verdict {
+        Verdict::Invariant => "invariant violated",
+        Verdict::ActionProperty | Verdict::Liveness => "property violated",
+        Verdict::Assumption => "assumption false",
+        Verdict::Assert => "assertion failed",
+        other => verdict_name(other),
+    }
 }
 
 fn unstyled(text: &str) -> String {
@@ -91,7 +101,7 @@ pub fn page(outcome: &Outcome) -> String {
         .find(|(_, file)| file.origin == Origin::File && crate::load::language_of(&file.path).is_ok());
     let page = Page {
         spec: spec.and_then(|(_, file)| file.path.file_name()).unwrap_or_default().to_string_lossy().into_owned(),
-        verdict: verdict_name(report.verdict),
+        verdict: headline(report.verdict),
         exit_code: exit_code(report.verdict),
         summary: unstyled(&outcome.summary),
         explanation: report

@@ -54,8 +54,12 @@ pub fn trace(trace: &Trace, verdict: Verdict, sources: &Sources, args: &TraceArg
         trace.steps.iter().flat_map(|step| &step.label.picks).map(|(name, _)| name).collect();
     let state = |(index, step): (usize, &Step)| {
         let picks: Vec<Json> = step.label.picks.iter().map(|(name, data)| json!([name, value(data)])).collect();
-        let mut fields =
-            Map::from_iter([("#meta".to_owned(), json!({"index": index, "action": step.label.name, "picks": picks}))]);
+        let mut meta = json!({"index": index, "action": step.label.name});
+        if !picks.is_empty() {
+            // Some readers take only strings under `#meta`.
+            meta["picks"] = Json::Array(picks).to_string().into();
+        }
+        let mut fields = Map::from_iter([("#meta".to_owned(), meta)]);
         fields.extend(step.state.iter().map(|(name, data)| (name.clone(), value(data))));
         if args.mbt {
             let option = |name: &String| match step.label.picks.iter().rfind(|(picked, _)| picked == name) {
@@ -130,7 +134,11 @@ fn observation(state: &Json, parameters: &[Json]) -> Result<Observation, String>
             observation.state.push((name.clone(), data(json)?));
         }
     }
-    for pick in state["#meta"]["picks"].as_array().into_iter().flatten() {
+    let picks = match &state["#meta"]["picks"] {
+        Json::String(text) => serde_json::from_str(text).map_err(|_| "its `picks` are not JSON")?,
+        list => list.clone(),
+    };
+    for pick in picks.as_array().into_iter().flatten() {
         observation.picks.push((pick[0].as_str().ok_or("a pick has no name")?.to_owned(), data(&pick[1])?));
     }
     for (name, pick) in state[PICKS].as_object().into_iter().flatten().filter(|(_, pick)| pick["tag"] == "Some") {

@@ -16,6 +16,11 @@ pub fn number(count: u64) -> String {
     groups.join(",")
 }
 
+/// `1 step`, `2,000 steps`
+pub fn several(count: u64, noun: &str) -> String {
+    format!("{} {noun}{}", number(count), if count == 1 { "" } else { "s" })
+}
+
 fn counted(count: usize, one: &str, many: &str) -> Option<String> {
     (count > 0).then(|| format!("{count} {}", if count == 1 { one } else { many }))
 }
@@ -72,12 +77,8 @@ pub fn of_check(report: &Report, args: &CheckArgs, asked: &str, took: Duration) 
         } else {
             String::new()
         };
-        let (distinct, generated) = (number(counts.distinct), number(counts.generated));
-        format!(
-            "{distinct} distinct states, {generated} generated{queue}, depth {}, in {:.2} s\n",
-            counts.depth,
-            took.as_secs_f64()
-        )
+        let (distinct, generated) = (several(counts.distinct, "distinct state"), number(counts.generated));
+        format!("{distinct}, {generated} generated{queue}, depth {}, in {:.2} s\n", counts.depth, took.as_secs_f64())
     });
     format!("{headline}.\n{}", figures.unwrap_or_default())
 }

@@ -42,7 +42,7 @@ impl Machine {
                 let (stuck, first, second) =
                     (last_part(first), self.one_way(first, cx), self.action(second, mode, rest));
                 Rc::new(move |m| {
-                    let outcome = first(m)?.ok_or_else(|| m.raise(Problem::Stuck, stuck))?;
+                    let outcome = first(m)?.ok_or_else(|| m.stuck_at(&stuck))?;
                     m.advance(outcome);
                     second(m)
                 })
@@ -51,7 +51,7 @@ impl Machine {
                 let (stuck, action) = (last_part(action), self.one_way(action, cx));
                 let (holds, condition) = (self.test(condition, cx), condition.clone());
                 Rc::new(move |m| {
-                    let outcome = action(m)?.ok_or_else(|| m.raise(Problem::Stuck, stuck))?;
+                    let outcome = action(m)?.ok_or_else(|| m.stuck_at(&stuck))?;
                     let after = Side { values: outcome.values.clone(), stamp: m.tick() };
                     let before = std::mem::replace(&mut m.cur, after);
                     if !holds(m).inspect_err(|_| m.host.record(&outcome))? {
@@ -64,7 +64,7 @@ impl Machine {
             }
             (Builtin::Reps, [count, body]) if let Form::Lambda(params, body) = &body.form => {
                 let (count, index) = (self.value(count, cx), params[0]);
-                let (stuck, body) = (body.span, self.one_way(body, cx.within(params)));
+                let (stuck, body) = (last_part(body), self.one_way(body, cx.within(params)));
                 Rc::new(move |m| {
                     let count = count.run(m)?;
                     let mut last = None;
@@ -74,7 +74,7 @@ impl Machine {
                         }
                         m.poll()?;
                         m.bind(index, Value::Int(round));
-                        last = Some(body(m)?.ok_or_else(|| m.raise(Problem::Stuck, stuck))?);
+                        last = Some(body(m)?.ok_or_else(|| m.stuck_at(&stuck))?);
                     }
                     match last {
                         Some(outcome) => m.resume(Aim::Next, outcome, &*rest),
@@ -91,9 +91,9 @@ impl Machine {
 }
 
 /// The action that a run ends with.
-fn last_part(run: &Term) -> Span {
+fn last_part(run: &Term) -> Term {
     match &run.form {
         Form::Op(Builtin::Then, parts) => last_part(&parts[1]),
-        _ => run.span,
+        _ => run.clone(),
     }
 }

@@ -10,7 +10,8 @@ use super::describe::listed;
 use super::explain::Reasons;
 use crate::compile::action::{Aim, Choices, Flow, Mode};
 use crate::compile::{Context, Detail};
-use crate::machine::Machine;
+use crate::fault::Problem;
+use crate::machine::{Halt, Machine};
 use crate::term::{Form, Quantifier, Term};
 
 const MOST_VISITS: usize = 400;
@@ -71,7 +72,11 @@ impl Machine {
             ),
         };
         let diagnostic = Diagnostic::error(codes::DEADLOCK, "deadlock: no action is enabled in the last state");
-        Diagnostic { labels: blocks.labels(), ..diagnostic }.help(format!("{cause} {switch}"))
+        let unshown = match blocks.all.len().saturating_sub(MOST_GUARDS) {
+            0 => String::new(),
+            count => format!("\n{count} of the {} guards that block an action are not shown", blocks.all.len()),
+        };
+        Diagnostic { labels: blocks.labels(), ..diagnostic }.help(format!("{cause} {switch}{unshown}"))
     }
 
     /// The guards that keep each part of an action from being taken.
@@ -79,6 +84,18 @@ impl Machine {
         let mut blocks = Blocks::default();
         self.find_blocks(action, name, &mut blocks);
         blocks.labels()
+    }
+
+    /// Raises the problem of a run whose action was not enabled in the loaded state.
+    pub fn stuck_at(&mut self, action: &Term) -> Halt {
+        // The parts of a longer run start from other states.
+        let is_run = matches!(action.bare().form, Form::Op(Builtin::Then | Builtin::Reps | Builtin::Expect, _));
+        let name = self.world.quote(action.span);
+        let guards = if is_run { Vec::new() } else { self.blocking_guards(action, &name) };
+        self.raise(Problem::Stuck, action.span);
+        let mut fault = self.take_fault();
+        fault.reasons = guards.into_iter().filter(|guard| guard.span != action.span).collect();
+        self.rethrow(fault)
     }
 
     fn can_take(&mut self, parts: &[Term]) -> bool {

@@ -69,6 +69,14 @@ impl Machine {
         }
         diagnostic.labels.extend(span.or(fault.span).map(|span| primed_text::Label { span, message: here }));
         diagnostic.labels.extend(fault.reasons.iter().cloned());
+        // That the outermost definition was being evaluated tells nothing that the trace does not.
+        if callers.len() > 1 {
+            callers.pop_if(|outermost| outermost.args.is_empty());
+        }
+        if matches!(fault.problem, Problem::Unassigned { .. }) {
+            // The message names the action, with its arguments.
+            callers.clear();
+        }
         let mut shown = Vec::new();
         for caller in callers {
             let file = self.world.sources.file(caller.span.file);
@@ -77,7 +85,10 @@ impl Machine {
             let is_own_name = caller.span == self.world.model.program[caller.def].span;
             if is_written && !is_own_name && !shown.contains(&caller.span) && shown.len() < MOST_CALLERS_SHOWN {
                 shown.push(caller.span);
-                diagnostic = diagnostic.label(caller.span, format!("in {}", self.call_text(caller)));
+                let first_line = self.world.sources.snippet(caller.span).lines().next().unwrap_or_default();
+                let start = caller.span.start as usize;
+                let span = Span::new(caller.span.file, start..start + first_line.trim_end().len());
+                diagnostic = diagnostic.label(span, format!("in {}", self.call_text(caller)));
             }
         }
         diagnostic
@@ -160,7 +171,7 @@ impl Machine {
             }
             Problem::NoCase => Words::new(codes::NO_CASE, "none of these cases applies", "every guard is false")
                 .help("add the missing case, or end with `[] OTHER -> …`"),
-            Problem::Unset { variable, primed } => self.unset(&program.variables[*variable].name, *primed),
+            Problem::Unset { variable, primed } => self.unset(&program.variables[*variable].name, *primed, fault.span),
             Problem::Unassigned { variables, primed } => {
                 let names: Vec<String> = variables.iter().map(|variable| program.variables[*variable].name.clone()).collect();
                 self.unassigned(&names, *primed, fault.callers.first().map(|step| self.call_text(step)))
@@ -206,11 +217,23 @@ impl Machine {
             format!("expected {wanted}, but got {}", self.the(found)),
             format!("this needs {wanted}"),
         );
+        let written = fault.span.map_or("", |span| self.world.sources.snippet(span));
         match expected {
-            Expected::Set if !self.is_quint() => words.help("for the set that has just this value, put braces around it: `{x}`"),
-            Expected::Integer if self.fields(found).is_some() && fault.span.is_some_and(|span| self.world.quote(span).contains('@')) => {
-                words.help("`@` is the whole value at the path before `=`; add the field to the path, as in `![k].field = @ + 1`")
+            Expected::Set if written.starts_with('[') && written.contains(':') && !written.contains("->") => {
+                words.help("`[field : S]` is a set of records; one record is `[field |-> value]`")
             }
+            Expected::Sequence if found.is_set() => {
+                words.help("a set has `Cardinality(S)` and `S \\cup {x}`; a sequence is written `<<a, b>>`")
+            }
+            Expected::Integer if self.text(found).is_ok_and(|text| text.parse::<i64>().is_ok()) => {
+                words.help("write the number without quotes")
+            }
+            Expected::Set if !self.is_quint() => {
+                words.help("for the set that has just this value, put braces around it: `{x}`")
+            }
+            Expected::Integer if self.fields(found).is_some() && written.contains('@') => words.help(
+                "`@` is the whole value at the path before `=`; add the field to the path, as in `![k].field = @ + 1`",
+            ),
             _ => words,
         }
     }
@@ -261,11 +284,26 @@ impl Machine {
         }
     }
 
-    fn unset(&self, name: &str, primed: bool) -> Words {
+    /// The rest of a span's line, before it and after it.
+    fn line_around(&self, span: Span) -> (&str, &str) {
+        let text = &self.world.sources.file(span.file).text;
+        let before = text.get(..span.start as usize).and_then(|before| before.rsplit('\n').next());
+        let after = text.get(span.end as usize..).and_then(|after| after.lines().next());
+        (before.unwrap_or_default(), after.unwrap_or_default())
+    }
+
+    fn unset(&self, name: &str, primed: bool, span: Option<Span>) -> Words {
+        let (before, after) = span.map(|span| self.line_around(span)).unwrap_or_default();
         let shown = if primed { format!("{name}'") } else { name.to_owned() };
         let words = Words::new(codes::READ_TOO_EARLY, format!("`{shown}` is read before it has a value"), "read here");
         match (self.is_quint(), primed) {
             (true, _) => words.help("a variable has a value only after an action that assigns it, such as `init`"),
+            (false, true) if before.rsplit_once("UNCHANGED").is_some_and(|(_, rest)| rest.trim_start().starts_with('{')) => {
+                words.help("`UNCHANGED` takes a tuple, not a set: `UNCHANGED <<a, b>>`")
+            }
+            (false, true) if after.trim_start_matches('\'').starts_with(['[', '.']) => words.help(format!(
+                "only a whole variable can be assigned: write `{shown} = [{name} EXCEPT ![k] = v]`, before any use of `{shown}`"
+            )),
             (false, true) => words.help(format!("conjuncts are evaluated in order: put `{shown} = …` before this one")),
             (false, false) => words.help(format!("in an initial predicate, put `{shown} = …` before this conjunct")),
         }

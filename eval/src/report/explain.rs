@@ -98,7 +98,12 @@ impl Machine {
             Form::Op(And | Or, args) if (1..=4).contains(&args.len()) => {
                 all(self, &args.iter().map(|arg| (arg, truth)).collect::<Vec<_>>(), reasons);
             }
-            Form::Op(Implies, args) if !truth => all(self, &[(&args[0], true), (&args[1], false)], reasons),
+            Form::Op(Implies, args) if !truth => {
+                if matches!(args[0].form, Form::Named(..)) && !self.world.is_library(args[0].span) {
+                    reasons.labels.push(Label { span: args[0].span, message: "true, so what follows must be".into() });
+                }
+                all(self, &[(&args[0], true), (&args[1], false)], reasons);
+            }
             Form::Bind(quantifier @ (Quantifier::Forall | Quantifier::Exists), binders, body)
                 if truth == (*quantifier == Quantifier::Exists) =>
             {
@@ -136,6 +141,16 @@ impl Machine {
             && let Some(fact) = self.misfit(&self.world.quote(item.span), &value, &set)
         {
             return format!("false: {fact}");
+        }
+        if let Form::Bind(quantifier @ (Quantifier::Forall | Quantifier::Exists), binders, _) = &term.form
+            && truth == (*quantifier == Quantifier::Forall)
+            && let Some(set) = self.peek(&binders[0].domain)
+        {
+            let how = if truth { "true: it holds for all" } else { "false: it holds for none" };
+            return format!("{how} of {}", self.description(&set));
+        }
+        if let (Form::Var(_), Some(value)) = (&term.form, self.peek(term)) {
+            facts.push(format!("{} = {}", self.world.quote(term.span), self.brief(&value)));
         }
         let operands: Vec<&Term> = match &term.form {
             Form::Op(_, args) | Form::Named(_, args, _) => args.iter().collect(),
