@@ -1,0 +1,90 @@
+//! The REPL and `--watch`.
+
+use std::io::{BufRead, BufReader};
+use std::process::Child;
+use std::sync::mpsc::{Receiver, channel};
+use std::time::Duration;
+
+use crate::project::{Project, Run};
+
+fn dialogue(line: &str, inputs: &[&str]) -> String {
+    let project = Project::new();
+    let run = Run::of(project.command(line), &(inputs.join("\n") + "\n"));
+    assert_eq!(run.code, 0);
+    format!("{}\n\n{}", inputs.join("\n"), run.text)
+}
+
+#[test]
+fn the_repl_takes_steps_in_quint() {
+    let inputs = [
+        "init",
+        "pay(\"bo\", 2)",
+        "pay(\"bo\", 1)",
+        ".state",
+        "def twice(n) = {\n  2 * n\n}",
+        "twice(payments) // :(",
+        "solvant",
+        ".stat",
+        ".clear",
+        "payments",
+    ];
+    insta::assert_snapshot!("quint", dialogue("repl bank.qnt", &inputs));
+}
+
+#[test]
+fn the_repl_takes_steps_in_tla() {
+    let inputs =
+        ["Init", "Up", "Shut", ".state", "Left == Top - floor", "<<Left,\n  Low>>", "\"\\\"(\"", "1 \\div 0", "(1 +"];
+    insta::assert_snapshot!("tla", dialogue("repl Lift.tla", &inputs));
+}
+
+/// Only so that a broken `--watch` fails the test, and does not hang it.
+const PATIENCE: Duration = Duration::from_secs(120);
+
+struct Watch {
+    child: Child,
+    lines: Receiver<String>,
+}
+
+impl Watch {
+    fn start(project: &Project, line: &str) -> Self {
+        let mut child = project.command(line).spawn().expect("primed starts");
+        let (sender, lines) = channel();
+        let output = BufReader::new(child.stdout.take().expect("a pipe"));
+        std::thread::spawn(move || output.lines().map_while(Result::ok).try_for_each(|line| sender.send(line)));
+        Self { child, lines }
+    }
+
+    /// What is printed up to the line that has this text.
+    fn until(&self, text: &str) -> String {
+        let mut printed = String::new();
+        while !printed.contains(text) {
+            printed += &self.lines.recv_timeout(PATIENCE).unwrap_or_else(|_| panic!("no {text:?} in {printed:?}"));
+        }
+        printed
+    }
+}
+
+impl Drop for Watch {
+    fn drop(&mut self) {
+        drop(self.child.kill());
+        drop(self.child.wait());
+    }
+}
+
+#[test]
+fn a_save_cancels_the_search_and_starts_another() {
+    let project = Project::new();
+    let counter = |next: &str| {
+        let init = "Init == PrintT(\"started\") /\\ n = 0";
+        format!("---- MODULE Count ----\nEXTENDS Naturals, TLC\nVARIABLE n\n{init}\nNext == n' = {next}\n====\n")
+    };
+    project.write("Count.tla", &counter("n + 1"));
+    let watch = Watch::start(&project, "check Count.tla --watch");
+    watch.until("started");
+    project.write("Count.tla", &counter("(n + 1) % 3"));
+    assert!(!watch.until("3 distinct states").contains("incomplete"));
+    project.write("Count.tla", &counter("(n + 1) % 5"));
+    project.write("Count.cfg", "INIT Init NEXT Next");
+    watch.until("5 distinct states");
+}

@@ -1,0 +1,9 @@
+//! What users see, through the binary.
+
+mod cases;
+mod documents;
+mod files;
+mod interactive;
+mod project;
+mod replay;
+mod simulation;
