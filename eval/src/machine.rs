@@ -151,12 +151,20 @@ impl Machine {
         cell.stamps[0] = stamp;
     }
 
-    #[inline]
+    #[inline(always)]
     pub fn bind_target(&mut self, target: &Target, value: Value, span: Span) -> Res<()> {
         self.fuel = self.fuel.wrapping_add(1);
-        if self.fuel.is_multiple_of(1 << 16) {
-            self.poll()?;
+        match target {
+            Target::One(slot) if !self.fuel.is_multiple_of(1 << 16) => {
+                self.bind(*slot, value);
+                Ok(())
+            }
+            _ => self.bind_slowly(target, value, span),
         }
+    }
+
+    fn bind_slowly(&mut self, target: &Target, value: Value, span: Span) -> Res<()> {
+        self.poll()?;
         match target {
             Target::One(slot) => self.bind(*slot, value),
             Target::Tuple(slots) => match function::sequence(&value) {

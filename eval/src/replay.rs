@@ -42,6 +42,8 @@ enum Effort {
 pub(crate) struct Guidance {
     picks: Vec<(String, Value)>,
     effort: Effort,
+    /// Whether the trace has every variable, so that one way to take the step is enough.
+    pub wants_one: bool,
     /// A choice that was too wide to search, and has no pick.
     skipped: Option<Fault>,
 }
@@ -125,7 +127,7 @@ fn follow(m: &mut Machine, trace: &[Observation], shown: &mut Vec<Step>) -> Resu
             for effort in [Effort::Picks, Effort::Narrow, Effort::Wide].into_iter().skip(usize::from(picks.is_empty()))
             {
                 if found.is_empty() || (!is_whole && picks.is_empty()) {
-                    m.host.replay = Some(Guidance { picks: picks.clone(), effort, skipped: None });
+                    m.host.replay = Some(Guidance { picks: picks.clone(), effort, wants_one: is_whole, skipped: None });
                     found = tracing.ways(m, from.as_deref(), wanted).map_err(|_| m.report_fault())?;
                 }
             }
@@ -146,6 +148,7 @@ fn follow(m: &mut Machine, trace: &[Observation], shown: &mut Vec<Step>) -> Resu
                     m.describe(skipped).help("give the trace this choice, in `#meta.picks` or `mbt::nondetPicks`");
                 return Err(Box::new(Report::new(Verdict::EvalError, vec![diagnostic])));
             }
+            m.host.replay.iter_mut().for_each(|guidance| (guidance.effort, guidance.wants_one) = (Effort::Narrow, false));
             shown.push(Step { label: m.label(None, "(no such step)"), state: observation.state.clone(), alias: None });
             let diagnostic = rejection(m, steps, &all, possible[0].as_deref(), &wanted.unwrap_or_default(), at);
             return Err(Box::new(Report::new(Verdict::Rejected, vec![diagnostic])));

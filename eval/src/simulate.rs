@@ -117,8 +117,12 @@ impl Sampler {
                 m.next.values.fill(Value::Unset);
                 is_kept = ruling?.is_none();
             }
-            std::mem::swap(&mut m.cur.values, values);
-            m.restamp();
+            // What is known of a state stays known across a step that changes nothing.
+            if m.world.is_sequential || !m.cur.values.iter().zip(&*values).all(|(old, new)| old.is_identical(new)) {
+                std::mem::swap(&mut m.cur.values, values);
+                m.cur.stamp = m.tick();
+            }
+            m.next.stamp = m.tick();
             m.host.level = level + 1;
             for (at, held) in self.witnessed.iter_mut().enumerate().filter(|(_, held)| !**held) {
                 *held = self.witnesses.holds(m, at).map_err(|_| m.report_fault())?;

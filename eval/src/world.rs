@@ -2,11 +2,11 @@
 
 use std::path::PathBuf;
 use std::sync::atomic::{AtomicBool, Ordering};
-use std::sync::{Arc, Mutex, PoisonError};
+use std::sync::{Arc, Mutex, OnceLock, PoisonError};
 
 use indexmap::IndexSet;
 use primed_model::{Behavior, Builtin, ExprKind, Model, Symbol};
-use primed_text::{Origin, Sources, Span};
+use primed_text::{Diagnostic, Origin, Sources, Span};
 
 use crate::term::{Variables, variable_bit, visit_reachable};
 
@@ -51,6 +51,7 @@ pub struct World {
     /// Whether what its steps and properties do depends on the order in which states are looked at.
     pub(crate) is_sequential: bool,
     pub(crate) reads_trace: bool,
+    pub(crate) early_warnings: OnceLock<Vec<Diagnostic>>,
     /// Model values that were made while it ran.
     late_names: Mutex<IndexSet<String>>,
 }
@@ -84,6 +85,10 @@ impl World {
                 _ => false,
             }
         });
+        // A view that has the level tells a state from itself one step later.
+        visit_reachable(program, model.view.iter().map(|view| view.expr).collect(), |expr| {
+            is_sequential |= matches!(program[expr].kind, ExprKind::Builtin(GetRegister, _));
+        });
         let state_mask = model.state.iter().fold(0, |mask, variable| mask | variable_bit(variable.0 as usize));
         Arc::new(Self {
             model,
@@ -93,8 +98,13 @@ impl World {
             has_runs,
             is_sequential,
             reads_trace,
-            late_names: Mutex::default(),
+            early_warnings: OnceLock::new(), late_names: Mutex::default(),
         })
+    }
+
+    /// What a check that is under way found before it began to search.
+    pub fn early_warnings(&self) -> &[Diagnostic] {
+        self.early_warnings.get().map_or(&[], Vec::as_slice)
     }
 
     #[inline]

@@ -38,7 +38,7 @@ impl BatchArgs {
         let options = SearchArgs { workers, no_cache, memory, max_states, ..SearchArgs::default() }.options();
         let (interrupt, warnings) = (settings.interrupt.clone(), model.warnings.clone());
         let (world, progress) = (World::new(model, sources.clone(), settings), Progress::start());
-        let search = || primed_eval::check(&world, &options, &|counts| progress.show(counts));
+        let search = || primed_eval::check(&world, &options, &|counts| progress.show(counts, String::new));
         let (mut report, is_late) = crate::interrupt::within(timeout, &interrupt, search);
         if is_late {
             // The clock ends one search, and not those after it.

@@ -53,9 +53,9 @@ impl Checker<'_> {
         let settings = self.args.model.scope.settings(Some(&self.args.model.spec), self.context);
         let warnings = model.warnings.clone();
         let progress = Progress::start();
-        let mut report = primed_eval::check(&World::new(model, self.sources.clone(), settings), options, &|counts| {
-            progress.show(counts)
-        });
+        let world = World::new(model, self.sources.clone(), settings);
+        let preface = || world.early_warnings().iter().map(|warning| output::diagnostic::render(warning, &self.sources)).collect();
+        let mut report = primed_eval::check(&world, options, &|counts| progress.show(counts, preface));
         report.diagnostics.extend(warnings);
         report
     }

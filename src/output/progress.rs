@@ -21,10 +21,13 @@ impl Progress {
         Self { started: Instant::now(), is_shown: false.into() }
     }
 
-    pub fn show(&self, counts: Counts) {
+    /// The preface is what should not wait for the end of a long search.
+    pub fn show(&self, counts: Counts, preface: impl FnOnce() -> String) {
         let time = self.started.elapsed();
         if time >= PATIENCE && std::io::stderr().is_terminal() {
-            self.is_shown.store(true, Ordering::Relaxed);
+            if !self.is_shown.swap(true, Ordering::Relaxed) {
+                super::print_error(&preface());
+            }
             let (states, queue) = (number(counts.distinct), number(counts.queue));
             let speed = number((counts.distinct as f64 / time.as_secs_f64()) as u64);
             let line = format!(

@@ -128,6 +128,12 @@ InStep == x = y"#;
 }
 
 #[test]
+fn a_view_with_the_level_tells_a_state_from_its_repetition() {
+    let body = "VARIABLE x\nInit == x = 0\nNext == x' = x\nTimed == <<x, TLCGet(\"level\")>>\nEarly == TLCGet(\"level\") < 3";
+    model(body, "VIEW Timed INVARIANT Early").fails("invariant", 3);
+}
+
+#[test]
 fn a_loose_random_choice_keeps_a_quint_check_from_passing() {
     let body =
         "var x: int\naction init = x' = 0\naction step = { nondet k = Set(1).oneOf() x' = k * Set(0, 1).oneOf() }";

@@ -27,7 +27,7 @@ impl Bucket {
     /// The top bit of at least each byte that equals the tag.
     #[inline]
     fn matches(&self, tag: u8) -> u128 {
-        const ONES: u128 = u128::MAX / 255 >> 32;
+        const ONES: u128 = (u128::MAX / 255) >> 32;
         let differences = self.tags ^ (ONES * u128::from(tag));
         differences.wrapping_sub(ONES) & !differences & (ONES << 7)
     }

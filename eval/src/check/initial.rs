@@ -27,21 +27,13 @@ struct Found {
     room: usize,
 }
 
-fn is_same(a: &Value, b: &Value) -> bool {
-    match (a, b) {
-        (Value::Heap(a), Value::Heap(b)) => Rc::ptr_eq(a, b),
-        (Value::Heap(_) | Value::Unset, _) | (_, Value::Heap(_) | Value::Unset) => false,
-        _ => a == b,
-    }
-}
-
 impl Found {
     fn pack(&mut self, m: &mut Machine, aim: Aim) -> Attempt<()> {
         let values = if aim == Aim::Next { &m.next.values } else { &m.cur.values };
         m.packed.lay_out(values)?;
         self.values.resize(values.len(), Value::Unset);
         for (variable, (known, value)) in self.values.iter_mut().zip(values).enumerate() {
-            if !is_same(known, value) {
+            if !known.is_identical(value) {
                 m.packed.repack(variable, value, &mut self.state)?;
                 known.clone_from(value);
             }

@@ -67,10 +67,15 @@ impl Explorer {
         let all = [state].into_iter().chain(steps.iter().map(|(_, successor, _)| successor));
         targets.extend(all.map(|target| &target[..trimmed(target)]).filter(|target| seen.insert(*target)));
         let mut bits = Vec::new();
-        for next in [None].into_iter().chain(targets.into_iter().map(Some)) {
+        for (next, at) in [None].into_iter().chain(targets.into_iter().map(Some)).zip(0..) {
+            self.m.host.level = self.level;
             let added = self
                 .labels_of(state, next, &mut bits)
-                .and_then(|()| self.add(next.unwrap_or(state), Some(&bits), 0, out));
+                .and_then(|()| {
+// The first two are the state itself and its stuttering step.
+self.m.host.level += u64::from(at > 1);
+self.add(next.unwrap_or(state), Some(&bits), 0, out)
+});
             added.map_err(|_| Finding { successor: next.map(<[u64]>::to_vec), ..self.fault() })?;
         }
         Ok(())

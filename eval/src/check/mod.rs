@@ -201,6 +201,7 @@ fn run(
     };
     let search = Search::new(storage, limits).map_err(|error| stops::report(&Stop::Disk(error), options))?;
     vacuity::forgetful(&m, &steps.next, &steps.next_name, &mut warnings);
+    world.early_warnings.get_or_init(|| warnings.clone());
     let model = Model { world, options, common: common.clone(), progress };
     let mut run = Run {
         model,

@@ -8,15 +8,15 @@ use std::rc::Rc;
 
 use primed_model::{Builtin, DefId};
 use primed_text::Span;
-use rand::Rng;
 use smallvec::SmallVec;
 
-use super::{Code, Context, Count, Domain, Test, is_wider_than};
+use super::choice::{choice, noting_pick};
+use super::{Code, Context, Count, Domain, Test};
 use crate::fault::{Attempt, Problem};
 use crate::machine::{Machine, Outcome, Res, Side};
 use crate::term::{Binder, Form, Quantifier, Term, Traits};
 use crate::value::symbolic::{self, Symbolic};
-use crate::value::{Value, set};
+use crate::value::{Kind, Value, set};
 
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub(crate) enum Flow {
@@ -49,9 +49,6 @@ pub(crate) struct Mode {
     pub choices: Choices,
     pub cx: Context,
 }
-
-/// Quint tries another element after a failed `nondet` only in a set no larger than this.
-const MOST_RETRIED: usize = 99;
 
 impl Mode {
     pub fn within(self, binder: &Binder) -> Self {
@@ -132,6 +129,9 @@ impl Machine {
     #[inline]
     fn as_match(&self, same: Attempt<bool>) -> Attempt<bool> {
         match same {
+            Err(problem) if matches!(&*problem, Problem::Incomparable(a, b) if [a, b].iter().any(|side| matches!(side.kind(), Some(Kind::Rule(_))))) => {
+                Err(problem)
+            }
             Err(problem)
                 if self.host.is_matching
                     && matches!(*problem, Problem::Incomparable(..) | Problem::ForeignElement { .. }) =>
@@ -270,9 +270,15 @@ impl Machine {
             Form::Bind(Quantifier::Forall, binders, body) => self.for_all(&binders[0], body, mode, rest),
             Form::Bind(quantifier @ (Quantifier::Exists | Quantifier::Pick), binders, body) => {
                 let domain = self.domain(&binders[0], Some((body, true)), cx);
+                let hopeless =
+                    (mode.choices == Choices::Random).then(|| self.hopeless(&binders[0], body, cx)).flatten();
                 let body = self.action(body, mode.within(&binders[0]), rest);
                 let body = if cx.is_traced() { noting_pick(&binders[0], body) } else { body };
-                choice(*quantifier, &binders[0], domain, mode, body)
+                let choice = choice(*quantifier, &binders[0], domain, mode, body);
+                match hopeless {
+                    Some(hopeless) => Rc::new(move |m| if hopeless(m)? { Ok(Flow::Continue) } else { choice(m) }),
+                    None => choice,
+                }
             }
             Form::Op(op, args) => self.action_of_operation(term, *op, args, mode, rest),
             _ => self.guard(term, mode, rest),
@@ -389,44 +395,6 @@ impl Machine {
             from(m, &parts, &elements)
         })
     }
-
-    fn in_random_order(
-        &mut self,
-        set: &Value,
-        quantifier: Quantifier,
-        span: Span,
-        mut take: impl FnMut(&mut Machine, Value) -> Res<Flow>,
-    ) -> Res<Flow> {
-        const SAMPLES: usize = 100;
-        if !is_wider_than(set, MOST_RETRIED) {
-            let items = self.locate(set::items(set), span)?;
-            return self.shuffled(items.len(), |m, at| take(m, items[at].clone()));
-        }
-        for _ in 0..if quantifier == Quantifier::Pick { 1 } else { SAMPLES } {
-            let element = symbolic::sample(self, set);
-            if let Some(element) = self.locate(element, span)?
-                && take(self, element)? == Flow::Stop
-            {
-                return Ok(Flow::Stop);
-            }
-        }
-        match symbolic::elements(set) {
-            Ok(elements) if quantifier != Quantifier::Pick => until_stop(elements, |element| take(self, element)),
-            _ => Ok(Flow::Continue),
-        }
-    }
-
-    #[inline]
-    fn shuffled(&mut self, count: usize, mut take: impl FnMut(&mut Machine, usize) -> Res<Flow>) -> Res<Flow> {
-        let mut left: SmallVec<[u32; 32]> = (0..count as u32).collect();
-        while !left.is_empty() {
-            let at = left.swap_remove(((u64::from(self.rng.random::<u32>()) * left.len() as u64) >> 32) as usize);
-            if take(self, at as usize)? == Flow::Stop {
-                return Ok(Flow::Stop);
-            }
-        }
-        Ok(Flow::Continue)
-    }
 }
 
 pub(super) fn until_stop<T>(items: impl IntoIterator<Item = T>, mut take: impl FnMut(T) -> Res<Flow>) -> Res<Flow> {
@@ -452,42 +420,6 @@ fn disjunction(branches: Vec<Action>, choices: Choices) -> Action {
         Choices::Random => Rc::new(move |m| m.shuffled(branches.len(), |m, at| branches[at](m))),
         _ => Rc::new(move |m| until_stop(&branches, |branch| branch(m))),
     }
-}
-
-fn noting_pick(binder: &Binder, body: Action) -> Action {
-    let binder = binder.clone();
-    Rc::new(move |m| {
-        let mark = m.host.picks.len();
-        for (name, slot) in binder.names.iter().zip(binder.target.slots()) {
-            m.host.picks.push((*name, m.cell(*slot).value.clone()));
-        }
-        let flow = body(m);
-        m.host.picks.truncate(mark);
-        flow
-    })
-}
-
-fn choice(quantifier: Quantifier, binder: &Binder, domain: Domain, mode: Mode, body: Action) -> Action {
-    let name = binder.names.first().copied();
-    Rc::new(move |m| {
-        let take = |m: &mut Machine, element| domain.bind(m, element).and_then(|()| body(m));
-        let each = |m: &mut Machine| {
-            if mode.choices == Choices::Random {
-                return domain.set(m).and_then(|set| m.in_random_order(&set, quantifier, domain.span, take));
-            }
-            if m.host.replay.is_some()
-                && let Some(picks) = m.picks_to_replay(name, &domain)?
-            {
-                return until_stop(picks, |pick| take(m, pick));
-            }
-            let elements = domain.elements(m)?;
-            until_stop(elements, |element| take(m, element))
-        };
-        let outer = domain.outer(m);
-        let flow = each(m);
-        domain.restore(m, outer);
-        flow
-    })
 }
 
 /// The variables of a term that says only that they do not change.

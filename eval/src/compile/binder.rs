@@ -38,9 +38,15 @@ impl Domain {
         self.code.run(m).and_then(|set| m.force(set))
     }
 
-    #[inline]
+    #[inline(always)]
     pub fn elements(&self, m: &mut Machine) -> Res<Elements> {
-        let mut set = self.code.run(m)?;
+        match self.code.run(m)? {
+            Value::Heap(node) if matches!(node.kind, Kind::Set(_)) => Ok(Elements::Listed(node, 0)),
+            set => self.elements_of(m, set),
+        }
+    }
+
+    fn elements_of(&self, m: &mut Machine, mut set: Value) -> Res<Elements> {
         if set.is_lazy() {
             set = self.sifted(m, set)?;
         }
@@ -73,7 +79,7 @@ impl Domain {
         Ok(m.selected(&set, bits, selection))
     }
 
-    #[inline]
+    #[inline(always)]
     pub fn bind(&self, m: &mut Machine, element: Value) -> Res<()> {
         m.bind_target(&self.target, element, self.span)
     }
@@ -171,6 +177,21 @@ impl Machine {
             }
             Ok(total)
         })
+    }
+
+    /// The size of a filtered set, without building it.
+    pub(super) fn size_of_filter(&mut self, filter: &Term, cx: Context) -> Option<Code> {
+        let Form::Bind(Quantifier::Filter, binders, body) = &filter.form else { return None };
+        let domain = self.domain(&binders[0], Some((body, true)), cx);
+        let body = self.test(body, cx.within(binders[0].target.slots()));
+        Some(Code::new(move |m| {
+            let mut size = 0;
+            for element in domain.elements(m)? {
+                domain.bind(m, element)?;
+                size += i64::from(body(m)?);
+            }
+            Ok(Value::Int(size))
+        }))
     }
 
     /// `\A x \in small : x \in large`

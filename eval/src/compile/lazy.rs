@@ -4,7 +4,6 @@ use std::rc::Rc;
 
 use primed_model::Builtin;
 use primed_text::Span;
-use smallvec::SmallVec;
 
 use super::{Code, Context, Wanted};
 use crate::fault::{Expected, Problem};
@@ -20,6 +19,61 @@ impl Code {
             plain => plain,
         }
     }
+}
+
+/// One application in a chain.
+struct Link {
+    key: Code,
+    span: Span,
+    subject: Span,
+}
+
+/// Where the function at the start of a chain can be looked at without copying it.
+#[derive(Clone, Copy)]
+enum Start {
+    Var(usize),
+    Slot(Slot),
+    Computed,
+}
+
+#[inline(always)]
+fn part_at<'a>(whole: &'a Value, keys: &[Value]) -> Option<&'a Value> {
+    keys.iter()
+        .try_fold(whole, |whole, key| Function::flat(whole).and_then(|view| view.values.get(view.position(key)?)))
+}
+
+fn follow(m: &mut Machine, mut value: Value, links: &[Link], keys: &[Value], wanted: Wanted) -> Res<Value> {
+    for (link, key) in links.iter().zip(keys) {
+        if value.is_lazy() {
+            if let Some((_, part)) = m.part_of(&value, key) {
+                value = part;
+                continue;
+            }
+            value = m.force(value)?;
+        }
+        value = function::apply(m, &value, key).map_err(|problem| m.raise_about(*problem, link.span, link.subject))?;
+    }
+    if wanted == Wanted::Value { m.force(value) } else { Ok(value) }
+}
+
+fn chain<const N: usize>(start: Start, base: Code, links: Vec<Link>, wanted: Wanted) -> Code {
+    Code::new(move |m| {
+        let computed = if matches!(start, Start::Computed) { base.run(m)? } else { Value::Unset };
+        let mut keys = [const { Value::Unset }; N];
+        for (key, link) in keys.iter_mut().zip(&links[..N]) {
+            *key = link.key.run(m)?;
+        }
+        let whole = match start {
+            Start::Var(variable) => &m.cur.values[variable],
+            Start::Slot(slot) => &m.cell(slot).value,
+            Start::Computed => &computed,
+        };
+        if let Some(part) = part_at(whole, &keys) {
+            return Ok(part.clone());
+        }
+        let whole = if computed.is_unset() { base.run(m)? } else { computed };
+        follow(m, whole, &links, &keys, wanted)
+    })
 }
 
 struct Update {
@@ -154,45 +208,27 @@ impl Machine {
             return self.application_at_point(whole, key, span, cx);
         }
         // A chain such as `f[a].b` is one closure.
-        let mut steps: SmallVec<[_; 3]> = SmallVec::new();
-        steps.push((self.value(key, cx), span, whole.span));
+        let mut links = vec![Link { key: self.value(key, cx), span, subject: whole.span }];
         let mut base = whole;
         while let Form::Op(Builtin::Apply, args) = &base.form
+            && links.len() < 3
             && !cx.hoists(base)
             && !matches!(args[0].bare().form, Form::Bind(..))
         {
-            steps.insert(0, (self.value(&args[1], cx), base.span, args[0].span));
+            links.insert(0, Link { key: self.value(&args[1], cx), span: base.span, subject: args[0].span });
             base = &args[0];
         }
+        let start = match base.bare().form {
+            Form::Var(variable) => Start::Var(variable),
+            Form::Slot(slot, _) => Start::Slot(slot),
+            _ => Start::Computed,
+        };
         let base = self.lazy(base, cx);
-        let forces = wanted == Wanted::Value;
-        Code::new(move |m| {
-            let mut value = base.run(m)?;
-            for (key, span, subject) in &steps {
-                let computed;
-                let key = match key {
-                    Code::Const(key) => key,
-                    _ => {
-                        computed = key.run(m)?;
-                        &computed
-                    }
-                };
-                if value.is_lazy() {
-                    if let Some((_, part)) = m.part_of(&value, key) {
-                        value = part;
-                        continue;
-                    }
-                    value = m.force(value)?;
-                }
-                value = match Function::flat(&value).and_then(|view| Some(&view.values[view.position(key)?])) {
-                    Some(part) => part.clone(),
-                    None => {
-                        function::apply(m, &value, key).map_err(|problem| m.raise_about(*problem, *span, *subject))?
-                    }
-                };
-            }
-            if forces { m.force(value) } else { Ok(value) }
-        })
+        match links.len() {
+            1 => chain::<1>(start, base, links, wanted),
+            2 => chain::<2>(start, base, links, wanted),
+            _ => chain::<3>(start, base, links, wanted),
+        }
     }
 
     /// `[x \in S |-> e][k]`, which TLC evaluates at `k` alone.

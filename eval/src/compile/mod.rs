@@ -7,6 +7,7 @@ pub(crate) mod action;
 mod binder;
 mod builtin;
 mod call;
+mod choice;
 mod enabled;
 mod higher;
 mod lazy;

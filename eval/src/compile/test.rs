@@ -64,6 +64,14 @@ impl Machine {
             Form::Assign(variable, value) => {
                 self.equation(&Term::new(Form::Next(*variable), term.span), value, term.span, cx)
             }
+            Form::Const(truth @ (Value::True | Value::False)) => {
+                let truth = matches!(truth, Value::True);
+                Rc::new(move |_| Ok(truth))
+            }
+            Form::After(first, body) => {
+                let (first, body) = (self.for_errors(first, cx), self.test(body, cx));
+                Rc::new(move |m| first(m).and_then(|_| body(m)))
+            }
             Form::HasKeys(whole, keys) => {
                 let (span, whole, keys) = (term.span, self.lazy(whole, cx), self.value(keys, cx));
                 Rc::new(move |m| {

@@ -18,7 +18,7 @@ pub(crate) enum Selector {
 }
 
 impl Selector {
-    #[inline]
+    #[inline(always)]
     pub fn select(&self, m: &mut Machine) -> Res<usize> {
         match self {
             Self::If(condition) => Ok(usize::from(!condition(m)?)),
@@ -119,7 +119,8 @@ impl Machine {
 
     /// A test that evaluates terms and is then true.
     pub fn for_errors(&mut self, terms: &[Term], cx: Context) -> Test {
-        let codes: Vec<Code> = terms.iter().map(|term| self.lazy(term, cx)).collect();
+        let mut codes: Vec<Code> = terms.iter().map(|term| self.lazy(term, cx)).collect();
+        codes.retain(|code| matches!(code, Code::Run(_)));
         std::rc::Rc::new(move |m| codes.iter().try_for_each(|code| code.run(m).map(drop)).map(|()| true))
     }
 
@@ -216,6 +217,7 @@ impl Machine {
                 let (primed, unprimed) = (self.value(primed, cx), self.value(unprimed, cx));
                 Code::new(move |m| if m.shifted { primed.run(m) } else { unprimed.run(m) })
             }
+            (Cardinality, [set]) if let Some(size) = self.size_of_filter(set, cx) => size,
             (Force, [inner]) => self.value(inner, cx),
             (Domain, [inner]) if inner.has(Traits::PLACE) => {
                 let inner = self.lazy(inner, cx);

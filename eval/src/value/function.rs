@@ -48,7 +48,7 @@ impl<'a> Function<'a> {
         self.values.iter().enumerate().map(move |(at, value)| (self.key(at), value.clone()))
     }
 
-    #[inline]
+    #[inline(always)]
     pub fn position(&self, key: &Value) -> Option<usize> {
         match (self.keys, key) {
             (None, Value::Int(index)) => Some(index.wrapping_sub(1) as usize).filter(|at| *at < self.values.len()),
@@ -58,14 +58,26 @@ impl<'a> Function<'a> {
     }
 }
 
-#[inline]
+#[inline(never)]
+fn searched(keys: &[Value], key: &Value) -> Option<usize> {
+    search(keys, key).ok()?.ok()
+}
+
+#[inline(always)]
 pub(crate) fn position(keys: &[Value], key: &Value) -> Option<usize> {
     match key {
         Value::Str(atom) if keys.len() <= 12 => keys.iter().position(|key| matches!(key, Value::Str(k) if k == atom)),
         Value::Model(atom) if keys.len() <= 12 => {
             keys.iter().position(|key| matches!(key, Value::Model(k) if k == atom))
         }
-        _ => search(keys, key).ok()?.ok(),
+        Value::Int(number)
+            if let Some(Value::Int(first)) = keys.first()
+                && let at = number.wrapping_sub(*first) as usize
+                && matches!(keys.get(at), Some(Value::Int(found)) if found == number) =>
+        {
+            Some(at)
+        }
+        _ => searched(keys, key),
     }
 }
 

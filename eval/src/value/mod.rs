@@ -186,6 +186,17 @@ impl Value {
         }
     }
 
+    /// Equality that is quick, and misses equal values that were made apart.
+    #[inline]
+    pub fn is_identical(&self, other: &Self) -> bool {
+        match (self, other) {
+            (Self::Heap(a), Self::Heap(b)) => Rc::ptr_eq(a, b),
+            (Self::Int(a), Self::Int(b)) => a == b,
+            (Self::Str(a), Self::Str(b)) | (Self::Model(a), Self::Model(b)) => a == b,
+            _ => matches!((self, other), (Self::True, Self::True) | (Self::False, Self::False)),
+        }
+    }
+
     pub fn is_set(&self) -> bool {
         match self.kind() {
             Some(Kind::Set(_) | Kind::Range(..) | Kind::Symbolic(..)) => true,
