@@ -183,7 +183,7 @@ impl Machine {
 
     #[inline]
     pub fn poll(&mut self) -> Res<()> {
-        if self.world.is_interrupted() { Err(self.raise_unlocated(Box::new(Problem::Interrupted))) } else { Ok(()) }
+        if self.world.is_interrupted() { Err(self.raise_unlocated(Problem::Interrupted)) } else { Ok(()) }
     }
 
     /// Makes `cur` this state, and `next` that one or else empty.
@@ -232,9 +232,9 @@ impl Machine {
     }
 
     #[cold]
-    pub fn raise_unlocated(&mut self, problem: Box<Problem>) -> Halt {
-        if !matches!(*problem, Problem::Raised) {
-            self.fault = Some(Box::new(Fault::new(*problem, None)));
+    pub fn raise_unlocated(&mut self, problem: Problem) -> Halt {
+        if !matches!(problem, Problem::Raised) {
+            self.fault = Some(Box::new(Fault::new(problem, None)));
         }
         Halt
     }

@@ -148,7 +148,10 @@ fn follow(m: &mut Machine, trace: &[Observation], shown: &mut Vec<Step>) -> Resu
                     m.describe(skipped).help("give the trace this choice, in `#meta.picks` or `mbt::nondetPicks`");
                 return Err(Box::new(Report::new(Verdict::EvalError, vec![diagnostic])));
             }
-            m.host.replay.iter_mut().for_each(|guidance| (guidance.effort, guidance.wants_one) = (Effort::Narrow, false));
+            m.host
+                .replay
+                .iter_mut()
+                .for_each(|guidance| (guidance.effort, guidance.wants_one) = (Effort::Narrow, false));
             shown.push(Step { label: m.label(None, "(no such step)"), state: observation.state.clone(), alias: None });
             let diagnostic = rejection(m, steps, &all, possible[0].as_deref(), &wanted.unwrap_or_default(), at);
             return Err(Box::new(Report::new(Verdict::Rejected, vec![diagnostic])));

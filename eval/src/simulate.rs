@@ -44,6 +44,9 @@ pub struct Simulation {
 /// Samples are handed out, and counted, so many at a time.
 const BATCH: u64 = 32;
 
+/// A state, and in traced code how it was reached.
+type Reached = (Vec<Value>, Option<Box<StepNote>>);
+
 struct Sampler {
     detail: Detail,
     init: Action,
@@ -51,10 +54,10 @@ struct Sampler {
     judge: Judge,
     witnesses: Predicates,
     /// Where the end of an action leaves the state that it reached.
-    reached: Rc<RefCell<(Vec<Value>, Option<Box<StepNote>>)>>,
+    reached: Rc<RefCell<Reached>>,
     states: u64,
     witnessed: Vec<bool>,
-    trace: Vec<(Vec<Value>, Option<Box<StepNote>>)>,
+    trace: Vec<Reached>,
 }
 
 impl Sampler {

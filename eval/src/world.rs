@@ -98,7 +98,8 @@ impl World {
             has_runs,
             is_sequential,
             reads_trace,
-            early_warnings: OnceLock::new(), late_names: Mutex::default(),
+            early_warnings: OnceLock::new(),
+            late_names: Mutex::default(),
         })
     }
 

@@ -54,7 +54,9 @@ impl Checker<'_> {
         let warnings = model.warnings.clone();
         let progress = Progress::start();
         let world = World::new(model, self.sources.clone(), settings);
-        let preface = || world.early_warnings().iter().map(|warning| output::diagnostic::render(warning, &self.sources)).collect();
+        let preface = || {
+            world.early_warnings().iter().map(|warning| output::diagnostic::render(warning, &self.sources)).collect()
+        };
         let mut report = primed_eval::check(&world, options, &|counts| progress.show(counts, preface));
         report.diagnostics.extend(warnings);
         report

@@ -129,7 +129,8 @@ InStep == x = y"#;
 
 #[test]
 fn a_view_with_the_level_tells_a_state_from_its_repetition() {
-    let body = "VARIABLE x\nInit == x = 0\nNext == x' = x\nTimed == <<x, TLCGet(\"level\")>>\nEarly == TLCGet(\"level\") < 3";
+    let body =
+        "VARIABLE x\nInit == x = 0\nNext == x' = x\nTimed == <<x, TLCGet(\"level\")>>\nEarly == TLCGet(\"level\") < 3";
     model(body, "VIEW Timed INVARIANT Early").fails("invariant", 3);
 }
 

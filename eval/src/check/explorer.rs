@@ -174,7 +174,7 @@ impl Explorer {
             return self
                 .images
                 .least(&mut m.packed, state, &mut self.key)
-                .map_err(|problem| m.raise_unlocated(problem));
+                .map_err(|problem| m.raise_unlocated(*problem));
         };
         let values = m.packed.unpack(state);
         let images = self
@@ -185,7 +185,7 @@ impl Explorer {
         let least: Vec<Value> = images.chain([values.clone()]).min().unwrap_or_default();
         m.load(&least, None);
         let view = view.run(m)?;
-        self.key = vec![m.packed.identify(&view).map_err(|problem| m.raise_unlocated(problem))?];
+        self.key = vec![m.packed.identify(&view).map_err(|problem| m.raise_unlocated(*problem))?];
         Ok(())
     }
 

@@ -69,13 +69,11 @@ impl Explorer {
         let mut bits = Vec::new();
         for (next, at) in [None].into_iter().chain(targets.into_iter().map(Some)).zip(0..) {
             self.m.host.level = self.level;
-            let added = self
-                .labels_of(state, next, &mut bits)
-                .and_then(|()| {
-// The first two are the state itself and its stuttering step.
-self.m.host.level += u64::from(at > 1);
-self.add(next.unwrap_or(state), Some(&bits), 0, out)
-});
+            let added = self.labels_of(state, next, &mut bits).and_then(|()| {
+                // The first two are the state itself and its stuttering step.
+                self.m.host.level += u64::from(at > 1);
+                self.add(next.unwrap_or(state), Some(&bits), 0, out)
+            });
             added.map_err(|_| Finding { successor: next.map(<[u64]>::to_vec), ..self.fault() })?;
         }
         Ok(())

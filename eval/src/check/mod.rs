@@ -258,7 +258,8 @@ impl Run<'_> {
     fn search_safety(&mut self, steps: &crate::temporal::Steps) -> Result<(), Halted> {
         let Checkpointing { save, resume, model } = &self.model.options.checkpointing;
         let open = |(folder, interval): &(PathBuf, Duration)| {
-            Checkpoints::open(folder, *model, *interval).map_err(|refusal| stops::refusal(&refusal, folder))
+            Checkpoints::open(folder, *model, *interval)
+                .map_err(|refusal| Halted::from(stops::refusal(&refusal, folder)))
         };
         let mut checkpoints = save.as_ref().map(open).transpose()?;
         self.search.reserve(self.model.bytes());

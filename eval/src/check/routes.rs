@@ -20,11 +20,14 @@ pub(super) const MOST_EXAMINED: usize = 20_000;
 /// So many states may be tried to shorten one counterexample.
 const MOST_TRIED: usize = 4_000;
 
+/// Each with the state that it leads to.
+type Steps = std::rc::Rc<[(Label, Vec<Value>)]>;
+
 struct Router {
     tracing: Tracing,
     judge: Judge,
     /// The steps from each state that has been tried.
-    steps: rustc_hash::FxHashMap<Vec<Value>, std::rc::Rc<[(Label, Vec<Value>)]>>,
+    steps: rustc_hash::FxHashMap<Vec<Value>, Steps>,
 }
 
 impl Run<'_> {
@@ -72,14 +75,14 @@ impl Run<'_> {
         Ok(report)
     }
 
-    fn steps_from(&mut self, router: &mut Router, state: &[Value]) -> std::rc::Rc<[(Label, Vec<Value>)]> {
+    fn steps_from(&mut self, router: &mut Router, state: &[Value]) -> Steps {
         if let Some(steps) = router.steps.get(state) {
             return steps.clone();
         }
         let m = &mut self.own.m;
         let ways =
             m.quietly(|m| router.tracing.ways(m, Some(state), &vec![Value::Unset; state.len()])).unwrap_or_default();
-        let steps: std::rc::Rc<[_]> = ways
+        let steps: Steps = ways
             .into_iter()
             .map(|way| (router.tracing.steps.label(m, false, way.note.as_deref()), way.values))
             .collect();

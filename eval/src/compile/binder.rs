@@ -25,6 +25,8 @@ struct Sieve {
     selections: RefCell<FxHashMap<SmallVec<[Value; 4]>, Selection>>,
 }
 
+type KeyBinder = Box<dyn Fn(&mut Machine, &Value) -> Res<()>>;
+
 /// The set that a name ranges over.
 pub(crate) struct Domain {
     pub target: Target,
@@ -333,25 +335,21 @@ impl Machine {
     }
 
     /// Code that binds the names of a function constructor to a key, and the body with its context.
-    fn key_binder(
-        &mut self,
-        function: &Term,
-        cx: Context,
-    ) -> Option<(impl Fn(&mut Machine, &Value) -> Res<()> + use<>, Term, Context)> {
+    fn key_binder(&mut self, function: &Term, cx: Context) -> Option<(KeyBinder, Term, Context)> {
         let Form::Bind(Quantifier::Function, binders, body) = &function.bare().form else { return None };
         let keys = self.keys(binders, function.span, cx);
         let domains: Vec<Domain> = binders.iter().map(|binder| self.domain(binder, None, cx)).collect();
         let bind = move |m: &mut Machine, key: &Value| {
             let domain = keys.run(m)?;
-            if !set::contains(m, &domain, key).map_err(|problem| m.raise_unlocated(problem))? {
+            if !set::contains(m, &domain, key).map_err(|problem| m.raise_unlocated(*problem))? {
                 let body = Rc::new(|_: &mut Machine, key: &Value| Ok(key.clone()));
                 return Err(
-                    m.raise_unlocated(function::outside(&Kind::Rule(Box::new(Rule { domain, body })).into(), key))
+                    m.raise_unlocated(*function::outside(&Kind::Rule(Box::new(Rule { domain, body })).into(), key))
                 );
             }
             bind_key(m, &domains, key)
         };
-        Some((bind, body.clone(), binders.last().map_or(cx, |binder| cx.within(binder.target.slots()))))
+        Some((Box::new(bind), body.clone(), binders.last().map_or(cx, |binder| cx.within(binder.target.slots()))))
     }
 
     /// For `[x \in S |-> e][k]`: a test that binds `x` and is then true, and `e` with its context.

@@ -249,11 +249,15 @@ impl Machine {
             let chosen = rand::seq::index::sample(&mut self.rng, items.len(), size.min(items.len()));
             return set::collect(chosen.iter().map(|at| items[at].clone()).collect());
         }
-        let mut chosen = std::collections::BTreeSet::new();
+        let mut chosen = Vec::new();
         while chosen.len() < size {
-            chosen.insert(symbolic::sample(self, set)?.ok_or_else(|| set.is_not(Expected::Set))?);
+            for _ in chosen.len()..size {
+                chosen.push(symbolic::sample(self, set)?.ok_or_else(|| set.is_not(Expected::Set))?);
+            }
+            chosen.sort();
+            chosen.dedup();
         }
-        Ok(Value::sorted_set(chosen.into_iter().collect::<Vec<_>>()))
+        Ok(Value::sorted_set(chosen))
     }
 
     pub fn record(&self, fields: Vec<(&str, Value)>) -> Value {

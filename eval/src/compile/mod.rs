@@ -25,14 +25,15 @@ use crate::value::{Callback, Value};
 pub(crate) use binder::{Domain, is_wider_than};
 pub(crate) use call::MAX_DEPTH;
 
-pub(crate) type Test = Rc<dyn Fn(&mut Machine) -> Res<bool>>;
-pub(crate) type Count = Rc<dyn Fn(&mut Machine) -> Res<u64>>;
+type Run<T> = Rc<dyn Fn(&mut Machine) -> Res<T>>;
+pub(crate) type Test = Run<bool>;
+pub(crate) type Count = Run<u64>;
 
 #[derive(Clone)]
 pub(crate) enum Code {
     Const(Value),
     Slot(Slot),
-    Run(Rc<dyn Fn(&mut Machine) -> Res<Value>>),
+    Run(Run<Value>),
 }
 
 impl Code {

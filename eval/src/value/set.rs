@@ -263,7 +263,7 @@ pub(crate) fn intersection(m: &mut Machine, a: &Value, b: &Value) -> Attempt<Val
     let other = b.clone();
     let body = Rc::new(move |m: &mut Machine, item: &Value| match contains(m, &other, item) {
         Ok(inside) => Ok(inside.into()),
-        Err(problem) => Err(m.raise_unlocated(problem)),
+        Err(problem) => Err(m.raise_unlocated(*problem)),
     });
     Ok(Symbolic::Filter(Rule { domain: a.clone(), body }).into())
 }
