@@ -81,6 +81,11 @@ impl Arena {
     }
 
     #[inline]
+    pub fn first_word(&self, at: usize) -> Option<&u64> {
+        self.chunks.get(at / CHUNK).and_then(|rows| rows.words.get(at % CHUNK * rows.width))
+    }
+
+    #[inline]
     pub fn push(&mut self, row: &[u64]) {
         if self.len.is_multiple_of(CHUNK) {
             if let Some(full) = self.chunks.last_mut() {

@@ -11,7 +11,7 @@ use crate::arena::{Arena, CHUNK, Rows};
 use crate::disk::Log;
 use crate::parents::Parents;
 use crate::successors::{Successors, hash};
-use crate::table::{BATCH, Filter, Table};
+use crate::table::{AHEAD, BATCH, Filter, Table};
 
 #[derive(Clone, Debug)]
 pub struct Storage {
@@ -110,8 +110,8 @@ impl Store {
         self.table.find(&self.keys, hash, key).ok()
     }
 
-    pub fn touch(&self, hashes: impl Iterator<Item = u64> + Clone) {
-        self.table.touch_with_states(&self.keys, hashes);
+    pub fn touch(&self, hashes: impl Iterator<Item = u64>) {
+        self.table.touch(hashes);
     }
 
     /// Adds the successors of a run that starts at `first`, or initial states. `generated` came before them.
@@ -123,12 +123,17 @@ impl Store {
         generated: u64,
         most: u64,
     ) -> Result<Option<u64>> {
-        for batch in successors.candidates.chunks(BATCH) {
+        let all = &successors.candidates;
+        self.table.touch(all.iter().take(AHEAD).map(|candidate| candidate.hash));
+        for (batch, start) in all.chunks(BATCH).zip((0..).step_by(BATCH)) {
             if self.keys.len() + BATCH > self.table.capacity() || self.bytes() > self.budget {
                 self.make_room()?;
             }
-            self.table.touch_with_states(&self.keys, batch.iter().map(|candidate| candidate.hash));
-            for candidate in batch {
+            for (candidate, at) in batch.iter().zip(start..) {
+                if let Some(coming) = all.get(at + AHEAD) {
+                    self.table.touch([coming.hash].into_iter());
+                    self.table.touch_state(&self.keys, all[at + AHEAD / 4].hash);
+                }
                 let key = successors.key(candidate);
                 let Err(bucket) = self.table.find(&self.keys, candidate.hash, key) else { continue };
                 if self.len >= most {

@@ -1,14 +1,14 @@
 //! The index from a state to its number in an arena: about seven bytes a state, and one cache line a look-up.
 
-use std::hint::black_box;
-
 use crate::arena::{Arena, same};
 use crate::successors::hash;
 
 const SLOTS: usize = 12;
 const FULLEST: usize = 10;
-/// So many buckets are fetched from memory at once.
+/// States are added so many at a time.
 pub(crate) const BATCH: usize = 64;
+/// A bucket is fetched so many states before it is needed.
+pub(crate) const AHEAD: usize = 16;
 
 /// A byte of each state's hash, and in the last byte how many there are.
 #[derive(Clone, Copy, Default)]
@@ -31,6 +31,19 @@ impl Bucket {
         let differences = self.tags ^ (ONES * u128::from(tag));
         differences.wrapping_sub(ONES) & !differences & (ONES << 7)
     }
+}
+
+/// A plain load would hold up everything after it. `docs/performance.md` has the gain.
+#[inline(always)]
+fn prefetch<T: Copy>(place: &T) {
+    #[cfg(target_arch = "x86_64")]
+    #[allow(unsafe_code)]
+    // SAFETY: every x86-64 processor has SSE, and a prefetch changes nothing that a program can see.
+    unsafe {
+        std::arch::x86_64::_mm_prefetch(std::ptr::from_ref(place).cast(), std::arch::x86_64::_MM_HINT_T0);
+    }
+    #[cfg(not(target_arch = "x86_64"))]
+    std::hint::black_box(*place);
 }
 
 #[inline]
@@ -67,24 +80,19 @@ impl Table {
         ((u128::from(hash) * self.buckets.len() as u128) >> 64) as usize
     }
 
-    /// Loads that do not depend on each other wait for memory together.
+    /// Starts to fetch the buckets of these states from memory.
     #[inline]
     pub fn touch(&self, hashes: impl Iterator<Item = u64>) {
-        black_box(hashes.fold(0, |sum, hash| sum ^ self.buckets[self.home(hash)].numbers[0]));
+        hashes.for_each(|hash| prefetch(&self.buckets[self.home(hash)].tags));
     }
 
-    /// Also fetches the states that these buckets seem to have.
-    #[inline]
-    pub fn touch_with_states(&self, arena: &Arena, hashes: impl Iterator<Item = u64> + Clone) {
-        self.touch(hashes.clone());
-        if arena.len() > 1 << 16 {
-            black_box(hashes.fold(0, |sum, hash| {
-                let bucket = &self.buckets[self.home(hash)];
-                let slot = bucket.matches(tag(hash)).trailing_zeros() as usize / 8;
-                let number = std::hint::select_unpredictable(slot < SLOTS, bucket.numbers[slot.min(SLOTS - 1)], 0);
-                sum ^ arena.get(number as usize).first().unwrap_or(&0)
-            }));
-        }
+    /// Starts to fetch the state that a bucket seems to have.
+    #[inline(always)]
+    pub fn touch_state(&self, arena: &Arena, hash: u64) {
+        let bucket = &self.buckets[self.home(hash)];
+        let slot = bucket.matches(tag(hash)).trailing_zeros() as usize / 8;
+        let number = std::hint::select_unpredictable(slot < SLOTS, bucket.numbers[slot.min(SLOTS - 1)], 0);
+        arena.first_word(number as usize).into_iter().for_each(prefetch);
     }
 
     /// The number of a state, or else the bucket for it.
@@ -120,18 +128,18 @@ impl Table {
     pub fn rebuild(&mut self, arena: &Arena, capacity: usize) {
         self.buckets = Vec::new();
         self.buckets = vec![Bucket::default(); capacity.div_ceil(FULLEST).max(256)];
-        let mut hashes = Vec::with_capacity(BATCH);
-        for first in (0..arena.len()).step_by(BATCH) {
-            hashes.clear();
-            hashes.extend((first..arena.len().min(first + BATCH)).map(|at| hash(arena.get(at))));
-            self.touch(hashes.iter().copied());
-            for (hash, number) in hashes.iter().zip(first..) {
-                let mut at = self.home(*hash);
-                while self.buckets[at].len() == SLOTS {
-                    at = (at + 1) % self.buckets.len();
-                }
-                self.put(at, *hash, number as u32);
+        let mut ahead = [0; AHEAD];
+        let mut hashes = arena.chunks.iter().flat_map(|rows| rows.iter()).map(hash);
+        for step in 0..arena.len() + AHEAD {
+            let coming = hashes.next().unwrap_or(0);
+            self.touch([coming].into_iter());
+            let hash = std::mem::replace(&mut ahead[step % AHEAD], coming);
+            let Some(number) = step.checked_sub(AHEAD) else { continue };
+            let mut at = self.home(hash);
+            while self.buckets[at].len() == SLOTS {
+                at = (at + 1) % self.buckets.len();
             }
+            self.put(at, hash, number as u32);
         }
     }
 }

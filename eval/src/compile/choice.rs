@@ -116,10 +116,8 @@ impl Machine {
                 return Ok(Flow::Stop);
             }
         }
-        match symbolic::elements(set) {
-            Ok(elements) if quantifier != Quantifier::Pick => until_stop(elements, |element| take(self, element)),
-            _ => Ok(Flow::Continue),
-        }
+        let rest = (quantifier != Quantifier::Pick).then(|| symbolic::elements(set).ok());
+        until_stop(rest.flatten().into_iter().flatten(), |element| take(self, element))
     }
 
     #[inline]
