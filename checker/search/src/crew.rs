@@ -245,7 +245,8 @@ impl<S: System> Crew<'_, '_, S> {
         board.oldest += 1;
         drop(board);
         self.out -= 1;
-        let largest = self.largest;
+        // With no other thread to hand jobs to, short ones keep more in the processor's cache.
+        let largest = if self.hired == 0 { self.largest.min(2 * PREVIEW) } else { self.largest };
         let size = self.size(job.task);
         if job.took < JOB_TIME / 2 && job.states.len >= *size {
             *size = (*size * 2).min(largest);

@@ -110,9 +110,9 @@ impl Search {
         self.store.filter.as_ref().map(|filter| found / (found + filter.missed))
     }
 
-    /// Leaves this much of the memory to others.
+    /// Leaves this much of the memory to others, and some to the allocator's own waste.
     pub fn reserve(&mut self, bytes: usize) {
-        self.store.budget = self.limits.memory.saturating_sub(bytes);
+        self.store.budget = self.limits.memory.saturating_sub(bytes) / 8 * 7;
     }
 
     pub fn add_initial(&mut self, states: &Successors) -> Result<(), Stop> {

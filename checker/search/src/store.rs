@@ -47,7 +47,8 @@ pub(crate) struct Store {
     pub keys: Arena,
     pub states: Arena,
     table: Table,
-    waiting: Vec<Origin>,
+    /// In chunks, like the keys.
+    waiting: Vec<Vec<Origin>>,
     pub spilled: Option<Spilled>,
     pub filter: Option<Filter>,
 
@@ -94,7 +95,7 @@ impl Store {
     }
 
     pub fn bytes(&self) -> usize {
-        let waiting = self.waiting.len() * (size_of::<Origin>() + 2 * size_of::<u64>());
+        let waiting = self.waiting.len() * CHUNK * (size_of::<Origin>() + 2 * size_of::<u64>());
         self.fixed_bytes() + self.keys.bytes() + self.states.bytes() + self.table.bytes() + waiting
     }
 
@@ -153,10 +154,17 @@ impl Store {
                     generated: generated.saturating_add(candidate.generated),
                     action: candidate.action,
                 };
-                if self.spilled.is_some() { self.waiting.push(origin) } else { self.confirm(origin) }
+                if self.spilled.is_some() { self.wait(origin) } else { self.confirm(origin) }
             }
         }
         Ok(None)
+    }
+
+    fn wait(&mut self, origin: Origin) {
+        match self.waiting.last_mut().filter(|chunk| chunk.len() < CHUNK) {
+            Some(chunk) => chunk.push(origin),
+            None => self.waiting.push(vec![origin]),
+        }
     }
 
     #[inline]
@@ -181,12 +189,12 @@ impl Store {
     pub fn make_room(&mut self) -> Result<()> {
         let len = self.keys.len();
         if len + BATCH > self.table.capacity() {
-            let factors: &[usize] = if len < 1 << 19 {
+            let factors: &[usize] = if len < 1 << 18 {
                 &[16, 8, 5]
-            } else if len < 1 << 24 {
+            } else if len < 1 << 26 {
                 &[8, 6, 5]
             } else {
-                &[6, 5]
+                &[5]
             };
             let others = self.bytes() - self.table.bytes();
             let fits = |capacity: &usize| {
@@ -219,7 +227,7 @@ impl Store {
     /// Numbers those waiting states that are not on disk already.
     pub fn settle(&mut self) -> Result<()> {
         let Some(spilled) = self.spilled.as_mut().filter(|_| !self.waiting.is_empty()) else { return Ok(()) };
-        let mut is_known = vec![false; self.waiting.len()];
+        let mut is_known = vec![false; self.keys.len()];
         let mut hashes = Vec::with_capacity(BATCH);
         for block in 0..if self.filter.is_some() { 0 } else { spilled.keys.blocks() } {
             let rows = spilled.keys.block(block)?;
@@ -245,7 +253,12 @@ impl Store {
         }
         self.unchecked.reserve_exact(is_known.iter().filter(|known| !**known).count());
         let waiting = std::mem::take(&mut self.waiting);
-        waiting.into_iter().zip(is_known).filter(|(_, known)| !known).for_each(|(origin, _)| self.confirm(origin));
+        waiting
+            .into_iter()
+            .flatten()
+            .zip(is_known)
+            .filter(|(_, known)| !known)
+            .for_each(|(origin, _)| self.confirm(origin));
         Ok(())
     }
 

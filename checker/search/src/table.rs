@@ -51,23 +51,48 @@ fn tag(hash: u64) -> u8 {
     ((hash >> 8) as u8).max(1)
 }
 
+/// In pieces, so that a larger table reuses the memory of the one before it.
+struct Buckets {
+    pieces: Vec<Box<[Bucket; PIECE]>>,
+    len: usize,
+}
+
+const PIECE: usize = 1 << 11;
+
+impl Buckets {
+    fn new(least: usize) -> Self {
+        let count = least.div_ceil(PIECE).max(1);
+        let pieces = (0..count).filter_map(|_| vec![Bucket::default(); PIECE].try_into().ok()).collect();
+        Self { pieces, len: count * PIECE }
+    }
+}
+
+impl std::ops::Index<usize> for Buckets {
+    type Output = Bucket;
+
+    #[inline(always)]
+    fn index(&self, at: usize) -> &Bucket {
+        &self.pieces[at / PIECE][at % PIECE]
+    }
+}
+
 pub(crate) struct Table {
-    buckets: Vec<Bucket>,
+    buckets: Buckets,
 }
 
 impl Default for Table {
     fn default() -> Self {
-        Self { buckets: vec![Bucket::default(); 256] }
+        Self { buckets: Buckets::new(0) }
     }
 }
 
 impl Table {
     pub fn bytes(&self) -> usize {
-        self.buckets.len() * size_of::<Bucket>()
+        self.buckets.len * size_of::<Bucket>()
     }
 
     pub fn capacity(&self) -> usize {
-        self.buckets.len() * FULLEST
+        self.buckets.len * FULLEST
     }
 
     /// The size of a table for that many states.
@@ -77,7 +102,7 @@ impl Table {
 
     #[inline]
     fn home(&self, hash: u64) -> usize {
-        ((u128::from(hash) * self.buckets.len() as u128) >> 64) as usize
+        ((u128::from(hash) * self.buckets.len as u128) >> 64) as usize
     }
 
     /// Starts to fetch the buckets of these states from memory.
@@ -112,13 +137,13 @@ impl Table {
             if bucket.len() < SLOTS {
                 return Err(at);
             }
-            at = if at + 1 == self.buckets.len() { 0 } else { at + 1 };
+            at = if at + 1 == self.buckets.len { 0 } else { at + 1 };
         }
     }
 
     #[inline]
     pub fn put(&mut self, bucket: usize, hash: u64, number: u32) {
-        let bucket = &mut self.buckets[bucket];
+        let bucket = &mut self.buckets.pieces[bucket / PIECE][bucket % PIECE];
         let slot = bucket.len();
         bucket.numbers[slot] = number;
         bucket.tags += 1 << 120 | u128::from(tag(hash)) << (8 * slot);
@@ -126,8 +151,8 @@ impl Table {
 
     /// The old table goes first, since the arena has all that it had.
     pub fn rebuild(&mut self, arena: &Arena, capacity: usize) {
-        self.buckets = Vec::new();
-        self.buckets = vec![Bucket::default(); capacity.div_ceil(FULLEST).max(256)];
+        *self = Self::default();
+        self.buckets = Buckets::new(capacity.div_ceil(FULLEST));
         let mut ahead = [0; AHEAD];
         let mut hashes = arena.chunks.iter().flat_map(|rows| rows.iter()).map(hash);
         for step in 0..arena.len() + AHEAD {
@@ -137,7 +162,7 @@ impl Table {
             let Some(number) = step.checked_sub(AHEAD) else { continue };
             let mut at = self.home(hash);
             while self.buckets[at].len() == SLOTS {
-                at = (at + 1) % self.buckets.len();
+                at = (at + 1) % self.buckets.len;
             }
             self.put(at, hash, number as u32);
         }

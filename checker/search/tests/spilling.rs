@@ -7,7 +7,7 @@ use primed_checker::{Checkpoints, Counts, Limits, Position, Search, Stop, Storag
 
 const MEMORY: usize = 1 << 32;
 const SIZE: u64 = 300_007;
-const TIGHT: usize = 3 << 20;
+const TIGHT: usize = 7 << 19;
 
 /// Numbers modulo a prime, with steps that lead back to states of every age. Large ones take a second word.
 #[derive(Clone, Copy)]

@@ -57,6 +57,9 @@ impl Effect<'_> {
     /// Says whether that changed the state.
     #[inline(always)]
     pub fn apply(&self, state: &mut [u64]) -> bool {
+        if let ([word], [[_, clear, set]]) = (&mut *state, self.edits) {
+            return std::mem::replace(word, *word & !clear | set) != *word;
+        }
         let mut changed = 0;
         for [at, clear, set] in self.edits {
             let word = &mut state[if state.len() == 1 { 0 } else { *at as usize }];

@@ -209,6 +209,7 @@ impl Trie {
     }
 
     /// Looks up many states at once. No step waits for another or branches on what it finds.
+    #[inline(never)]
     pub fn look_up_all(&mut self, states: &[u64], width: usize, targets: &mut [Target; BATCH], count: usize) {
         if self.root.is_result() || self.edges.is_empty() {
             return targets.fill(if self.root.is_result() { self.root } else { Target::NONE });
@@ -216,18 +217,22 @@ impl Trie {
         let (edges, root) = (&self.edges[..], self.root);
         let (mut probes, last) = ([0u32; BATCH], edges.len() - 1);
         // A bit for each state that is still on its way.
-        let mut pending = 0u64;
+        let mut pending;
         let first = self.questions[root.question()];
         if (first.word as usize) < width {
-            let words = states[first.word as usize..].iter().step_by(width);
-            for (state, ((word, target), probes)) in words.zip(&mut *targets).zip(&mut probes).enumerate() {
+            let mut first_step = |state: usize, word: u64| {
                 let edge = edges[home(root, word & first.mask) & last];
                 let has_arrived =
                     ((edge.from == root) & (edge.bits == word & first.mask)) | (edge.from == Target::NONE);
-                (*target, *probes) =
-                    (Target(select_unpredictable(has_arrived, edge.to.0, root.0)), u32::from(!has_arrived));
-                pending |= u64::from(target.0 as i32 > 0) << state;
-            }
+                let to = select_unpredictable(has_arrived, edge.to.0, root.0);
+                (targets[state % BATCH], probes[state % BATCH]) = (Target(to), u32::from(!has_arrived));
+                u64::from(to as i32 > 0) << (state % BATCH)
+            };
+            let rows = states.chunks_exact(width).enumerate();
+            pending = match width {
+                1 => states.iter().enumerate().fold(0, |pending, (state, word)| pending | first_step(state, *word)),
+                _ => rows.fold(0, |pending, (state, row)| pending | first_step(state, row[first.word as usize])),
+            };
         } else {
             targets.fill(root);
             pending = u64::MAX >> (BATCH - count);
