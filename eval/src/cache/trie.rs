@@ -100,7 +100,9 @@ fn result_at(results: &[u64], start: u32) -> &[u64] {
 impl Trie {
     pub fn new(role: Role) -> Self {
         let (root, edges, questions, results, starts) = Default::default();
-        let (resting, changes_seen, hits, touched, misses, edge_count, rests) = Default::default();
+        // In a small search, filling the caches of groups costs more than it saves.
+        let resting = if role == Role::Group { 4 * WINDOW } else { 0 };
+        let (changes_seen, hits, touched, misses, edge_count, rests) = Default::default();
         Self {
             root,
             resting,
@@ -120,7 +122,7 @@ impl Trie {
     }
 
     pub fn become_leaf(&mut self) {
-        self.role = Role::Leaf;
+        (self.role, self.resting) = (Role::Leaf, 0);
     }
 
     pub fn is_empty(&self) -> bool {
@@ -262,9 +264,7 @@ impl Trie {
     }
 
     fn add_edge(&mut self, edge: Edge) {
-        // A small table can afford to be so empty that it has almost no collisions.
-        let room = if self.edges.len() < 2048 { 16 } else { 5 };
-        if room * (self.edge_count as usize + 1) > 2 * self.edges.len() {
+        if 5 * (self.edge_count as usize + 1) > 2 * self.edges.len() {
             let larger = vec![Edge::default(); (2 * self.edges.len()).max(16)].into();
             let old = std::mem::replace(&mut self.edges, larger);
             old.iter().filter(|edge| edge.from != Target::NONE).for_each(|edge| self.place(*edge));

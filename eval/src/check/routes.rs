@@ -10,6 +10,7 @@ use primed_checker::{Found, Stop};
 use super::explorer::Finding;
 use super::judge::Judge;
 use super::{Extent, Run};
+use crate::Data;
 use crate::compile::Detail;
 use crate::compile::action::Flow;
 use crate::report::{Label, Report, Tracing, Verdict};
@@ -28,6 +29,23 @@ struct Router {
     judge: Judge,
     /// The steps from each state that has been tried.
     steps: rustc_hash::FxHashMap<Vec<Value>, Steps>,
+}
+
+/// Leaving a step out may renumber what the later ones act on, so numbers in the arguments do not count.
+fn is_alike(a: &Label, b: &Label) -> bool {
+    fn alike(a: &Data, b: &Data) -> bool {
+        match (a, b) {
+            (Data::Int(_), Data::Int(_)) => true,
+            (Data::Tuple(a), Data::Tuple(b)) | (Data::List(a), Data::List(b)) => all_alike(a, b),
+            (Data::Record(a), Data::Record(b)) => a.iter().zip(b).all(|((_, a), (_, b))| alike(a, b)),
+            (Data::Variant(a_tag, a), Data::Variant(b_tag, b)) => a_tag == b_tag && alike(a, b),
+            _ => a == b,
+        }
+    }
+    fn all_alike(a: &[Data], b: &[Data]) -> bool {
+        a.len() == b.len() && a.iter().zip(b).all(|(a, b)| alike(a, b))
+    }
+    a.name == b.name && all_alike(&a.args, &b.args)
 }
 
 impl Run<'_> {
@@ -100,14 +118,14 @@ impl Run<'_> {
         states.windows(2).map(label).collect()
     }
 
-    /// Whether some of these actions, but not all, lead to a violation in the same order, with any arguments.
+    /// Whether some of these actions, but not all, lead to a violation in the same order.
     fn has_shortcut(&mut self, router: &mut Router, start: &[Value], labels: &[Label]) -> bool {
         let parts = self.own.parts.clone();
         // Each state with the fewest steps that reach it.
         let mut reached = indexmap::IndexMap::<_, _, rustc_hash::FxBuildHasher>::from_iter([(start.to_vec(), 0)]);
         for label in labels {
             for (state, length) in reached.clone().into_iter().take(MOST_TRIED) {
-                for (_, to) in self.steps_from(router, &state).iter().filter(|(own, _)| own.name == label.name) {
+                for (_, to) in self.steps_from(router, &state).iter().filter(|(own, _)| is_alike(own, label)) {
                     if length + 1 == labels.len() || reached.get(to).is_some_and(|known| *known <= length + 1) {
                         continue;
                     }
