@@ -80,7 +80,7 @@ impl World {
                     matches!(
                         op,
                         GetRegisterOr | SetRegister | Trace | ModelValue | WriteFile | AppendFile | WriteValue | Exec
-                    ) || matches!(op, RandomElement | RandomSubset | RandomSetOfSubsets)
+                    ) || matches!(op, RandomElement | RandomSubset | RandomSetOfSubsets | Time)
                 }
                 _ => false,
             }

@@ -48,6 +48,7 @@ fn membership_does_not_enumerate() {
         "tla",
         &[
             r"<<1, 2>> \in Seq(Nat \ {0})",
+            r#""none" \in Nat \cup {"none"}"#,
             r"{3} \in SUBSET (1..1000)",
             r"[k \in 1..50 |-> k] \in [1..50 -> Int]",
             r"4 \in {n \in Nat : n % 2 = 0}",

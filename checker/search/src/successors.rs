@@ -46,6 +46,7 @@ pub(crate) struct Recent {
 
 impl Recent {
     const BITS: u32 = 14;
+    const WIDEST: usize = 8;
 
     #[inline(always)]
     fn replace(&mut self, hash: u64, key: &[u64]) -> bool {
@@ -66,6 +67,9 @@ impl Successors {
         else {
             return;
         };
+        if width > Recent::WIDEST {
+            return;
+        }
         if width != recent.width {
             *recent = Recent { width, rows: vec![0; width << Recent::BITS] };
         }

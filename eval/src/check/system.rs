@@ -1,6 +1,6 @@
 //! What the workers of one search share.
 
-use std::sync::atomic::AtomicBool;
+use std::sync::atomic::{AtomicBool, Ordering};
 use std::sync::{Arc, Mutex, PoisonError};
 
 use primed_checker::{Counts, System};
@@ -87,8 +87,10 @@ impl System for Model<'_> {
     fn worker(&self) -> Explorer {
         let mut m = machine(self.world, self.options);
         m.host.quiet = true;
-        // The first worker has taken the model apart already, so only an interrupt can fail here.
-        let (parts, _) = parts(&mut m, self.options).unwrap_or_default();
+        // The first worker has done this already. If it fails even so, nothing that this one finds may count.
+        let (parts, _) = parts(&mut m, self.options)
+            .inspect_err(|_| self.interrupt().store(true, Ordering::SeqCst))
+            .unwrap_or_default();
         m.host.quiet = false;
         Explorer::new(m, parts, self.common.clone())
     }

@@ -221,7 +221,7 @@ impl Machine {
     /// Once every variable has its value, TLC takes the remaining conjuncts as plain conditions.
     fn conjunct(&mut self, term: &Term, mode: Mode, rest: Action) -> Action {
         let action = self.action(term, mode, rest.clone());
-        if mode.choices != Choices::Counted || !super::test::branches(term, &mut 10_000) {
+        if mode.choices != Choices::Counted || !super::count::branches(term, &mut 10_000) {
             return action;
         }
         let (term, condition) = (term.clone(), OnceCell::new());

@@ -8,6 +8,8 @@ mod binder;
 mod builtin;
 mod call;
 mod choice;
+mod constructor;
+mod count;
 mod enabled;
 mod higher;
 mod lazy;

@@ -201,7 +201,7 @@ pub(crate) fn insert(set: &Value, item: &Value) -> Attempt<Value> {
         return Ok(tree.into());
     }
     if !is_listed(set) {
-        return Ok(Symbolic::Union(set.clone(), Value::sorted_set([item.clone()])).into());
+        return Ok(Symbolic::Union(Value::sorted_set([item.clone()]), set.clone()).into());
     }
     let items = items(set)?;
     Ok(match search(items, item)? {
@@ -211,7 +211,10 @@ pub(crate) fn insert(set: &Value, item: &Value) -> Attempt<Value> {
 }
 
 pub(crate) fn union(a: &Value, b: &Value) -> Attempt<Value> {
-    if !is_listed(require(a)?) || !is_listed(require(b)?) {
+    let (a, b) = (require(a)?, require(b)?);
+    if !is_listed(a) || !is_listed(b) {
+        // Like TLC, membership asks the listed side first, which decides what cannot be compared.
+        let (a, b) = if is_listed(b) { (b, a) } else { (a, b) };
         return Ok(Symbolic::Union(a.clone(), b.clone()).into());
     }
     match (few(a), few(b)) {
