@@ -1,6 +1,7 @@
 //! States in the order in which they were found, which makes the store its own queue.
 
-pub(crate) const CHUNK: usize = 1 << 14;
+/// Just under a power of two, so that the allocator does not round a chunk up to its next size.
+pub(crate) const CHUNK: usize = (1 << 14) - 16;
 
 /// States of one width, back to back.
 #[derive(Clone, Default)]

@@ -127,6 +127,9 @@ impl Store {
         let all = &successors.candidates;
         self.table.touch(all.iter().take(AHEAD).map(|candidate| candidate.hash));
         for (batch, start) in all.chunks(BATCH).zip((0..).step_by(BATCH)) {
+            if self.has_waiting() && self.len + self.keys.len() as u64 >= most {
+                self.settle()?;
+            }
             if self.keys.len() + BATCH > self.table.capacity() || self.bytes() > self.budget {
                 self.make_room()?;
             }
@@ -161,10 +164,10 @@ impl Store {
     }
 
     fn wait(&mut self, origin: Origin) {
-        match self.waiting.last_mut().filter(|chunk| chunk.len() < CHUNK) {
-            Some(chunk) => chunk.push(origin),
-            None => self.waiting.push(vec![origin]),
+        if self.waiting.last().is_none_or(|chunk| chunk.len() == CHUNK) {
+            self.waiting.push(Vec::with_capacity(CHUNK));
         }
+        self.waiting.last_mut().into_iter().for_each(|chunk| chunk.push(origin));
     }
 
     #[inline]

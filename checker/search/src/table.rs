@@ -1,5 +1,7 @@
 //! The index from a state to its number in an arena: about seven bytes a state, and one cache line a look-up.
 
+use memmap2::MmapMut;
+
 use crate::arena::{Arena, same};
 use crate::successors::hash;
 
@@ -11,8 +13,8 @@ pub(crate) const BATCH: usize = 64;
 pub(crate) const AHEAD: usize = 16;
 
 /// A byte of each state's hash, and in the last byte how many there are.
-#[derive(Clone, Copy, Default)]
-#[repr(align(64))]
+#[derive(Clone, Copy, Default, bytemuck::Pod, bytemuck::Zeroable)]
+#[repr(C, align(64))]
 struct Bucket {
     tags: u128,
     numbers: [u32; SLOTS],
@@ -51,28 +53,48 @@ fn tag(hash: u64) -> u8 {
     ((hash >> 8) as u8).max(1)
 }
 
-/// In pieces, so that a larger table reuses the memory of the one before it.
-struct Buckets {
-    pieces: Vec<Box<[Bucket; PIECE]>>,
-    len: usize,
+/// Mapped straight from the system, which takes the memory back at once. The allocator would keep it for a
+/// while, and so hold an old table and its successor together.
+enum Buckets {
+    Mapped(MmapMut),
+    /// For a small table, or where the system refuses.
+    Allocated(Vec<Bucket>),
 }
 
-const PIECE: usize = 1 << 11;
-
 impl Buckets {
-    fn new(least: usize) -> Self {
-        let count = least.div_ceil(PIECE).max(1);
-        let pieces = (0..count).filter_map(|_| vec![Bucket::default(); PIECE].try_into().ok()).collect();
-        Self { pieces, len: count * PIECE }
+    fn new(count: usize) -> Self {
+        const HUGE_PAGE: usize = 2 << 20;
+        let bytes = count * size_of::<Bucket>();
+        match (bytes >= HUGE_PAGE).then(|| MmapMut::map_anon(bytes.next_multiple_of(HUGE_PAGE))) {
+            Some(Ok(map)) => {
+                #[cfg(target_os = "linux")]
+                drop(map.advise(memmap2::Advice::HugePage));
+                Self::Mapped(map)
+            }
+            _ => Self::Allocated(vec![Bucket::default(); count.max(256)]),
+        }
     }
 }
 
-impl std::ops::Index<usize> for Buckets {
-    type Output = Bucket;
+impl std::ops::Deref for Buckets {
+    type Target = [Bucket];
 
     #[inline(always)]
-    fn index(&self, at: usize) -> &Bucket {
-        &self.pieces[at / PIECE][at % PIECE]
+    fn deref(&self) -> &[Bucket] {
+        match self {
+            Self::Mapped(map) => bytemuck::cast_slice(map),
+            Self::Allocated(buckets) => buckets,
+        }
+    }
+}
+
+impl std::ops::DerefMut for Buckets {
+    #[inline(always)]
+    fn deref_mut(&mut self) -> &mut [Bucket] {
+        match self {
+            Self::Mapped(map) => bytemuck::cast_slice_mut(map),
+            Self::Allocated(buckets) => buckets,
+        }
     }
 }
 
@@ -88,11 +110,11 @@ impl Default for Table {
 
 impl Table {
     pub fn bytes(&self) -> usize {
-        self.buckets.len * size_of::<Bucket>()
+        self.buckets.len() * size_of::<Bucket>()
     }
 
     pub fn capacity(&self) -> usize {
-        self.buckets.len * FULLEST
+        self.buckets.len() * FULLEST
     }
 
     /// The size of a table for that many states.
@@ -102,7 +124,7 @@ impl Table {
 
     #[inline]
     fn home(&self, hash: u64) -> usize {
-        ((u128::from(hash) * self.buckets.len as u128) >> 64) as usize
+        ((u128::from(hash) * self.buckets.len() as u128) >> 64) as usize
     }
 
     /// Starts to fetch the buckets of these states from memory.
@@ -137,13 +159,13 @@ impl Table {
             if bucket.len() < SLOTS {
                 return Err(at);
             }
-            at = if at + 1 == self.buckets.len { 0 } else { at + 1 };
+            at = if at + 1 == self.buckets.len() { 0 } else { at + 1 };
         }
     }
 
     #[inline]
     pub fn put(&mut self, bucket: usize, hash: u64, number: u32) {
-        let bucket = &mut self.buckets.pieces[bucket / PIECE][bucket % PIECE];
+        let bucket = &mut self.buckets[bucket];
         let slot = bucket.len();
         bucket.numbers[slot] = number;
         bucket.tags += 1 << 120 | u128::from(tag(hash)) << (8 * slot);
@@ -162,7 +184,7 @@ impl Table {
             let Some(number) = step.checked_sub(AHEAD) else { continue };
             let mut at = self.home(hash);
             while self.buckets[at].len() == SLOTS {
-                at = (at + 1) % self.buckets.len;
+                at = (at + 1) % self.buckets.len();
             }
             self.put(at, hash, number as u32);
         }

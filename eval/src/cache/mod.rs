@@ -5,6 +5,7 @@
 
 mod plan;
 mod preview;
+mod results;
 mod template;
 mod trie;
 
@@ -15,6 +16,7 @@ use crate::state::Block;
 use crate::value::Value;
 pub(crate) use plan::{Effects, Plan};
 pub(crate) use preview::Previewed;
+pub(crate) use results::Results;
 pub(crate) use template::Templates;
 use trie::{Recording, Role, Trie};
 
@@ -29,8 +31,8 @@ pub(crate) fn remembered(code: Code) -> Code {
         if !trie.is_on(&mut m.packed) {
             return code.run(m);
         }
-        if let Some(&[index]) = trie.look_up::<true>(&mut m.packed) {
-            return Ok(values[index as usize].clone());
+        if let Some(found) = trie.look_up::<true>(&mut m.packed) {
+            return Ok(values[m.packed.results.first_word(found) as usize].clone());
         }
         // What is already known in this state would not be read again.
         let stamp = m.tick();

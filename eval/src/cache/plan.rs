@@ -188,13 +188,8 @@ impl Plan {
             return self.evaluate::<LOGS>(m);
         }
         match self.trie.look_up::<LOGS>(&mut m.packed) {
-            Some([]) => Ok(()),
-            Some([word]) => {
-                m.packed.out.push(*word);
-                Ok(())
-            }
-            Some(result) => {
-                m.packed.out.extend_from_slice(result);
+            Some(found) => {
+                m.packed.results.append_to(found, &mut m.packed.out);
                 Ok(())
             }
             None => self.record(m),
@@ -265,7 +260,7 @@ impl Plan {
         let mark = m.packed.out.len();
         let is_on = trie.is_on(&mut m.packed);
         match is_on.then(|| trie.look_up::<LOGS>(&mut m.packed)).flatten() {
-            Some(numbers) => m.packed.out.extend_from_slice(numbers),
+            Some(numbers) => m.packed.results.append_to(numbers, &mut m.packed.out),
             None => {
                 m.stage(self.stage);
                 m.bind_all(&self.bindings);

@@ -30,11 +30,11 @@ pub(crate) struct Previewed {
     active: Vec<[u64; PREVIEW]>,
     states: std::ops::Range<usize>,
     /// What the answers depend on.
-    version: (u64, usize),
+    version: usize,
 }
 
-fn version(m: &Machine) -> (u64, usize) {
-    (m.packed.clearings, m.packed.changes.len())
+fn version(m: &Machine) -> usize {
+    m.packed.changes.len()
 }
 
 struct Survey<'a> {
@@ -76,7 +76,7 @@ impl Survey<'_> {
 
 impl Previewed {
     fn new(plan: Plan, until: Until) -> Self {
-        Self { plan, until, parts: Vec::new(), part_count: 0, active: Vec::new(), states: 0..0, version: (0, 0) }
+        Self { plan, until, parts: Vec::new(), part_count: 0, active: Vec::new(), states: 0..0, version: 0 }
     }
 
     pub fn successors(plan: Plan) -> Self {
@@ -132,12 +132,11 @@ impl Previewed {
             while bits != 0 {
                 let part = &parts[bits.trailing_zeros() as usize];
                 bits &= bits - 1;
-                let plan = part.path.iter().fold(&mut self.plan, |plan, at| plan.part_at(*at));
                 match part.targets[state] {
-                    target if target.is_result() && self.version.0 == m.packed.clearings => {
-                        m.packed.out.extend_from_slice(plan.trie.result(target));
+                    target if target.is_result() && self.version == version(m) => {
+                        m.packed.results.append_to(target, &mut m.packed.out)
                     }
-                    _ => plan.append::<false>(m)?,
+                    _ => part.path.iter().fold(&mut self.plan, |plan, at| plan.part_at(*at)).append_apart(m)?,
                 }
                 if self.until == Until::Found && !m.packed.out.is_empty() {
                     return Ok(());
@@ -149,6 +148,11 @@ impl Previewed {
 }
 
 impl Plan {
+    #[inline(never)]
+    fn append_apart(&mut self, m: &mut Machine) -> Res<()> {
+        self.append::<false>(m)
+    }
+
     #[inline(always)]
     fn part_at(&mut self, at: u8) -> &mut Plan {
         match self.node {

@@ -6,7 +6,6 @@
 
 use std::hint::select_unpredictable;
 
-use hashbrown::HashTable;
 use primed_checker::PREVIEW as BATCH;
 
 use crate::state::{Bits, Packed, Shapes};
@@ -14,10 +13,10 @@ use crate::value::order::mix;
 
 /// A node with the number of its question, or else where a result is.
 #[derive(Clone, Copy, Default, PartialEq, Eq)]
-pub(super) struct Target(u32);
+pub(super) struct Target(pub u32);
 
 const QUESTION_BITS: u32 = 9;
-const RESULT: u32 = 1 << 31;
+pub(super) const RESULT: u32 = 1 << 31;
 const MOST_NODES: u32 = RESULT >> QUESTION_BITS;
 
 impl Target {
@@ -76,9 +75,6 @@ pub(super) struct Trie {
     hits: u32,
     edges: Box<[Edge]>,
     questions: Vec<Bits>,
-    /// Each result once, after its length.
-    results: Vec<u64>,
-    starts: HashTable<u32>,
     touched: Shapes,
     misses: u32,
     edge_count: u32,
@@ -92,14 +88,9 @@ fn home(from: Target, bits: u64) -> usize {
     mix(bits, u64::from(from.0) << 32 | u64::from(from.0)) as usize
 }
 
-#[inline(always)]
-fn result_at(results: &[u64], start: u32) -> &[u64] {
-    &results[start as usize + 1..][..results[start as usize] as usize]
-}
-
 impl Trie {
     pub fn new(role: Role) -> Self {
-        let (root, edges, questions, results, starts) = Default::default();
+        let (root, edges, questions) = Default::default();
         // In a small search, filling the caches of groups costs more than it saves.
         let resting = if role == Role::Group { 4 * WINDOW } else { 0 };
         let (changes_seen, hits, touched, misses, edge_count, rests) = Default::default();
@@ -110,8 +101,6 @@ impl Trie {
             hits,
             edges,
             questions,
-            results,
-            starts,
             touched,
             misses,
             edge_count,
@@ -143,23 +132,20 @@ impl Trie {
 
     #[cold]
     fn catch_up(&mut self, packed: &mut Packed) {
-        if self.touched != 0
-            && packed.changes[self.changes_seen as usize..].iter().any(|shapes| shapes & self.touched != 0)
-        {
+        let voids = |shapes: &Shapes| *shapes == Shapes::MAX || shapes & self.touched != 0;
+        if !self.is_empty() && packed.changes[self.changes_seen as usize..].iter().any(voids) {
             self.clear(packed);
         }
         self.changes_seen = packed.changes.len() as u32;
     }
 
     fn bytes(&self) -> usize {
-        let each_result = if self.role == Role::Value { 64 } else { 10 };
-        self.edges.len() * size_of::<Edge>() + self.results.len() * each_result
+        self.edges.len() * size_of::<Edge>() + if self.role == Role::Value { 128 * self.edge_count as usize } else { 0 }
     }
 
     fn clear(&mut self, packed: &mut Packed) {
         packed.cache_bytes = packed.cache_bytes.saturating_sub(self.bytes());
-        packed.clearings += 1;
-        (self.root, self.edges, self.questions, self.results, self.starts) = Default::default();
+        (self.root, self.edges, self.questions) = Default::default();
         (self.edge_count, self.touched) = (0, 0);
     }
 
@@ -178,7 +164,7 @@ impl Trie {
 
     /// With `LOGS`, what it looks at counts as read by the evaluation around it.
     #[inline(always)]
-    pub fn look_up<const LOGS: bool>(&mut self, packed: &mut Packed) -> Option<&[u64]> {
+    pub fn look_up<const LOGS: bool>(&mut self, packed: &mut Packed) -> Option<Target> {
         let mut at = self.root;
         let mark = packed.reads.len();
         while !at.is_result() {
@@ -196,7 +182,7 @@ impl Trie {
             packed.touched |= self.touched;
         }
         self.hits = self.hits.wrapping_add(1);
-        Some(self.result(at))
+        Some(at)
     }
 
     /// Sits out this many look-ups, if it is resting.
@@ -258,11 +244,6 @@ impl Trie {
         self.hits = self.hits.wrapping_add(count as u32);
     }
 
-    #[inline(always)]
-    pub fn result(&self, target: Target) -> &[u64] {
-        if target == Target::EMPTY { &[] } else { result_at(&self.results, target.0 - RESULT - 1) }
-    }
-
     fn add_edge(&mut self, edge: Edge) {
         if 5 * (self.edge_count as usize + 1) > 2 * self.edges.len() {
             let larger = vec![Edge::default(); (2 * self.edges.len()).max(16)].into();
@@ -282,25 +263,8 @@ impl Trie {
         self.edges[at] = edge;
     }
 
-    fn result_target(&mut self, result: &[u64]) -> Target {
-        if result.is_empty() {
-            return Target::EMPTY;
-        }
-        let (results, hash) = (&mut self.results, |words: &[u64]| words.iter().fold(1, |sum, word| mix(sum, *word)));
-        let start =
-            self.starts.find(hash(result), |start| result_at(results, *start) == result).copied().unwrap_or_else(
-                || {
-                    let start = results.len() as u32;
-                    results.push(result.len() as u64);
-                    results.extend_from_slice(result);
-                    *self.starts.insert_unique(hash(result), start, |start| hash(result_at(results, *start))).get()
-                },
-            );
-        Target(RESULT + start + 1)
-    }
-
     /// `reads` has no bit twice.
-    fn insert(&mut self, words: &[u64], reads: &mut Vec<Bits>, result: &[u64]) -> bool {
+    fn insert(&mut self, words: &[u64], reads: &mut Vec<Bits>, result: Target) -> bool {
         let (mut last, mut known) = (None, self.root);
         while known != Target::NONE {
             if known.is_result() {
@@ -334,8 +298,7 @@ impl Trie {
             }
             link(self, Target(node << QUESTION_BITS | question as u32), words[bits.word as usize] & bits.mask);
         }
-        let target = self.result_target(result);
-        link(self, target, 0);
+        link(self, result, 0);
         true
     }
 
@@ -386,18 +349,19 @@ impl Recording {
             result.filter(|result| self.disturbances == packed.disturbances && result.len() <= LONGEST_RESULT)
         {
             let before = trie.bytes();
+            let result = packed.results.intern(result);
             packed.scratch.clear();
             packed.scratch.extend_from_slice(&packed.reads[packed.reads_from..]);
             is_stored = trie.insert(&packed.words, &mut packed.scratch, result);
             trie.touched |= packed.touched;
             packed.cache_bytes += trie.bytes() - before;
-            if packed.cache_bytes > packed.cache_budget {
-                if trie.bytes() > packed.cache_budget / 32 {
-                    trie.clear(packed);
-                } else if packed.cache_bytes > packed.cache_budget / 4 * 5 {
-                    packed.changes.push(Shapes::MAX);
-                    packed.cache_bytes = 0;
-                }
+            if packed.cache_bytes > packed.cache_budget / 2 && trie.bytes() > packed.cache_budget / 16 {
+                trie.clear(packed);
+            }
+            if packed.cache_bytes + packed.results.bytes() > packed.cache_budget {
+                packed.changes.push(Shapes::MAX);
+                (packed.cache_bytes, packed.results) = Default::default();
+                packed.taint();
             }
         }
         trie.count_miss(packed);

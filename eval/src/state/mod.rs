@@ -83,8 +83,7 @@ pub(crate) struct Packed {
     pub changes: Vec<Shapes>,
     /// Counts whatever makes the result of the evaluation under way unfit to be cached.
     pub disturbances: u64,
-    /// How often a cache has been emptied.
-    pub clearings: u64,
+    pub results: crate::cache::Results,
     pub cache_bytes: usize,
     pub cache_budget: usize,
     pub cache_nodes: usize,

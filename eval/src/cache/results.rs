@@ -1,0 +1,59 @@
+//! The results that a worker's caches lead to, each stored once.
+
+use hashbrown::HashTable;
+
+use super::trie::{RESULT, Target};
+use crate::value::order::mix;
+
+#[derive(Default)]
+pub(crate) struct Results {
+    /// Each result after its length.
+    words: Vec<u64>,
+    starts: HashTable<u32>,
+}
+
+#[inline(always)]
+fn at(words: &[u64], start: u32) -> &[u64] {
+    &words[start as usize + 1..][..words[start as usize] as usize]
+}
+
+fn hash(words: &[u64]) -> u64 {
+    words.iter().fold(1, |sum, word| mix(sum, *word))
+}
+
+impl Results {
+    pub(super) fn bytes(&self) -> usize {
+        8 * self.words.capacity() + 5 * self.starts.capacity()
+    }
+
+    pub(super) fn intern(&mut self, result: &[u64]) -> Target {
+        if result.is_empty() {
+            return Target::EMPTY;
+        }
+        let words = &mut self.words;
+        let known = self.starts.find(hash(result), |start| at(words, *start) == result).copied();
+        let start = known.unwrap_or_else(|| {
+            let start = words.len() as u32;
+            words.push(result.len() as u64);
+            words.extend_from_slice(result);
+            *self.starts.insert_unique(hash(result), start, |start| hash(at(words, *start))).get()
+        });
+        Target(RESULT + start + 1)
+    }
+
+    #[inline(always)]
+    pub(super) fn append_to(&self, target: Target, out: &mut Vec<u64>) {
+        if target != Target::EMPTY {
+            // The commonest lengths are copied without a call.
+            match at(&self.words, target.0 - RESULT - 1) {
+                [word] => out.push(*word),
+                result if let Ok(one_edit) = <&[u64; 5]>::try_from(result) => out.extend_from_slice(one_edit),
+                result => out.extend_from_slice(result),
+            }
+        }
+    }
+
+    pub(super) fn first_word(&self, target: Target) -> u64 {
+        self.words[(target.0 - RESULT) as usize]
+    }
+}
