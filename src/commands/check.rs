@@ -19,7 +19,12 @@ fn default_memory() -> u64 {
     let mut system = sysinfo::System::new();
     system.refresh_memory_specifics(sysinfo::MemoryRefreshKind::nothing().with_ram());
     let total = system.cgroup_limits().map_or(system.total_memory(), |limits| limits.total_memory);
-    if total == 0 { 4 << 30 } else { total / 4 * 3 }
+    let memory = if total == 0 { 4 << 30 } else { total / 4 * 3 };
+    // Much of an address space goes to stacks and to the allocator's reserve.
+    #[cfg(unix)]
+    let memory =
+        rustix::process::getrlimit(rustix::process::Resource::As).current.map_or(memory, |limit| memory.min(limit / 3));
+    memory
 }
 
 impl SearchArgs {

@@ -113,7 +113,7 @@ fn enumerate(m: &mut Machine, steps: &Steps, detail: Detail, (room, caches): (us
 impl Run<'_> {
     /// An error is returned apart, since a violation in the states before it comes first.
     pub(super) fn add_initial_states(&mut self, steps: &Steps) -> Result<Option<Box<crate::Report>>, Halted> {
-        let (m, means) = (&mut self.own.m, (self.model.options.memory / 32, self.model.common.caches));
+        let (m, means) = (&mut self.own.m, (self.model.options.memory / 64, self.model.common.caches));
         let detail = if m.world.is_sequential { Detail::Traced } else { Detail::Bare };
         let (words, result) = enumerate(m, steps, detail, means);
         let mut failure = result.err().map(|_| Box::new(m.report_fault()));
