@@ -51,6 +51,7 @@ pub struct World {
     /// Whether what its steps and properties do depends on the order in which states are looked at.
     pub(crate) is_sequential: bool,
     pub(crate) reads_trace: bool,
+    pub(crate) prints: bool,
     pub(crate) early_warnings: OnceLock<Vec<Diagnostic>>,
     /// Model values that were made while it ran.
     late_names: Mutex<IndexSet<String>>,
@@ -71,9 +72,10 @@ impl World {
         let lists = [&model.invariants, &model.properties, &model.constraints, &model.action_constraints];
         let roots = lists.into_iter().flatten().chain(&model.view).chain(behavior).map(|formula| formula.expr);
         let is_level = |args: &[primed_model::ExprId]| matches!(args, [key] if matches!(program[*key].kind, ExprKind::Str(name) if program.symbols.text(name) == "level"));
-        let (mut is_sequential, mut reads_trace) = (false, false);
+        let (mut is_sequential, mut reads_trace, mut prints) = (false, false, false);
         visit_reachable(program, roots.collect(), |expr| {
             reads_trace |= matches!(program[expr].kind, ExprKind::Builtin(Trace, _));
+            prints |= matches!(program[expr].kind, ExprKind::Builtin(Print | Debug, _));
             is_sequential |= match &program[expr].kind {
                 ExprKind::Builtin(GetRegister, args) => !is_level(args),
                 ExprKind::Builtin(op, _) => {
@@ -98,6 +100,7 @@ impl World {
             has_runs,
             is_sequential,
             reads_trace,
+            prints,
             early_warnings: OnceLock::new(),
             late_names: Mutex::default(),
         })

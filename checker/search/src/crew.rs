@@ -1,13 +1,14 @@
 //! The workers: jobs go out to whoever is free, and come back in the order in which they were given.
 
 use std::collections::VecDeque;
+use std::ops::ControlFlow;
 use std::sync::{Condvar, Mutex, MutexGuard, PoisonError};
 use std::thread::Scope;
 use std::time::{Duration, Instant};
 
 use crate::arena::Rows;
 use crate::successors::Recent;
-use crate::{Finding, PREVIEW, Position, STACK_BYTES, Successors, System, Work, Worker};
+use crate::{BATCH, Finding, Position, STACK_BYTES, States, Successors, System, Work, Worker};
 
 /// A search that ends sooner never starts a thread.
 const ALONE: Duration = Duration::from_millis(8);
@@ -39,30 +40,43 @@ impl<F> Job<F> {
     fn run(&mut self, worker: &mut impl Worker<Finding = F>, recent: &mut Recent) {
         let start = Instant::now();
         worker.begin(self.position);
-        for (state, at) in self.states.iter().zip(0..) {
-            if (at as usize).is_multiple_of(PREVIEW) {
-                let (width, count) = (self.states.width, PREVIEW.min(self.states.len - at as usize));
-                let work =
-                    if matches!(self.task, Task::Expand | Task::Label) { Work::Expanding } else { Work::Checking };
-                worker.preview(&self.states.words[at as usize * width..][..count * width], count, work);
+        std::mem::swap(&mut self.successors.recent, recent);
+        for first in (0..self.states.len).step_by(BATCH) {
+            if self.run_batch(worker, first).is_break() {
+                break;
             }
+        }
+        std::mem::swap(&mut self.successors.recent, recent);
+        self.took = start.elapsed();
+    }
+
+    fn run_batch(&mut self, worker: &mut impl Worker<Finding = F>, first: usize) -> ControlFlow<()> {
+        let (width, count) = (self.states.width, BATCH.min(self.states.len - first));
+        let states = States { words: &self.states.words[first * width..][..count * width], width, count };
+        let work = match self.task {
+            Task::Expand => Work::Expand,
+            Task::Check | Task::CheckAll => Work::Check,
+            Task::Label => Work::Label,
+        };
+        self.successors.parent = first as u32;
+        if worker.at_once(work, states, &mut self.successors) {
+            return ControlFlow::Continue(());
+        }
+        for (state, at) in states.iter().zip(first as u32..) {
             self.successors.parent = at;
-            let result = match self.task {
-                Task::Expand => worker.expand(state, &mut self.successors),
-                Task::Check | Task::CheckAll => worker.check(state),
-                Task::Label => worker.label(state, &mut self.successors),
+            let result = match work {
+                Work::Expand => worker.expand(state, &mut self.successors),
+                Work::Check => worker.check(state),
+                Work::Label => worker.label(state, &mut self.successors),
             };
             if let Err(finding) = result {
                 self.findings.push((self.first + u64::from(at), finding));
                 if self.task != Task::CheckAll {
-                    break;
+                    return ControlFlow::Break(());
                 }
             }
         }
-        if self.task == Task::Expand {
-            self.successors.drop_recent(recent);
-        }
-        self.took = start.elapsed();
+        ControlFlow::Continue(())
     }
 }
 
@@ -246,7 +260,7 @@ impl<S: System> Crew<'_, '_, S> {
         drop(board);
         self.out -= 1;
         // With no other thread to hand jobs to, short ones keep more in the processor's cache.
-        let largest = if self.hired == 0 { self.largest.min(2 * PREVIEW) } else { self.largest };
+        let largest = if self.hired == 0 { self.largest.min(2 * BATCH) } else { self.largest };
         let size = self.size(job.task);
         if job.took < JOB_TIME / 2 && job.states.len >= *size {
             *size = (*size * 2).min(largest);

@@ -20,7 +20,7 @@ pub use checkpoint::{Checkpoints, Refusal};
 pub use search::{Counts, End, Found, Limits, Search, Stop};
 pub use shard::{Edge, Expansion, Shard, with_shard};
 pub use store::Storage;
-pub use successors::Successors;
+pub use successors::{Step, Successors};
 
 /// The size of a worker's stack. Values may nest deeply.
 pub const STACK_BYTES: usize = 256 << 20;
@@ -33,13 +33,37 @@ pub struct Position {
     pub counts: Counts,
 }
 
-pub const PREVIEW: usize = 64;
+/// The most states that a worker looks at together.
+pub const BATCH: usize = 64;
+
+/// States of one width, back to back.
+#[derive(Clone, Copy)]
+pub struct States<'a> {
+    pub words: &'a [u64],
+    pub width: usize,
+    pub count: usize,
+}
+
+impl<'a> States<'a> {
+    pub fn one(words: &'a [u64]) -> Self {
+        Self { words, width: words.len(), count: 1 }
+    }
+
+    #[inline(always)]
+    pub fn get(self, at: usize) -> &'a [u64] {
+        &self.words[at * self.width..][..self.width]
+    }
+
+    pub fn iter(self) -> impl Iterator<Item = &'a [u64]> {
+        (0..self.count).map(move |at| self.get(at))
+    }
+}
 
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub enum Work {
-    Checking,
-    /// Or labelling.
-    Expanding,
+    Check,
+    Expand,
+    Label,
 }
 
 /// One thread's means of looking at states.
@@ -49,8 +73,9 @@ pub trait Worker {
 
     /// Comes before each run of states.
     fn begin(&mut self, position: Position);
-    /// Announces the next states, back to back, of which there are at most [`PREVIEW`].
-    fn preview(&mut self, states: &[u64], count: usize, work: Work);
+    /// Does the work for up to [`BATCH`] states, if it can and finds nothing. Otherwise it adds nothing, and is
+    /// given the states one by one.
+    fn at_once(&mut self, work: Work, states: States, successors: &mut Successors) -> bool;
     /// Successors that come before a finding still count.
     fn expand(&mut self, state: &[u64], successors: &mut Successors) -> Result<(), Self::Finding>;
     fn check(&mut self, state: &[u64]) -> Result<(), Self::Finding>;

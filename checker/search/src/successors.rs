@@ -1,5 +1,20 @@
 //! What a worker hands back for a run of states.
 
+use std::hint::select_unpredictable;
+
+use crate::States;
+
+/// One of the steps from a batch of states.
+#[derive(Clone, Copy, Default)]
+pub struct Step {
+    /// Its state's place in the batch.
+    pub parent: u16,
+    pub is_kept: bool,
+    pub action: u32,
+    /// Within the batch, up to and including this one.
+    pub generated: u64,
+}
+
 #[derive(Clone, Copy)]
 pub(crate) struct Candidate {
     pub hash: u64,
@@ -19,6 +34,8 @@ pub struct Successors {
     words: Vec<u64>,
     pub(crate) generated: u64,
     pub(crate) parent: u32,
+    /// That of the worker which is filling it.
+    pub(crate) recent: Recent,
 }
 
 /// The same for any number of trailing zeros.
@@ -48,51 +65,69 @@ impl Recent {
     const BITS: u32 = 14;
     const WIDEST: usize = 8;
 
+    /// Notes the key if it is kept, and says whether it is kept and was not there.
     #[inline(always)]
-    fn replace(&mut self, hash: u64, key: &[u64]) -> bool {
-        let row = &mut self.rows[(hash >> (64 - Self::BITS)) as usize * key.len()..][..key.len()];
+    fn is_new(&mut self, hash: u64, key: &[u64], is_kept: bool) -> bool {
+        let at = select_unpredictable(is_kept, (hash >> (64 - Self::BITS)) as usize, 1 << Self::BITS);
         let (mut differences, mut ones) = (0, 0);
-        for (known, word) in row.iter_mut().zip(key) {
+        for (known, word) in self.rows[at * key.len()..][..key.len()].iter_mut().zip(key) {
             differences |= std::mem::replace(known, *word) ^ word;
             ones |= word;
         }
-        (differences == 0) & (ones != 0)
+        is_kept & ((differences != 0) | (ones == 0))
     }
 }
 
 impl Successors {
+    /// Adds the steps that are kept, under their keys. `states` is for keys that only stand for them.
     /// Most repeated states are repeated soon, and are cheaper to drop here than to look up in the store.
-    pub(crate) fn drop_recent(&mut self, recent: &mut Recent) {
-        let Some(width) = self.candidates.last().filter(|_| self.len() >= 64).map(|last| usize::from(last.key_length))
-        else {
-            return;
-        };
-        if width > Recent::WIDEST {
-            return;
+    pub fn add_steps(&mut self, steps: &[Step], keys: States, states: Option<States>) {
+        // The last row takes the keys that are not kept.
+        if keys.width <= Recent::WIDEST && keys.width != self.recent.width && steps.len() >= 64 {
+            self.recent = Recent { width: keys.width, rows: vec![0; keys.width * ((1 << Recent::BITS) + 1)] };
         }
-        if width != recent.width {
-            *recent = Recent { width, rows: vec![0; width << Recent::BITS] };
+        match (keys.width, states) {
+            (1, None) => self.add_new(steps, States { width: 1, ..keys }, None),
+            (2, None) => self.add_new(steps, States { width: 2, ..keys }, None),
+            (3, None) => self.add_new(steps, States { width: 3, ..keys }, None),
+            (4, None) => self.add_new(steps, States { width: 4, ..keys }, None),
+            _ => self.add_new(steps, keys, states),
         }
-        let mut kept = 0;
-        for first in (0..self.len()).step_by(64) {
-            // Moving them in the same pass would make each load wait for the last.
-            let mut are_new = 0u64;
-            for (at, candidate) in self.candidates[first..].iter().take(64).enumerate() {
-                let is_repeated = match self.key(candidate) {
-                    key if key.len() != width => false,
-                    [only] => recent.replace(candidate.hash, &[*only]),
-                    [first, second] => recent.replace(candidate.hash, &[*first, *second]),
-                    key => recent.replace(candidate.hash, key),
-                };
-                are_new |= u64::from(!is_repeated) << at;
+    }
+
+    #[inline(always)]
+    fn add_new(&mut self, steps: &[Step], keys: States, states: Option<States>) {
+        let has_recent = keys.width == self.recent.width;
+        for (steps, first) in steps.chunks(64).zip((0..).step_by(64)) {
+            let (mut hashes, mut are_new) = ([0; 64], 0u64);
+            for ((step, known), at) in steps.iter().zip(&mut hashes).zip(0..) {
+                let key = keys.get(first + at);
+                *known = hash(key);
+                let is_new = if has_recent { self.recent.is_new(*known, key, step.is_kept) } else { step.is_kept };
+                are_new |= u64::from(is_new) << at;
             }
             while are_new != 0 {
-                self.candidates[kept] = self.candidates[first + are_new.trailing_zeros() as usize];
+                let at = are_new.trailing_zeros() as usize;
                 are_new &= are_new - 1;
-                kept += 1;
+                let (step, extra) = (steps[at], states.map_or(&[][..], |states| states.get(first + at)));
+                self.candidates.push(Candidate {
+                    hash: hashes[at],
+                    generated: self.generated.saturating_add(step.generated),
+                    parent: self.parent + u32::from(step.parent),
+                    action: step.action,
+                    start: self.words.len() as u32,
+                    key_length: keys.width as u16,
+                    extra_length: extra.len() as u16,
+                });
+                self.words.extend_from_slice(keys.get(first + at));
+                self.words.extend_from_slice(extra);
             }
         }
-        self.candidates.truncate(kept);
+    }
+
+    /// What is added from now on belongs to the next state.
+    pub fn next_parent(&mut self) {
+        self.parent += 1;
     }
 
     /// Counts generated states, whether or not they are added.
@@ -129,7 +164,7 @@ impl Successors {
         self.generated
     }
 
-    /// Runs `work`, and takes back what it added unless it says to keep that.
+    /// Runs `work`, and takes back what it added unless it says to keep that. Not for [`Self::add_steps`].
     #[inline]
     pub fn tentatively(&mut self, work: impl FnOnce(&mut Self) -> bool) -> bool {
         let (candidates, words, generated) = (self.candidates.len(), self.words.len(), self.generated);

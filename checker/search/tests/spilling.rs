@@ -3,7 +3,9 @@
 use std::sync::atomic::AtomicBool;
 use std::time::Duration;
 
-use primed_checker::{Checkpoints, Counts, Limits, Position, Search, Stop, Storage, Successors, System, Work, Worker};
+use primed_checker::{
+    Checkpoints, Counts, Limits, Position, Search, States, Stop, Storage, Successors, System, Work, Worker,
+};
 
 const MEMORY: usize = 1 << 32;
 const SIZE: u64 = 300_007;
@@ -25,7 +27,9 @@ impl Worker for Ring {
 
     fn begin(&mut self, _: Position) {}
 
-    fn preview(&mut self, _: &[u64], _: usize, _: Work) {}
+    fn at_once(&mut self, _: Work, _: States, _: &mut Successors) -> bool {
+        false
+    }
 
     fn expand(&mut self, state: &[u64], successors: &mut Successors) -> Result<(), ()> {
         for next in [state[0] + 1, state[0] * 3].map(|next| next % SIZE) {

@@ -3,8 +3,8 @@
 //! A cache never decides that something is wrong. Where it finds a violation or an error, the evaluator alone
 //! looks at the state again.
 
+mod batch;
 mod plan;
-mod preview;
 mod results;
 mod template;
 mod trie;
@@ -14,8 +14,8 @@ use std::cell::RefCell;
 use crate::compile::Code;
 use crate::state::Block;
 use crate::value::Value;
-pub(crate) use plan::{Effects, Plan};
-pub(crate) use preview::Previewed;
+pub(crate) use batch::{Batch, Outputs, RowSet};
+pub(crate) use plan::{Effect, Plan};
 pub(crate) use results::Results;
 pub(crate) use template::Templates;
 use trie::{Recording, Role, Trie};

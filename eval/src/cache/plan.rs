@@ -44,16 +44,29 @@ pub(super) enum Node {
     },
 }
 
-/// Successors in the output: the action and the number of edits, the weight, and three words for each edit.
-pub(crate) struct Effects<'a>(pub &'a [u64]);
-
+/// A successor in the output: the action and the number of edits, the weight, and three words for each edit.
 pub(crate) struct Effect<'a> {
     pub action: u32,
     pub weight: u64,
     edits: &'a [[u64; 3]],
 }
 
-impl Effect<'_> {
+impl<'a> Effect<'a> {
+    /// In words.
+    pub const SHORTEST: usize = 2;
+
+    #[inline(always)]
+    pub fn at(output: &'a [u64], start: usize) -> Self {
+        let (head, weight) = (output[start], output[start + 1]);
+        let edits = output[start + Self::SHORTEST..][..3 * (head as u32) as usize].as_chunks().0;
+        Self { action: (head >> 32) as u32, weight, edits }
+    }
+
+    #[inline(always)]
+    pub fn words(&self) -> usize {
+        Self::SHORTEST + 3 * self.edits.len()
+    }
+
     /// Says whether that changed the state.
     #[inline(always)]
     pub fn apply(&self, state: &mut [u64]) -> bool {
@@ -68,18 +81,6 @@ impl Effect<'_> {
             *word = new;
         }
         changed != 0
-    }
-}
-
-impl<'a> Iterator for Effects<'a> {
-    type Item = Effect<'a>;
-
-    #[inline]
-    fn next(&mut self) -> Option<Effect<'a>> {
-        let ([head, weight], rest) = self.0.split_first_chunk()?;
-        let (edits, rest) = rest.split_at(3 * (*head as u32) as usize);
-        self.0 = rest;
-        Some(Effect { action: (head >> 32) as u32, weight: *weight, edits: edits.as_chunks().0 })
     }
 }
 
@@ -150,6 +151,16 @@ impl Plan {
         Self::of_list(parts, Until::Found, Stage::STATE)
     }
 
+    /// The same, unless there are no predicates.
+    pub fn any_violation<'a>(
+        m: &mut Machine,
+        templates: &mut Templates,
+        all: impl Iterator<Item = &'a Closed>,
+    ) -> Option<Self> {
+        let mut all = all.peekable();
+        all.peek().is_some().then(|| Self::violation(m, templates, all))
+    }
+
     /// Its output is the numbers of the predicates that are true.
     pub fn truths(m: &mut Machine, templates: &mut Templates, all: &[Closed]) -> Self {
         let signal = |(predicate, word)| {
@@ -173,12 +184,6 @@ impl Plan {
         m.packed.reads.clear();
         let disturbances = m.packed.disturbances;
         self.append::<true>(m).is_ok() && m.packed.out.is_empty() && m.packed.disturbances == disturbances
-    }
-
-    /// Whether the plan has output, or fails.
-    #[inline]
-    pub fn suspects(&mut self, m: &mut Machine) -> bool {
-        self.run(m).is_err() || !m.packed.out.is_empty()
     }
 
     /// `LOGS` is whether a cache above is noting what is read.
@@ -211,7 +216,7 @@ impl Plan {
         m.bind_all(&self.bindings);
     }
 
-    fn evaluate<const LOGS: bool>(&mut self, m: &mut Machine) -> Res<()> {
+    pub(super) fn evaluate<const LOGS: bool>(&mut self, m: &mut Machine) -> Res<()> {
         let mark = m.packed.out.len();
         match &mut self.node {
             Node::List(parts, until) => {

@@ -21,6 +21,19 @@ fn hash(words: &[u64]) -> u64 {
     words.iter().fold(1, |sum, word| mix(sum, *word))
 }
 
+impl Target {
+    /// Stands for the end of `out`, without storing it. The word at `start` is room for its length.
+    #[inline]
+    pub(super) fn loose(out: &mut Vec<u64>, start: usize) -> Self {
+        out[start] = (out.len() - start - 1) as u64;
+        if out[start] > 0 {
+            return Self(start as u32 + 1);
+        }
+        out.pop();
+        Self::EMPTY
+    }
+}
+
 impl Results {
     pub(super) fn bytes(&self) -> usize {
         8 * self.words.capacity() + 5 * self.starts.capacity()
@@ -51,6 +64,12 @@ impl Results {
                 result => out.extend_from_slice(result),
             }
         }
+    }
+
+    /// Of a target that is not `EMPTY`. A loose one is in `out`.
+    #[inline(always)]
+    pub(super) fn get<'a>(&'a self, target: Target, out: &'a [u64]) -> &'a [u64] {
+        at(std::hint::select_unpredictable(target.is_result(), &self.words[..], out), (target.0 & !RESULT) - 1)
     }
 
     pub(super) fn first_word(&self, target: Target) -> u64 {

@@ -6,14 +6,17 @@
 
 use std::hint::select_unpredictable;
 
-use primed_checker::PREVIEW as BATCH;
+use primed_checker::BATCH;
 
+use super::batch::RowSet;
 use crate::state::{Bits, Packed, Shapes};
 use crate::value::order::mix;
 
 /// A node with the number of its question, or else where a result is.
 #[derive(Clone, Copy, Default, PartialEq, Eq)]
 pub(super) struct Target(pub u32);
+
+pub(super) type Targets = [Target; BATCH];
 
 const QUESTION_BITS: u32 = 9;
 pub(super) const RESULT: u32 = 1 << 31;
@@ -196,52 +199,52 @@ impl Trie {
         self.resting > 0
     }
 
-    /// Looks up many states at once. No step waits for another or branches on what it finds.
+    /// Looks up many rows at once, and returns those that it does not know. The other targets become `EMPTY`.
+    /// No step waits for another or branches on what it finds.
     #[inline(never)]
-    pub fn look_up_all(&mut self, states: &[u64], width: usize, targets: &mut [Target; BATCH], count: usize) {
-        if self.root.is_result() || self.edges.is_empty() {
-            return targets.fill(if self.root.is_result() { self.root } else { Target::NONE });
-        }
+    pub fn look_up_all(&mut self, columns: &[[u64; BATCH]], rows: RowSet, targets: &mut Targets) -> RowSet {
         let (edges, root) = (&self.edges[..], self.root);
-        let (mut probes, last) = ([0u32; BATCH], edges.len() - 1);
-        // A bit for each state that is still on its way.
-        let mut pending;
+        // A miss is looked up again, and counted then.
+        self.hits = self.hits.wrapping_add(rows.size() as u32);
+        targets.fill(Target::EMPTY);
+        if root.is_result() {
+            rows.for_each(|row| targets[row] = root);
+            return RowSet::default();
+        }
+        let Some(last) = edges.len().checked_sub(1) else { return rows };
+        let mut probes = [0u32; BATCH];
+        // A bit for each row that is still on its way.
+        let mut pending = 0;
         let first = self.questions[root.question()];
-        if (first.word as usize) < width {
-            let mut first_step = |state: usize, word: u64| {
-                let edge = edges[home(root, word & first.mask) & last];
-                let has_arrived =
-                    ((edge.from == root) & (edge.bits == word & first.mask)) | (edge.from == Target::NONE);
-                let to = select_unpredictable(has_arrived, edge.to.0, root.0);
-                (targets[state % BATCH], probes[state % BATCH]) = (Target(to), u32::from(!has_arrived));
-                u64::from(to as i32 > 0) << (state % BATCH)
-            };
-            let rows = states.chunks_exact(width).enumerate();
-            pending = match width {
-                1 => states.iter().enumerate().fold(0, |pending, (state, word)| pending | first_step(state, *word)),
-                _ => rows.fold(0, |pending, (state, row)| pending | first_step(state, row[first.word as usize])),
-            };
+        let column = &columns[first.word as usize];
+        let mut first_step = |row: usize| {
+            let edge = edges[home(root, column[row] & first.mask) & last];
+            let differs = (edge.bits ^ column[row] & first.mask) | u64::from(edge.from.0 ^ root.0);
+            let to = select_unpredictable(differs == 0, edge.to.0, root.0);
+            (targets[row], probes[row]) = (Target(to), u32::from(differs != 0));
+            u64::from(to < RESULT)
+        };
+        if rows.0 == u64::MAX {
+            (0..BATCH).rev().for_each(|row| pending = 2 * pending + first_step(row));
         } else {
-            targets.fill(root);
-            pending = u64::MAX >> (BATCH - count);
+            rows.for_each(|row| pending |= first_step(row) << row);
+        }
+        if pending == 0 {
+            return RowSet::default();
         }
         while pending != 0 {
-            let mut round = std::mem::take(&mut pending);
-            while round != 0 {
-                let state = round.trailing_zeros() as usize % BATCH;
-                round &= round - 1;
-                let from = targets[state];
+            for row in RowSet(std::mem::take(&mut pending)) {
+                let from = targets[row];
                 let Bits { word, mask } = self.questions[from.question()];
-                let bits = if (word as usize) < width { states[state * width + word as usize] & mask } else { 0 };
-                let edge = edges[home(from, bits).wrapping_add(probes[state] as usize) & last];
+                let bits = columns[word as usize][row] & mask;
+                let edge = edges[home(from, bits).wrapping_add(probes[row] as usize) & last];
                 let has_arrived = ((edge.from == from) & (edge.bits == bits)) | (edge.from == Target::NONE);
                 let to = select_unpredictable(has_arrived, edge.to.0, from.0);
-                (targets[state], probes[state]) = (Target(to), select_unpredictable(has_arrived, 0, probes[state] + 1));
-                pending |= u64::from(to as i32 > 0) << state;
+                (targets[row], probes[row]) = (Target(to), select_unpredictable(has_arrived, 0, probes[row] + 1));
+                pending |= u64::from(to as i32 > 0) << row;
             }
         }
-        // A miss is looked up again, and counted then.
-        self.hits = self.hits.wrapping_add(count as u32);
+        RowSet::matching(targets, |target| target == Target::NONE)
     }
 
     fn add_edge(&mut self, edge: Edge) {

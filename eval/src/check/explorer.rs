@@ -1,23 +1,21 @@
 //! One worker of a search. It tries the caches first, and has the judge look at whatever seems wrong.
 
 use std::rc::Rc;
-use std::sync::atomic::Ordering;
 use std::sync::{Arc, PoisonError};
 
-use primed_checker::{Position, Successors, Work, Worker};
+use primed_checker::{Position, States, Successors, Work, Worker};
 use rand::SeedableRng;
 use rustc_hash::FxHashMap;
 
 use super::cached::Plans;
 use super::judge::{Judge, Predicates, Ruling};
+use super::keys::Keys;
+use super::premises::Premises;
 use super::system::Common;
-use super::vacuity::premises;
-use crate::cache::Plan;
-use crate::compile::{Code, Context, Detail};
+use crate::compile::Detail;
 use crate::machine::{Machine, Outcome, Res};
 use crate::report::{Report, Verdict};
-use crate::state::{Images, permute};
-use crate::temporal::{Closed, Parts, Steps};
+use crate::temporal::{Parts, Steps};
 use crate::value::Value;
 
 pub(crate) struct Finding {
@@ -32,12 +30,6 @@ impl From<Box<Report>> for Finding {
     }
 }
 
-/// A premise of an invariant that has not been seen to hold.
-enum Watch {
-    Cached(Box<Plan>),
-    Plain(Predicates),
-}
-
 pub(crate) struct Explorer {
     pub m: Machine,
     pub parts: Rc<Parts>,
@@ -46,16 +38,14 @@ pub(crate) struct Explorer {
     /// Bare, and traced.
     judges: [Option<Judge>; 2],
     pub(super) labels: Option<[Predicates; 2]>,
-    watches: Vec<(usize, Watch)>,
-    images: Images,
-    view: Option<Code>,
+    pub(super) premises: Premises,
+    pub(super) keys: Keys,
     pub(super) level: u64,
     /// For a spec that need not do the same thing twice: the steps that the search took from each state.
     pub(super) taken: FxHashMap<Vec<Value>, Vec<Vec<u64>>>,
     /// For a spec that asks for it: the way to each state.
     traces: FxHashMap<Vec<Value>, Value>,
     pub(super) fired: Vec<u64>,
-    key: Vec<u64>,
 }
 
 /// Which successors an expansion is for.
@@ -71,22 +61,10 @@ impl Explorer {
         m.packed.attach(common.layout.clone(), common.permutations.clone());
         m.packed.cache_budget = common.cache_budget;
         let mut plans = parts.steps.as_ref().filter(|_| common.caches).map(|steps| Plans::new(&mut m, &parts, steps));
-        let watch = |premise: super::vacuity::Premise| {
-            let never: Closed = premise.somewhere.negated().into();
-            match &mut plans {
-                Some(plans) => {
-                    Watch::Cached(Box::new(Plan::violation(&mut m, &mut plans.templates, [&never].into_iter())))
-                }
-                None => Watch::Plain(Predicates::new(&mut m, [&never], Detail::Bare)),
-            }
-        };
-        let watches = premises(&parts).into_iter().map(watch).enumerate().collect();
-        let view = m.world.model.view.as_ref().map(|view| view.expr).map(|view| {
-            let view = m.term(view);
-            m.value(&view, Context::new(Detail::Traced))
-        });
+        let premises = Premises::new(&mut m, &parts, common.clone(), plans.as_mut().map(|plans| &mut plans.templates));
+        let keys = Keys::new(&mut m, common.permutations.clone());
         let fired = vec![0; m.world.model.program.definitions.len() + 1];
-        let (judges, images, taken, traces, key) = Default::default();
+        let (judges, taken, traces) = Default::default();
         Self {
             m,
             parts: Rc::new(parts),
@@ -94,14 +72,12 @@ impl Explorer {
             plans,
             judges,
             labels: None,
-            watches,
-            images,
-            view,
+            premises,
+            keys,
             level: 0,
             taken,
             traces,
             fired,
-            key,
         }
     }
 
@@ -152,8 +128,7 @@ impl Explorer {
             out.add(state, labels.unwrap_or_default(), action);
             return Ok(());
         }
-        self.find_key(state)?;
-        out.add(&self.key, labels.unwrap_or(state), action);
+        out.add(self.keys.of(&mut self.m, state)?, labels.unwrap_or(state), action);
         Ok(())
     }
 
@@ -161,32 +136,10 @@ impl Explorer {
         let mut key = Vec::new();
         self.m.packed.pack(values, &mut key).ok()?;
         if self.common.has_keys {
-            self.find_key(&key).ok()?;
-            key.clone_from(&self.key);
+            key = self.keys.of(&mut self.m, &key).ok()?.to_vec();
         }
         key.truncate(key.iter().rposition(|word| *word != 0).map_or(0, |last| last + 1));
         Some(key)
-    }
-
-    fn find_key(&mut self, state: &[u64]) -> Res<()> {
-        let m = &mut self.m;
-        let Some(view) = &self.view else {
-            return self
-                .images
-                .least(&mut m.packed, state, &mut self.key)
-                .map_err(|problem| m.raise_unlocated(*problem));
-        };
-        let values = m.packed.unpack(state);
-        let images = self
-            .common
-            .permutations
-            .iter()
-            .map(|permutation| values.iter().map(|value| permute(value, permutation)).collect());
-        let least: Vec<Value> = images.chain([values.clone()]).min().unwrap_or_default();
-        m.load(&least, None);
-        let view = view.run(m)?;
-        self.key = vec![m.packed.identify(&view).map_err(|problem| m.raise_unlocated(*problem))?];
-        Ok(())
     }
 
     pub(super) fn expand_plainly(
@@ -313,25 +266,6 @@ impl Explorer {
         self.add(state, None, 0, out).map_err(|_| self.fault())
     }
 
-    fn watch_premises(&mut self, state: &[u64]) {
-        let (m, held) = (&mut self.m, &self.common.premises_held);
-        self.watches.retain_mut(|(at, watch)| {
-            let holds = held[*at].load(Ordering::Relaxed)
-                || match watch {
-                    Watch::Cached(plan) => plan.suspects(m),
-                    Watch::Plain(never) => {
-                        let values = m.packed.unpack(state);
-                        m.load(&values, None);
-                        m.quietly(|m| never.first_false(m)) != Some(None)
-                    }
-                };
-            if holds {
-                held[*at].store(true, Ordering::Relaxed);
-            }
-            !holds
-        });
-    }
-
     pub fn hand_in_counts(&mut self) {
         let mut total = self.common.fired.lock().unwrap_or_else(PoisonError::into_inner);
         total.resize(self.fired.len(), 0);
@@ -350,35 +284,32 @@ impl Worker for Explorer {
 
     fn begin(&mut self, position: Position) {
         self.m.packed.sync();
-        if let Some(plans) = &mut self.plans {
-            plans.next.forget();
-            plans.invariants.forget();
-        }
         (self.level, self.m.host.level, self.m.host.counts) = (position.level, position.level, position.counts);
     }
 
-    fn preview(&mut self, states: &[u64], count: usize, work: Work) {
-        if let Some(plans) = &mut self.plans {
-            let plan = if work == Work::Checking { &mut plans.invariants } else { &mut plans.next };
-            plan.preview(&mut self.m, states, count);
+    fn at_once(&mut self, work: Work, states: States, out: &mut Successors) -> bool {
+        // What is printed must come in order, and once.
+        if self.m.world.prints {
+            return false;
         }
-    }
-
-    #[inline]
-    fn expand(&mut self, state: &[u64], out: &mut Successors) -> Result<(), Finding> {
         self.m.host.level = self.level;
-        let is_done = out.tentatively(|out| self.expand_cached(state, Purpose::Search, out).is_some());
-        if is_done { Ok(()) } else { self.expand_plainly(state, Purpose::Search, out) }
+        let result = match work {
+            Work::Check => self.check_cached(states),
+            Work::Expand => self.expand_cached(states, out),
+            Work::Label => self.label_cached(states, out),
+        };
+        result.is_some()
     }
 
-    #[inline]
+    fn expand(&mut self, state: &[u64], out: &mut Successors) -> Result<(), Finding> {
+        self.expand_cached(States::one(state), out).map_or_else(|| self.expand_plainly(state, Purpose::Search, out), Ok)
+    }
+
     fn check(&mut self, state: &[u64]) -> Result<(), Finding> {
-        self.m.packed.set_current(state);
-        if !self.watches.is_empty() {
-            self.watch_premises(state);
-        }
-        let is_fine = match &mut self.plans {
-            Some(plans) => !plans.suspects_state(&mut self.m, self.level),
+        self.m.host.level = self.level;
+        self.premises.watch_plainly(&mut self.m, state);
+        let is_fine = match self.plans {
+            Some(_) => self.check_cached(States::one(state)).is_some(),
             None => self.parts.invariants.is_empty() && self.parts.initially.is_empty(),
         };
         if is_fine {
@@ -393,6 +324,6 @@ impl Worker for Explorer {
     }
 
     fn label(&mut self, state: &[u64], out: &mut Successors) -> Result<(), Finding> {
-        self.label_state(state, out)
+        self.label_cached(States::one(state), out).map_or_else(|| self.label_plainly(state, out), Ok)
     }
 }

@@ -1,84 +1,15 @@
-//! Labels the finished state graph, looks for a behaviour that breaks a property, and confirms and explains it.
+//! Looks in the labelled graph for a behaviour that breaks a property, and confirms and explains it.
 
-use primed_checker::{Search, Stop, Successors};
+use primed_checker::{Search, Stop};
 use primed_liveness::{Formula, Lasso, Stopped, find_behavior, first_that_cannot_reach, holds_on};
 use primed_text::Diagnostic;
 
-use super::explorer::{Explorer, Finding, Purpose};
-use super::judge::Predicates;
 use super::system::Model;
 use super::{Halted, Run};
-use crate::cache::Plan;
-use crate::compile::Detail;
-use crate::machine::Res;
 use crate::report::{Ending, Report, Verdict, codes};
 use crate::temporal::{Fairness, Liveness};
-use crate::value::Value;
 
 const MOST_CONDITIONS_SHOWN: usize = 12;
-
-impl Explorer {
-    /// The labels of a state, or of a step, as bits.
-    fn labels_of(&mut self, state: &[u64], next: Option<&[u64]>, bits: &mut Vec<u64>) -> Res<()> {
-        let (m, parts) = (&mut self.m, &self.parts);
-        let kind = usize::from(next.is_some());
-        let all = [&parts.state_labels, &parts.step_labels];
-        bits.clear();
-        bits.resize(all[kind].len().div_ceil(64), 0);
-        if let Some(plans) = &mut self.plans {
-            let plan = &mut plans
-                .labels
-                .get_or_insert_with(|| all.map(|labels| Plan::truths(m, &mut plans.templates, labels)))[kind];
-            m.packed.set_current(state);
-            m.packed.set_next(next.unwrap_or(state));
-            if plan.run(m).is_ok() {
-                m.packed.out.iter().for_each(|label| bits[*label as usize / 64] |= 1 << (label % 64));
-                return Ok(());
-            }
-        }
-        let (state, next) = (m.packed.unpack(state), next.map(|next| m.packed.unpack(next)));
-        let truths = self.truths(&state, next.as_deref())?;
-        truths.iter().enumerate().for_each(|(label, truth)| bits[label / 64] |= u64::from(*truth) << (label % 64));
-        Ok(())
-    }
-
-    fn truths(&mut self, state: &[Value], next: Option<&[Value]>) -> Res<Vec<bool>> {
-        let (m, parts) = (&mut self.m, &self.parts);
-        let compile =
-            || [&parts.state_labels, &parts.step_labels].map(|labels| Predicates::new(m, labels, Detail::Traced));
-        let predicates = &self.labels.get_or_insert_with(compile)[usize::from(next.is_some())];
-        m.load(state, next);
-        predicates.truths(m)
-    }
-
-    pub(super) fn label_state(&mut self, state: &[u64], out: &mut Successors) -> Result<(), Finding> {
-        let mut steps = Successors::default();
-        self.m.host.level = self.level;
-        let is_done = steps.tentatively(|steps| self.expand_cached(state, Purpose::Graph, steps).is_some());
-        if self.m.world.is_sequential {
-            let taken = self.taken.get(&self.m.packed.unpack(state));
-            taken.into_iter().flatten().for_each(|successor| steps.add(&[], successor, 0));
-        } else if !is_done {
-            self.expand_plainly(state, Purpose::Graph, &mut steps)?;
-        }
-        let trimmed = |state: &[u64]| state.iter().rposition(|word| *word != 0).map_or(0, |last| last + 1);
-        let mut targets: Vec<&[u64]> = Vec::with_capacity(steps.len() + 1);
-        let mut seen = rustc_hash::FxHashSet::default();
-        let all = [state].into_iter().chain(steps.iter().map(|(_, successor, _)| successor));
-        targets.extend(all.map(|target| &target[..trimmed(target)]).filter(|target| seen.insert(*target)));
-        let mut bits = Vec::new();
-        for (next, at) in [None].into_iter().chain(targets.into_iter().map(Some)).zip(0..) {
-            self.m.host.level = self.level;
-            let added = self.labels_of(state, next, &mut bits).and_then(|()| {
-                // The first two are the state itself and its stuttering step.
-                self.m.host.level += u64::from(at > 1);
-                self.add(next.unwrap_or(state), Some(&bits), 0, out)
-            });
-            added.map_err(|_| Finding { successor: next.map(<[u64]>::to_vec), ..self.fault() })?;
-        }
-        Ok(())
-    }
-}
 
 impl From<Stopped> for Halted {
     fn from(stopped: Stopped) -> Self {

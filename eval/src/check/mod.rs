@@ -2,10 +2,14 @@
 
 mod cached;
 mod cluster;
+mod conditions;
 mod explorer;
 mod initial;
 pub(crate) mod judge;
+mod keys;
+mod labels;
 mod liveness;
+mod premises;
 mod routes;
 mod stops;
 mod system;

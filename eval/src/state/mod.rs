@@ -125,7 +125,7 @@ impl Packed {
     }
 
     #[inline]
-    fn offset(&self, block: Block) -> usize {
+    pub fn offset(&self, block: Block) -> usize {
         block as usize * self.capacity
     }
 
@@ -138,26 +138,6 @@ impl Packed {
         }
         for (at, word) in self.words[..width].iter_mut().enumerate() {
             *word = state.get(at).copied().unwrap_or(0);
-        }
-    }
-
-    #[inline]
-    pub fn current(&self) -> &[u64] {
-        &self.words[..self.width()]
-    }
-
-    /// For a state that is as wide as the one in the block.
-    #[inline(always)]
-    pub fn overwrite_current(&mut self, state: &[u64]) {
-        self.words[..state.len()].copy_from_slice(state);
-    }
-
-    /// For a state that is as wide as the layout was when the current block was set.
-    #[inline(always)]
-    pub fn overwrite_next(&mut self, state: &[u64]) {
-        for (at, word) in state.iter().enumerate() {
-            self.words[self.capacity + at] = *word;
-            self.words[2 * self.capacity + at] = word ^ self.words[at];
         }
     }
 
