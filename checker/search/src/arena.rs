@@ -21,7 +21,7 @@ impl Rows {
         (0..self.len).map(|at| self.get(at))
     }
 
-    #[inline]
+    #[inline(always)]
     pub fn push(&mut self, row: &[u64]) {
         if row.len() > self.width {
             self.widen(row.len());
@@ -86,17 +86,22 @@ impl Arena {
         self.chunks.get(at / CHUNK).and_then(|rows| rows.words.get(at % CHUNK * rows.width))
     }
 
-    #[inline]
+    #[inline(always)]
     pub fn push(&mut self, row: &[u64]) {
         if self.len.is_multiple_of(CHUNK) {
-            if let Some(full) = self.chunks.last_mut() {
-                full.words.shrink_to_fit();
-            }
-            self.full_bytes = self.bytes();
-            let words = Vec::with_capacity(if self.len == 0 { 0 } else { CHUNK * row.len() });
-            self.chunks.push(Rows { width: row.len(), len: 0, words });
+            self.start_chunk(row.len());
         }
         self.chunks[self.len / CHUNK].push(row);
         self.len += 1;
+    }
+
+    #[cold]
+    fn start_chunk(&mut self, width: usize) {
+        if let Some(full) = self.chunks.last_mut() {
+            full.words.shrink_to_fit();
+        }
+        self.full_bytes = self.bytes();
+        let words = Vec::with_capacity(if self.len == 0 { 0 } else { CHUNK * width });
+        self.chunks.push(Rows { width, len: 0, words });
     }
 }

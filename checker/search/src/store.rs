@@ -5,6 +5,7 @@
 
 use std::collections::VecDeque;
 use std::io::Result;
+use std::ops::Range;
 use std::path::PathBuf;
 
 use crate::arena::{Arena, CHUNK, Rows};
@@ -107,12 +108,13 @@ impl Store {
         self.levels.partition_point(|first| *first <= state)
     }
 
-    pub fn number_of(&self, hash: u64, key: &[u64]) -> Option<u32> {
-        self.table.find(&self.keys, hash, key).ok()
+    pub fn number_of(&mut self, hash: u64, key: &[u64]) -> Option<u32> {
+        self.table.index().find(&self.keys, hash, key).ok()
     }
 
-    pub fn touch(&self, hashes: impl Iterator<Item = u64>) {
-        self.table.touch(hashes);
+    pub fn touch(&mut self, hashes: impl Iterator<Item = u64>) {
+        let index = self.table.index();
+        hashes.for_each(|hash| index.touch(hash));
     }
 
     /// Adds the successors of a run that starts at `first`, or initial states. `generated` came before them.
@@ -125,7 +127,7 @@ impl Store {
         most: u64,
     ) -> Result<Option<u64>> {
         let all = &successors.candidates;
-        self.table.touch(all.iter().take(AHEAD).map(|candidate| candidate.hash));
+        self.touch(all.iter().take(AHEAD).map(|candidate| candidate.hash));
         for (batch, start) in all.chunks(BATCH).zip((0..).step_by(BATCH)) {
             if self.has_waiting() && self.len + self.keys.len() as u64 >= most {
                 self.settle()?;
@@ -133,21 +135,13 @@ impl Store {
             if self.keys.len() + BATCH > self.table.capacity() || self.bytes() > self.budget {
                 self.make_room()?;
             }
-            for (candidate, at) in batch.iter().zip(start..) {
-                if let Some(coming) = all.get(at + AHEAD) {
-                    self.table.touch([coming.hash].into_iter());
-                    self.table.touch_state(&self.keys, all[at + AHEAD / 4].hash);
-                }
-                let key = successors.key(candidate);
-                let Err(bucket) = self.table.find(&self.keys, candidate.hash, key) else { continue };
+            let mut are_new = self.insert(successors, start..start + batch.len(), most.saturating_sub(self.len));
+            while are_new != 0 {
+                let candidate = &batch[are_new.trailing_zeros() as usize];
+                are_new &= are_new - 1;
                 if self.len >= most {
                     return Ok(Some(candidate.generated));
                 }
-                if self.filter.as_mut().is_some_and(|filter| !filter.is_new(candidate.hash)) {
-                    continue;
-                }
-                self.table.put(bucket, candidate.hash, self.keys.len() as u32);
-                self.keys.push(key);
                 if self.storage.has_keys {
                     self.states.push(successors.extra(candidate));
                 }
@@ -163,6 +157,31 @@ impl Store {
         Ok(None)
     }
 
+    /// Gives a bit for each of these candidates that is new. It stops at the first for which there is no room.
+    #[inline(never)]
+    fn insert(&mut self, successors: &Successors, batch: Range<usize>, mut room: u64) -> u64 {
+        let (mut index, all, mut are_new) = (self.table.index(), &successors.candidates[..], 0);
+        // A state that waits may turn out to be known, so it takes no room yet.
+        let taken = u64::from(self.spilled.is_none());
+        for (candidate, at) in all[batch.clone()].iter().zip(batch) {
+            if let Some(coming) = all.get(at..).and_then(<[_]>::first_chunk::<{ AHEAD + 1 }>) {
+                index.touch(coming[AHEAD].hash);
+                index.touch_state(&self.keys, coming[AHEAD / 2].hash);
+            }
+            let key = successors.key(candidate);
+            let Err(bucket) = index.find(&self.keys, candidate.hash, key) else { continue };
+            if room == 0 {
+                return are_new | 1 << (at % BATCH);
+            }
+            if self.filter.as_mut().is_none_or(|filter| filter.is_new(candidate.hash)) {
+                index.put(bucket, candidate.hash, self.keys.len() as u32);
+                self.keys.push(key);
+                (are_new, room) = (are_new | 1 << (at % BATCH), room - taken);
+            }
+        }
+        are_new
+    }
+
     fn wait(&mut self, origin: Origin) {
         if self.waiting.last().is_none_or(|chunk| chunk.len() == CHUNK) {
             self.waiting.push(Vec::with_capacity(CHUNK));
@@ -170,7 +189,7 @@ impl Store {
         self.waiting.last_mut().into_iter().for_each(|chunk| chunk.push(origin));
     }
 
-    #[inline]
+    #[inline(always)]
     fn confirm(&mut self, origin: Origin) {
         if self.levels.last().is_none_or(|last| origin.parent != INITIAL && origin.parent >= *last) {
             self.levels.push(self.len);
@@ -237,9 +256,10 @@ impl Store {
             for first in (0..rows.len).step_by(BATCH) {
                 hashes.clear();
                 hashes.extend((first..rows.len.min(first + BATCH)).map(|at| hash(rows.get(at))));
-                self.table.touch(hashes.iter().copied());
+                let index = self.table.index();
+                hashes.iter().for_each(|hash| index.touch(*hash));
                 for (hash, at) in hashes.iter().zip(first..) {
-                    if let Ok(number) = self.table.find(&self.keys, *hash, rows.get(at)) {
+                    if let Ok(number) = index.find(&self.keys, *hash, rows.get(at)) {
                         is_known[number as usize] = true;
                     }
                 }

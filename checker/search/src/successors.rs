@@ -8,8 +8,7 @@ use crate::States;
 #[derive(Clone, Copy, Default)]
 pub struct Step {
     /// Its state's place in the batch.
-    pub parent: u16,
-    pub is_kept: bool,
+    pub parent: u32,
     pub action: u32,
     /// Within the batch, up to and including this one.
     pub generated: u64,
@@ -57,69 +56,85 @@ pub(crate) fn hash(key: &[u64]) -> u64 {
 #[derive(Default)]
 pub(crate) struct Recent {
     width: usize,
-    /// A free row is all zero, so that key is never dropped.
+    /// A free row holds a key that belongs in another.
     rows: Vec<u64>,
 }
 
 impl Recent {
     const BITS: u32 = 14;
-    const WIDEST: usize = 8;
+    const WIDEST: usize = 6;
 
-    /// Notes the key if it is kept, and says whether it is kept and was not there.
-    #[inline(always)]
-    fn is_new(&mut self, hash: u64, key: &[u64], is_kept: bool) -> bool {
-        let at = select_unpredictable(is_kept, (hash >> (64 - Self::BITS)) as usize, 1 << Self::BITS);
-        let (mut differences, mut ones) = (0, 0);
-        for (known, word) in self.rows[at * key.len()..][..key.len()].iter_mut().zip(key) {
-            differences |= std::mem::replace(known, *word) ^ word;
-            ones |= word;
+    /// Notes up to 64 keys if they are kept, and gives a bit for each of those that was not there.
+    #[inline(never)]
+    fn note<const WIDTH: usize>(&mut self, keys: &[u64], kept: &[bool]) -> u64 {
+        const FACTOR: u64 = 0x9e37_79b9_7f4a_7c15;
+        let rows = &mut self.rows.as_chunks_mut::<WIDTH>().0[..=1 << Self::BITS];
+        let mut are_new = 0u64;
+        for (key, is_kept) in keys.as_chunks::<WIDTH>().0.iter().zip(kept) {
+            let hash = key.iter().fold(0u64, |sum, word| (sum.rotate_left(29) ^ word).wrapping_mul(FACTOR));
+            let at = select_unpredictable(*is_kept, (hash >> (64 - Self::BITS)) as usize, 1 << Self::BITS);
+            let known = std::mem::replace(&mut rows[at], *key);
+            let differences = known.iter().zip(key).fold(0, |all, (known, word)| all | known ^ word);
+            are_new = 2 * are_new + u64::from(is_kept & (differences != 0));
         }
-        is_kept & ((differences != 0) | (ones == 0))
+        are_new.reverse_bits() >> (64 - kept.len())
+    }
+
+    fn new_ones(&mut self, keys: States, kept: &[bool]) -> u64 {
+        match keys.width {
+            1 if self.width == 1 => self.note::<1>(keys.words, kept),
+            2 if self.width == 2 => self.note::<2>(keys.words, kept),
+            3 if self.width == 3 => self.note::<3>(keys.words, kept),
+            4 if self.width == 4 => self.note::<4>(keys.words, kept),
+            5 if self.width == 5 => self.note::<5>(keys.words, kept),
+            6 if self.width == 6 => self.note::<6>(keys.words, kept),
+            _ => kept.iter().rev().fold(0, |all, is_kept| 2 * all + u64::from(*is_kept)),
+        }
+    }
+
+    fn new(width: usize) -> Self {
+        // The last row takes the keys that are not kept.
+        let mut rows = vec![0; width * ((1 << Self::BITS) + 1)];
+        // The key of zeros belongs in the first row, and this one does not.
+        rows[width - 1] = 1;
+        Self { width, rows }
     }
 }
 
 impl Successors {
     /// Adds the steps that are kept, under their keys. `states` is for keys that only stand for them.
     /// Most repeated states are repeated soon, and are cheaper to drop here than to look up in the store.
-    pub fn add_steps(&mut self, steps: &[Step], keys: States, states: Option<States>) {
-        // The last row takes the keys that are not kept.
-        if keys.width <= Recent::WIDEST && keys.width != self.recent.width && steps.len() >= 64 {
-            self.recent = Recent { width: keys.width, rows: vec![0; keys.width * ((1 << Recent::BITS) + 1)] };
+    #[inline]
+    pub fn add_steps(&mut self, kept: &[bool], keys: States, states: Option<States>, step: impl Fn(usize) -> Step) {
+        if keys.width != self.recent.width && (1..=Recent::WIDEST).contains(&keys.width) && kept.len() >= 64 {
+            self.recent = Recent::new(keys.width);
         }
         match (keys.width, states) {
-            (1, None) => self.add_new(steps, States { width: 1, ..keys }, None),
-            (2, None) => self.add_new(steps, States { width: 2, ..keys }, None),
-            (3, None) => self.add_new(steps, States { width: 3, ..keys }, None),
-            (4, None) => self.add_new(steps, States { width: 4, ..keys }, None),
-            _ => self.add_new(steps, keys, states),
+            (1, None) => self.add_new(kept, States { width: 1, ..keys }, None, step),
+            (2, None) => self.add_new(kept, States { width: 2, ..keys }, None, step),
+            (3, None) => self.add_new(kept, States { width: 3, ..keys }, None, step),
+            _ => self.add_new(kept, keys, states, step),
         }
     }
 
     #[inline(always)]
-    fn add_new(&mut self, steps: &[Step], keys: States, states: Option<States>) {
-        let has_recent = keys.width == self.recent.width;
-        for (steps, first) in steps.chunks(64).zip((0..).step_by(64)) {
-            let (mut hashes, mut are_new) = ([0; 64], 0u64);
-            for ((step, known), at) in steps.iter().zip(&mut hashes).zip(0..) {
-                let key = keys.get(first + at);
-                *known = hash(key);
-                let is_new = if has_recent { self.recent.is_new(*known, key, step.is_kept) } else { step.is_kept };
-                are_new |= u64::from(is_new) << at;
-            }
+    fn add_new(&mut self, kept: &[bool], keys: States, states: Option<States>, step: impl Fn(usize) -> Step) {
+        for (kept, first) in kept.chunks(64).zip((0..).step_by(64)) {
+            let mut are_new = self.recent.new_ones(States { words: &keys.words[first * keys.width..], ..keys }, kept);
             while are_new != 0 {
-                let at = are_new.trailing_zeros() as usize;
+                let at = first + are_new.trailing_zeros() as usize;
                 are_new &= are_new - 1;
-                let (step, extra) = (steps[at], states.map_or(&[][..], |states| states.get(first + at)));
+                let (step, key, extra) = (step(at), keys.get(at), states.map_or(&[][..], |states| states.get(at)));
                 self.candidates.push(Candidate {
-                    hash: hashes[at],
+                    hash: hash(key),
                     generated: self.generated.saturating_add(step.generated),
-                    parent: self.parent + u32::from(step.parent),
+                    parent: self.parent + step.parent,
                     action: step.action,
                     start: self.words.len() as u32,
-                    key_length: keys.width as u16,
+                    key_length: key.len() as u16,
                     extra_length: extra.len() as u16,
                 });
-                self.words.extend_from_slice(keys.get(first + at));
+                self.words.extend_from_slice(key);
                 self.words.extend_from_slice(extra);
             }
         }
@@ -196,5 +211,20 @@ impl Successors {
     #[inline]
     pub(crate) fn extra(&self, candidate: &Candidate) -> &[u64] {
         &self.words[candidate.start as usize + usize::from(candidate.key_length)..][..candidate.extra_length.into()]
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn no_key_is_recent_at_first() {
+        for (width, last) in (1..=Recent::WIDEST).flat_map(|width| [(width, 0), (width, 1)]) {
+            let (mut recent, mut key) = (Recent::new(width), vec![0; width]);
+            key[width - 1] = last;
+            let keys = States { words: &key.repeat(3), width, count: 3 };
+            assert_eq!(recent.new_ones(keys, &[false, true, true]), 0b010);
+        }
     }
 }

@@ -1,8 +1,9 @@
 //! The index from a state to its number in an arena: about seven bytes a state, and one cache line a look-up.
 
 use memmap2::MmapMut;
+use wide::u8x16;
 
-use crate::arena::{Arena, same};
+use crate::arena::{Arena, CHUNK, same};
 use crate::successors::hash;
 
 const SLOTS: usize = 12;
@@ -16,22 +17,20 @@ pub(crate) const AHEAD: usize = 16;
 #[derive(Clone, Copy, Default, bytemuck::Pod, bytemuck::Zeroable)]
 #[repr(C, align(64))]
 struct Bucket {
-    tags: u128,
+    tags: [u8; 16],
     numbers: [u32; SLOTS],
 }
 
 impl Bucket {
     #[inline]
     fn len(&self) -> usize {
-        (self.tags >> 120) as usize
+        self.tags[15].into()
     }
 
-    /// The top bit of at least each byte that equals the tag.
+    /// A bit for each slot that has the tag.
     #[inline]
-    fn matches(&self, tag: u8) -> u128 {
-        const ONES: u128 = (u128::MAX / 255) >> 32;
-        let differences = self.tags ^ (ONES * u128::from(tag));
-        differences.wrapping_sub(ONES) & !differences & (ONES << 7)
+    fn matches(&self, tag: u8) -> u32 {
+        u8x16::from_array(self.tags).simd_eq(u8x16::splat(tag)).to_bitmask() % (1 << SLOTS)
     }
 }
 
@@ -122,22 +121,58 @@ impl Table {
         states.div_ceil(FULLEST) * size_of::<Bucket>()
     }
 
-    #[inline]
-    fn home(&self, hash: u64) -> usize {
-        ((u128::from(hash) * self.buckets.len() as u128) >> 64) as usize
+    #[inline(always)]
+    pub fn index(&mut self) -> Index<'_> {
+        Index(&mut self.buckets)
     }
 
-    /// Starts to fetch the buckets of these states from memory.
-    #[inline]
-    pub fn touch(&self, hashes: impl Iterator<Item = u64>) {
-        hashes.for_each(|hash| prefetch(&self.buckets[self.home(hash)].tags));
+    /// The old table goes first, since the arena has all that it had.
+    pub fn rebuild(&mut self, arena: &Arena, capacity: usize) {
+        *self = Self::default();
+        self.buckets = Buckets::new(capacity.div_ceil(FULLEST));
+        let (mut index, mut ahead) = (self.index(), [0; AHEAD]);
+        let mut step = |number: usize, coming: u64| {
+            index.touch(coming);
+            let hash = std::mem::replace(&mut ahead[number % AHEAD], coming);
+            if let Some(number) = number.checked_sub(AHEAD) {
+                index.put(index.with_room(hash), hash, number as u32);
+            }
+        };
+        for (rows, first) in arena.chunks.iter().zip((0..).step_by(CHUNK)) {
+            match rows.width {
+                1 => rows.words.iter().zip(first..).for_each(|(word, number)| step(number, hash(&[*word]))),
+                _ => rows.iter().zip(first..).for_each(|(row, number)| step(number, hash(row))),
+            }
+        }
+        (arena.len()..arena.len() + AHEAD).for_each(|number| step(number, 0));
+    }
+}
+
+/// A table that is in use.
+pub(crate) struct Index<'a>(&'a mut [Bucket]);
+
+impl Index<'_> {
+    #[inline(always)]
+    fn home(&self, hash: u64) -> usize {
+        ((u128::from(hash) * self.0.len() as u128) >> 64) as usize
+    }
+
+    #[inline(always)]
+    fn after(&self, bucket: usize) -> usize {
+        if bucket + 1 == self.0.len() { 0 } else { bucket + 1 }
+    }
+
+    /// Starts to fetch the bucket of a state from memory.
+    #[inline(always)]
+    pub fn touch(&self, hash: u64) {
+        prefetch(&self.0[self.home(hash)].tags);
     }
 
     /// Starts to fetch the state that a bucket seems to have.
     #[inline(always)]
     pub fn touch_state(&self, arena: &Arena, hash: u64) {
-        let bucket = &self.buckets[self.home(hash)];
-        let slot = bucket.matches(tag(hash)).trailing_zeros() as usize / 8;
+        let bucket = &self.0[self.home(hash)];
+        let slot = (bucket.matches(tag(hash)) | 1 << SLOTS).trailing_zeros() as usize;
         let number = std::hint::select_unpredictable(slot < SLOTS, bucket.numbers[slot.min(SLOTS - 1)], 0);
         arena.first_word(number as usize).into_iter().for_each(prefetch);
     }
@@ -147,10 +182,10 @@ impl Table {
     pub fn find(&self, arena: &Arena, hash: u64, key: &[u64]) -> Result<u32, usize> {
         let mut at = self.home(hash);
         loop {
-            let bucket = &self.buckets[at];
+            let bucket = &self.0[at];
             let mut matches = bucket.matches(tag(hash));
             while matches != 0 {
-                let number = bucket.numbers[matches.trailing_zeros() as usize / 8];
+                let number = bucket.numbers[matches.trailing_zeros() as usize];
                 if same(arena.get(number as usize), key) {
                     return Ok(number);
                 }
@@ -159,35 +194,25 @@ impl Table {
             if bucket.len() < SLOTS {
                 return Err(at);
             }
-            at = if at + 1 == self.buckets.len() { 0 } else { at + 1 };
+            at = self.after(at);
         }
     }
 
-    #[inline]
+    #[inline(always)]
+    fn with_room(&self, hash: u64) -> usize {
+        let mut at = self.home(hash);
+        while self.0[at].len() >= SLOTS {
+            at = self.after(at);
+        }
+        at
+    }
+
+    #[inline(always)]
     pub fn put(&mut self, bucket: usize, hash: u64, number: u32) {
-        let bucket = &mut self.buckets[bucket];
+        let bucket = &mut self.0[bucket];
         let slot = bucket.len();
-        bucket.numbers[slot] = number;
-        bucket.tags += 1 << 120 | u128::from(tag(hash)) << (8 * slot);
-    }
-
-    /// The old table goes first, since the arena has all that it had.
-    pub fn rebuild(&mut self, arena: &Arena, capacity: usize) {
-        *self = Self::default();
-        self.buckets = Buckets::new(capacity.div_ceil(FULLEST));
-        let mut ahead = [0; AHEAD];
-        let mut hashes = arena.chunks.iter().flat_map(|rows| rows.iter()).map(hash);
-        for step in 0..arena.len() + AHEAD {
-            let coming = hashes.next().unwrap_or(0);
-            self.touch([coming].into_iter());
-            let hash = std::mem::replace(&mut ahead[step % AHEAD], coming);
-            let Some(number) = step.checked_sub(AHEAD) else { continue };
-            let mut at = self.home(hash);
-            while self.buckets[at].len() == SLOTS {
-                at = (at + 1) % self.buckets.len();
-            }
-            self.put(at, hash, number as u32);
-        }
+        (bucket.numbers[slot], bucket.tags[slot]) = (number, tag(hash));
+        bucket.tags[15] += 1;
     }
 }
 

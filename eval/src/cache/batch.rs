@@ -2,12 +2,13 @@
 //! no look-up waits for another. Each row is asked exactly what it would be asked alone.
 
 use primed_checker::{BATCH, States};
+use wide::i32x4;
 
 use super::plan::{Node, Plan};
 use super::template::Until;
 use super::trie::{Target, Targets};
 use crate::machine::{Machine, Res};
-use crate::state::{Block, Packed, Shapes};
+use crate::state::{Block, Packed};
 
 /// Some rows of a batch.
 #[derive(Clone, Copy, Default, PartialEq, Eq)]
@@ -18,15 +19,16 @@ impl RowSet {
         Self(u64::MAX.unbounded_shr((BATCH - count) as u32))
     }
 
+    /// Those for whose target the test gives a negative number.
     #[inline(always)]
-    pub(super) fn matching(targets: &Targets, is_wanted: impl Fn(Target) -> bool) -> Self {
-        if !targets.iter().fold(false, |has, target| has | is_wanted(*target)) {
-            return Self::default();
-        }
-        // The product gathers the low bits of eight bytes in its top byte.
-        let flags = targets.map(|target| u8::from(is_wanted(target)));
-        let eight = |flags: &[u8; 8]| u64::from_le_bytes(*flags).wrapping_mul(0x0102_0408_1020_4080) >> 56;
-        Self(flags.as_chunks().0.iter().rev().fold(0, |rows, flags| rows << 8 | eight(flags)))
+    pub(super) fn matching(targets: &Targets, test: impl Fn(i32x4) -> i32x4) -> Self {
+        let four = |targets: &[Target; 4]| u64::from(test(bytemuck::cast(*targets)).to_bitmask());
+        Self(targets.as_chunks().0.iter().rev().fold(0, |rows, targets| rows << 4 | four(targets)))
+    }
+
+    #[inline(always)]
+    pub(super) fn not_empty(targets: &Targets) -> Self {
+        Self(!Self::matching(targets, |four| four.simd_eq(i32x4::splat(Target::EMPTY.0 as i32))).0)
     }
 
     pub fn is_empty(self) -> bool {
@@ -41,7 +43,7 @@ impl RowSet {
         Self(self.0 & !other.0)
     }
 
-    fn insert(&mut self, row: usize) {
+    pub(super) fn insert(&mut self, row: usize) {
         self.0 |= 1 << row;
     }
 
@@ -50,7 +52,7 @@ impl RowSet {
     }
 
     /// Too few to gain from being looked up together.
-    fn is_few(self) -> bool {
+    pub(super) fn is_few(self) -> bool {
         self.size() < 4
     }
 }
@@ -122,7 +124,7 @@ impl Batch {
 
     /// Readies the machine to run a plan on one row.
     #[inline]
-    fn enter(&self, packed: &mut Packed, row: usize) {
+    pub(super) fn enter(&self, packed: &mut Packed, row: usize) {
         packed.reads.clear();
         let blocks = [Block::Cur, Block::Next, Block::Diff];
         for block in &blocks[..if self.has_steps { 3 } else { 1 }] {
@@ -147,11 +149,10 @@ impl Batch {
 }
 
 impl Plan {
-    /// What its own cache knows. The other rows are `EMPTY`.
+    /// Sets the targets that its own cache knows, and returns the other rows.
     #[inline]
-    fn ask(&mut self, m: &mut Machine, batch: &Batch, rows: RowSet, targets: &mut Targets) -> RowSet {
+    pub(super) fn ask(&mut self, m: &mut Machine, batch: &Batch, rows: RowSet, targets: &mut Targets) -> RowSet {
         if rows.is_few() || self.trie.is_resting() || !self.trie.is_on(&mut m.packed) {
-            targets.fill(Target::EMPTY);
             return rows;
         }
         self.trie.look_up_all(batch.columns(), rows, targets)
@@ -164,11 +165,11 @@ impl Plan {
         }
         let mut targets = [Target::EMPTY; BATCH];
         let unknown = self.ask(m, batch, rows, &mut targets);
-        let known = RowSet::matching(&targets, |target| target != Target::EMPTY).without(unknown);
+        let known = RowSet::not_empty(&targets).without(unknown);
         Ok(known.with(batch.filter(m, unknown, |m| self.append_apart(m))?))
     }
 
-    fn found_below(&mut self, m: &mut Machine, batch: &Batch, rows: RowSet) -> Res<RowSet> {
+    pub(super) fn found_below(&mut self, m: &mut Machine, batch: &Batch, rows: RowSet) -> Res<RowSet> {
         let mut found = RowSet::default();
         match &mut self.node {
             Node::List(parts, Until::Found) => {
@@ -198,7 +199,7 @@ impl Plan {
     }
 
     /// For the plan that chooses a branch: its number and its weight, for each row.
-    fn choices(
+    pub(super) fn choices(
         &mut self,
         m: &mut Machine,
         batch: &Batch,
@@ -208,8 +209,8 @@ impl Plan {
         let mut targets = [Target::EMPTY; BATCH];
         let unknown = self.ask(m, batch, rows, &mut targets);
         for row in rows.without(unknown) {
-            let choice = m.packed.results.get(targets[row], &[]);
-            take(row, [choice[0], choice[1]]);
+            let choice = m.packed.results.from(targets[row], &[]);
+            take(row, [choice[1], choice[2]]);
         }
         for row in unknown {
             batch.enter(&mut m.packed, row);
@@ -222,110 +223,7 @@ impl Plan {
     }
 
     #[inline(never)]
-    fn append_apart(&mut self, m: &mut Machine) -> Res<()> {
+    pub(super) fn append_apart(&mut self, m: &mut Machine) -> Res<()> {
         self.append::<false>(m)
-    }
-}
-
-/// The output of a plan for each row of a batch. What no cache had is in the machine's own output.
-#[derive(Default)]
-pub(crate) struct Outputs {
-    /// Of the parts that are asked directly, because the groups around them are resting.
-    parts: Vec<Targets>,
-    part_count: usize,
-}
-
-impl Outputs {
-    /// `None` if the plan fails, or if the caches were emptied on the way.
-    pub fn gather(&mut self, m: &mut Machine, plan: &mut Plan, batch: &Batch, rows: RowSet) -> Option<()> {
-        let changes = m.packed.changes.len();
-        m.packed.out.clear();
-        self.part_count = 0;
-        self.visit(m, plan, batch, rows).ok()?;
-        (rows.is_few() || !m.packed.changes[changes..].contains(&Shapes::MAX)).then_some(())
-    }
-
-    fn next_part(&mut self) -> &mut Targets {
-        if self.part_count == self.parts.len() {
-            self.parts.push([Target::EMPTY; BATCH]);
-        }
-        self.part_count += 1;
-        &mut self.parts[self.part_count - 1]
-    }
-
-    fn visit(&mut self, m: &mut Machine, plan: &mut Plan, batch: &Batch, mut rows: RowSet) -> Res<()> {
-        let can_split = matches!(plan.node, Node::List(_, Until::End) | Node::Switch(..) | Node::Signal { .. });
-        if can_split && !rows.is_few() && plan.trie.rests_for(rows.size()) {
-            rows = crate::deep(|| self.visit_below(m, plan, batch, rows))?;
-            if rows.is_empty() {
-                return Ok(());
-            }
-        }
-        let targets = self.next_part();
-        for row in plan.ask(m, batch, rows, targets) {
-            batch.enter(&mut m.packed, row);
-            let start = m.packed.out.len();
-            m.packed.out.push(0);
-            plan.append_apart(m)?;
-            targets[row] = Target::loose(&mut m.packed.out, start);
-        }
-        if RowSet::matching(targets, |target| target != Target::EMPTY).is_empty() {
-            self.part_count -= 1;
-        }
-        Ok(())
-    }
-
-    /// Returns the rows that it leaves to be run alone.
-    fn visit_below(&mut self, m: &mut Machine, plan: &mut Plan, batch: &Batch, rows: RowSet) -> Res<RowSet> {
-        let mut left = RowSet::default();
-        match &mut plan.node {
-            Node::List(parts, _) => parts.iter_mut().try_for_each(|part| self.visit(m, part, batch, rows))?,
-            Node::Switch(choose, branches) => {
-                let mut taking = vec![RowSet::default(); branches.len()];
-                choose.choices(m, batch, rows, |row, [branch, weight]| match taking.get_mut(branch as usize) {
-                    Some(_) if weight > 1 => left.insert(row),
-                    Some(rows) => rows.insert(row),
-                    None => {}
-                })?;
-                for (branch, rows) in branches.iter_mut().zip(taking).filter(|(_, rows)| !rows.is_empty()) {
-                    self.visit(m, branch, batch, rows)?;
-                }
-            }
-            &mut Node::Signal { word, .. } => {
-                let found = plan.found_below(m, batch, rows)?;
-                let start = m.packed.out.len();
-                m.packed.out.extend([0, word]);
-                let (target, targets) = (Target::loose(&mut m.packed.out, start), self.next_part());
-                targets.fill(Target::EMPTY);
-                found.for_each(|row| targets[row] = target);
-            }
-            _ => left = rows,
-        }
-        Ok(left)
-    }
-
-    /// The pieces of output, none of them empty, with their rows. They are in the plan's order, row after row.
-    pub fn pieces<'a>(&self, packed: &'a Packed, rows: RowSet) -> Vec<(usize, &'a [u64])> {
-        const GROUP: usize = u32::BITS as usize;
-        let groups = self.parts[..self.part_count].chunks(GROUP);
-        let active_in = |parts: &[Targets]| {
-            let mut active = [0u32; BATCH];
-            for (targets, at) in parts.iter().zip(0..) {
-                for (parts, target) in active.iter_mut().zip(targets) {
-                    *parts |= u32::from(*target != Target::EMPTY) << at;
-                }
-            }
-            active
-        };
-        let active: Vec<[u32; BATCH]> = groups.clone().map(active_in).collect();
-        let mut pieces = Vec::with_capacity(8 * rows.size());
-        for row in rows {
-            for (active, parts) in active.iter().zip(groups.clone()) {
-                pieces.extend(
-                    RowSet(active[row].into()).map(|at| (row, packed.results.get(parts[at][row], &packed.out))),
-                );
-            }
-        }
-        pieces
     }
 }

@@ -4,6 +4,8 @@
 //! looks at the state again.
 
 mod batch;
+mod effects;
+mod outputs;
 mod plan;
 mod results;
 mod template;
@@ -14,8 +16,10 @@ use std::cell::RefCell;
 use crate::compile::Code;
 use crate::state::Block;
 use crate::value::Value;
-pub(crate) use batch::{Batch, Outputs, RowSet};
-pub(crate) use plan::{Effect, Plan};
+pub(crate) use batch::{Batch, RowSet};
+pub(crate) use effects::Effects;
+pub(crate) use outputs::{Output, Outputs};
+pub(crate) use plan::Plan;
 pub(crate) use results::Results;
 pub(crate) use template::Templates;
 use trie::{Recording, Role, Trie};

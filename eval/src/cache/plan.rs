@@ -6,6 +6,7 @@ use indexmap::IndexMap;
 use primed_text::Span;
 use rustc_hash::FxBuildHasher;
 
+use super::effects::Effect;
 use super::template::{Each, Piece, Template, Templates, Until};
 use super::trie::{Recording, Role, Trie};
 use crate::compile::action::{Action, Aim, Choices, Flow};
@@ -44,64 +45,19 @@ pub(super) enum Node {
     },
 }
 
-/// A successor in the output: the action and the number of edits, the weight, and three words for each edit.
-pub(crate) struct Effect<'a> {
-    pub action: u32,
-    pub weight: u64,
-    edits: &'a [[u64; 3]],
-}
-
-impl<'a> Effect<'a> {
-    /// In words.
-    pub const SHORTEST: usize = 2;
-
-    #[inline(always)]
-    pub fn at(output: &'a [u64], start: usize) -> Self {
-        let (head, weight) = (output[start], output[start + 1]);
-        let edits = output[start + Self::SHORTEST..][..3 * (head as u32) as usize].as_chunks().0;
-        Self { action: (head >> 32) as u32, weight, edits }
-    }
-
-    #[inline(always)]
-    pub fn words(&self) -> usize {
-        Self::SHORTEST + 3 * self.edits.len()
-    }
-
-    /// Says whether that changed the state.
-    #[inline(always)]
-    pub fn apply(&self, state: &mut [u64]) -> bool {
-        if let ([word], [[_, clear, set]]) = (&mut *state, self.edits) {
-            return std::mem::replace(word, *word & !clear | set) != *word;
-        }
-        let mut changed = 0;
-        for [at, clear, set] in self.edits {
-            let word = &mut state[if state.len() == 1 { 0 } else { *at as usize }];
-            let new = *word & !clear | set;
-            changed |= new ^ *word;
-            *word = new;
-        }
-        changed != 0
-    }
-}
-
-/// The end of an action that appends its successor to the output.
+/// The end of an action that appends the number of its effect to the output.
 pub(super) fn emit(span: Span) -> Action {
     Rc::new(move |m| {
         let values = std::mem::take(&mut m.next.values);
-        let mut out = std::mem::take(&mut m.packed.out);
         let result = m.require_assigned(&values, Aim::Next, span).and_then(|()| match m.packed.edits_for(&values) {
             Ok(edits) => {
-                let head = out.len();
-                out.extend([u64::from(m.action) << 32, m.weight]);
-                for (edit, at) in edits.iter().zip(0..).filter(|(edit, _)| edit.clear != 0) {
-                    out.extend([at, edit.clear, edit.set]);
-                    out[head] += 1;
-                }
+                let effect = Effect::new(m.action, m.weight, edits);
+                m.packed.out.push(m.packed.effects.number(effect));
                 Ok(Flow::Continue)
             }
             Err(problem) => Err(m.raise(*problem, span)),
         });
-        (m.next.values, m.packed.out) = (values, out);
+        m.next.values = values;
         result
     })
 }
@@ -133,7 +89,7 @@ impl Plan {
         Self::new(grouped(parts, until, stage), Rc::default(), stage)
     }
 
-    /// Its output is the successors of the current block.
+    /// Its output is the effects of the steps from the current block.
     pub fn successors(m: &mut Machine, next: &Term, choices: Choices) -> Self {
         Self::new(Node::Pending(Templates::steps(m, next, choices)), Rc::default(), Stage::STATE)
     }
@@ -239,7 +195,9 @@ impl Plan {
                 if let Some(branch) = branches.get_mut(branch as usize) {
                     branch.append::<LOGS>(m)?;
                     if weight > 1 {
-                        multiply_weights(&mut m.packed.out[mark..], weight);
+                        for effect in &mut m.packed.out[mark..] {
+                            *effect = m.packed.effects.multiplied(*effect, weight);
+                        }
                     }
                 }
             }
@@ -351,11 +309,4 @@ fn grouped(mut parts: Vec<Plan>, until: Until, stage: Stage) -> Node {
         parts = std::iter::from_fn(group).collect();
     }
     Node::List(parts, until)
-}
-
-fn multiply_weights(mut effects: &mut [u64], factor: u64) {
-    while let [head, weight, rest @ ..] = effects {
-        *weight = weight.saturating_mul(factor);
-        effects = &mut rest[3 * (*head as u32) as usize..];
-    }
 }

@@ -57,19 +57,19 @@ impl Results {
     #[inline(always)]
     pub(super) fn append_to(&self, target: Target, out: &mut Vec<u64>) {
         if target != Target::EMPTY {
-            // The commonest lengths are copied without a call.
+            // The commonest length is copied without a call.
             match at(&self.words, target.0 - RESULT - 1) {
                 [word] => out.push(*word),
-                result if let Ok(one_edit) = <&[u64; 5]>::try_from(result) => out.extend_from_slice(one_edit),
                 result => out.extend_from_slice(result),
             }
         }
     }
 
-    /// Of a target that is not `EMPTY`. A loose one is in `out`.
+    /// The length of a result that is not empty, its words, and whatever follows. A loose one is in `out`.
     #[inline(always)]
-    pub(super) fn get<'a>(&'a self, target: Target, out: &'a [u64]) -> &'a [u64] {
-        at(std::hint::select_unpredictable(target.is_result(), &self.words[..], out), (target.0 & !RESULT) - 1)
+    pub(super) fn from<'a>(&'a self, target: Target, out: &'a [u64]) -> &'a [u64] {
+        let words = std::hint::select_unpredictable(target.is_result(), &self.words[..], out);
+        &words[(target.0 & !RESULT) as usize - 1..]
     }
 
     pub(super) fn first_word(&self, target: Target) -> u64 {

@@ -7,13 +7,14 @@
 use std::hint::select_unpredictable;
 
 use primed_checker::BATCH;
+use wide::i32x4;
 
 use super::batch::RowSet;
 use crate::state::{Bits, Packed, Shapes};
-use crate::value::order::mix;
 
 /// A node with the number of its question, or else where a result is.
-#[derive(Clone, Copy, Default, PartialEq, Eq)]
+#[derive(Clone, Copy, Default, PartialEq, Eq, bytemuck::Pod, bytemuck::Zeroable)]
+#[repr(transparent)]
 pub(super) struct Target(pub u32);
 
 pub(super) type Targets = [Target; BATCH];
@@ -88,7 +89,9 @@ pub(super) struct Trie {
 
 #[inline(always)]
 fn home(from: Target, bits: u64) -> usize {
-    mix(bits, u64::from(from.0) << 32 | u64::from(from.0)) as usize
+    // The top bytes of a product depend on all of its factor.
+    let salt = u64::from(from.0).wrapping_mul(0xd6e8_feb8_6659_fd93);
+    bits.wrapping_add(salt).wrapping_mul(0x9e37_79b9_7f4a_7c15).swap_bytes() as usize
 }
 
 impl Trie {
@@ -199,52 +202,62 @@ impl Trie {
         self.resting > 0
     }
 
-    /// Looks up many rows at once, and returns those that it does not know. The other targets become `EMPTY`.
+    /// Looks up many rows at once, and returns those that it does not know. The targets start as `EMPTY`.
     /// No step waits for another or branches on what it finds.
     #[inline(never)]
     pub fn look_up_all(&mut self, columns: &[[u64; BATCH]], rows: RowSet, targets: &mut Targets) -> RowSet {
         let (edges, root) = (&self.edges[..], self.root);
         // A miss is looked up again, and counted then.
         self.hits = self.hits.wrapping_add(rows.size() as u32);
-        targets.fill(Target::EMPTY);
         if root.is_result() {
             rows.for_each(|row| targets[row] = root);
             return RowSet::default();
         }
         let Some(last) = edges.len().checked_sub(1) else { return rows };
-        let mut probes = [0u32; BATCH];
-        // A bit for each row that is still on its way.
-        let mut pending = 0;
         let first = self.questions[root.question()];
         let column = &columns[first.word as usize];
-        let mut first_step = |row: usize| {
-            let edge = edges[home(root, column[row] & first.mask) & last];
-            let differs = (edge.bits ^ column[row] & first.mask) | u64::from(edge.from.0 ^ root.0);
-            let to = select_unpredictable(differs == 0, edge.to.0, root.0);
-            (targets[row], probes[row]) = (Target(to), u32::from(differs != 0));
-            u64::from(to < RESULT)
+        let first_step = |word: u64| {
+            let edge = edges[home(root, word & first.mask) & last];
+            let to = select_unpredictable(edge.bits == word & first.mask, edge.to, root);
+            select_unpredictable(edge.from == root, to, root)
         };
         if rows.0 == u64::MAX {
-            (0..BATCH).rev().for_each(|row| pending = 2 * pending + first_step(row));
-        } else {
-            rows.for_each(|row| pending |= first_step(row) << row);
-        }
-        if pending == 0 {
-            return RowSet::default();
-        }
-        while pending != 0 {
-            for row in RowSet(std::mem::take(&mut pending)) {
-                let from = targets[row];
-                let Bits { word, mask } = self.questions[from.question()];
-                let bits = columns[word as usize][row] & mask;
-                let edge = edges[home(from, bits).wrapping_add(probes[row] as usize) & last];
-                let has_arrived = ((edge.from == from) & (edge.bits == bits)) | (edge.from == Target::NONE);
-                let to = select_unpredictable(has_arrived, edge.to.0, from.0);
-                (targets[row], probes[row]) = (Target(to), select_unpredictable(has_arrived, 0, probes[row] + 1));
-                pending |= u64::from(to as i32 > 0) << row;
+            for (targets, words) in targets.as_chunks_mut::<4>().0.iter_mut().zip(column.as_chunks().0) {
+                *targets = <[u64; 4]>::map(*words, first_step);
             }
+        } else {
+            rows.for_each(|row| targets[row] = first_step(column[row]));
         }
-        RowSet::matching(targets, |target| target == Target::NONE)
+        let pending = RowSet(!RowSet::matching(targets, |four| four).0);
+        if pending.is_empty() {
+            return pending;
+        }
+        self.follow_all(columns, pending, targets);
+        RowSet::matching(targets, |four| four.simd_eq(i32x4::ZERO))
+    }
+
+    #[inline(never)]
+    fn follow_all(&self, columns: &[[u64; BATCH]], pending: RowSet, targets: &mut Targets) {
+        let (edges, questions) = (&self.edges[..], &self.questions[..]);
+        let Some(last) = edges.len().checked_sub(1) else { return };
+        // The first entry has been tried for those that are still at the root.
+        let mut probes = targets.map(|target| u32::from(target == self.root));
+        let mut step = |row: usize, targets: &mut Targets| {
+            let from = targets[row];
+            let Bits { word, mask } = questions[from.question()];
+            let bits = columns[word as usize][row] & mask;
+            let edge = edges[home(from, bits).wrapping_add(probes[row] as usize) & last];
+            // A free entry leads nowhere, whatever its bits.
+            let differences = (edge.bits ^ bits) | u64::from(edge.from.0 ^ from.0);
+            let has_arrived = select_unpredictable(edge.from == Target::NONE, 0, differences) == 0;
+            targets[row] = select_unpredictable(has_arrived, edge.to, from);
+            probes[row] = select_unpredictable(has_arrived, 0, probes[row] + 1);
+        };
+        let mut pending = pending;
+        while !pending.is_empty() {
+            pending.for_each(|row| step(row, targets));
+            pending = RowSet::matching(targets, |four| four.simd_gt(i32x4::ZERO));
+        }
     }
 
     fn add_edge(&mut self, edge: Edge) {
@@ -361,10 +374,8 @@ impl Recording {
             if packed.cache_bytes > packed.cache_budget / 2 && trie.bytes() > packed.cache_budget / 16 {
                 trie.clear(packed);
             }
-            if packed.cache_bytes + packed.results.bytes() > packed.cache_budget {
-                packed.changes.push(Shapes::MAX);
-                (packed.cache_bytes, packed.results) = Default::default();
-                packed.taint();
+            if packed.cache_bytes + packed.results.bytes() + packed.effects.bytes() > packed.cache_budget {
+                packed.empty_caches();
             }
         }
         trie.count_miss(packed);

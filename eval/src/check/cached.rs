@@ -2,14 +2,13 @@
 //!
 //! Each function here gives `None` if anything seems wrong with any of the states, and has then added nothing.
 
-use std::hint::select_unpredictable;
-
-use primed_checker::{States, Step, Successors};
+use primed_checker::{States, Successors};
 
 use super::conditions::Conditions;
 use super::explorer::{Explorer, Purpose};
 use super::judge::choices_of;
-use crate::cache::{Batch, Effect, Outputs, Plan, Templates};
+use super::taken::Taken;
+use crate::cache::{Batch, Effects, Output, Outputs, Plan, Templates};
 use crate::machine::Machine;
 use crate::temporal::{Parts, Steps};
 
@@ -27,58 +26,6 @@ pub(super) struct Plans {
     keys: Vec<u64>,
 }
 
-/// The steps from a batch of states that change something. Its buffers only grow.
-#[derive(Default)]
-pub(super) struct Taken {
-    steps: Vec<Step>,
-    words: Vec<u64>,
-    count: usize,
-    width: usize,
-    generated: u64,
-    /// What they added to the counts of actions.
-    fired: Vec<(u32, u64)>,
-}
-
-impl Taken {
-    pub fn steps(&self) -> &[Step] {
-        &self.steps[..self.count]
-    }
-
-    pub fn successors(&self) -> States<'_> {
-        States { words: &self.words[..self.count * self.width], width: self.width, count: self.count }
-    }
-
-    pub fn reject(&mut self, step: usize) {
-        self.steps[step].is_kept = false;
-    }
-
-    /// One loop goes through all effects, so that nothing branches on how many a piece or a state has.
-    #[inline(always)]
-    fn apply(&mut self, pieces: &[(usize, &[u64])], states: &[u64], width: usize) {
-        let most = pieces.iter().map(|(_, effects)| effects.len()).sum::<usize>() / Effect::SHORTEST;
-        if self.steps.len() < most || self.words.len() < most * width {
-            self.steps.resize(most, Step::default());
-            self.words.resize(most * width, 0);
-        }
-        self.fired.clear();
-        let (mut count, mut generated, mut at, mut done) = (0, 0u64, 0, 0);
-        while let Some(&(parent, effects)) = pieces.get(at) {
-            let effect = Effect::at(effects, done);
-            done += effect.words();
-            at += usize::from(done == effects.len());
-            done = select_unpredictable(done == effects.len(), 0, done);
-
-            generated = generated.saturating_add(effect.weight);
-            self.fired.push((effect.action, effect.weight));
-            self.steps[count] = Step { parent: parent as u16, is_kept: true, action: effect.action, generated };
-            let successor = &mut self.words[count * width..][..width];
-            successor.copy_from_slice(&states[parent * width..][..width]);
-            count += usize::from(effect.apply(successor));
-        }
-        (self.count, self.width, self.generated) = (count, width, generated);
-    }
-}
-
 impl Plans {
     pub fn new(m: &mut Machine, parts: &Parts, steps: &Steps) -> Self {
         let mut templates = Templates::default();
@@ -90,16 +37,17 @@ impl Plans {
         Self { templates, next, invariants, initially, conditions, labels, batch, outputs, taken, keys }
     }
 
-    /// Leaves the steps in `taken`.
+    /// Leaves the steps in `outputs`, and their successors in `taken`.
     #[inline(never)]
     pub fn take_steps(&mut self, m: &mut Machine, states: States, purpose: Purpose) -> Option<()> {
+        // Output that is under way refers to effects, so they are only dropped here.
+        if m.packed.effects.bytes() > m.packed.cache_budget / 4 {
+            m.packed.effects = Default::default();
+            m.packed.empty_caches();
+        }
         let rows = self.batch.load(&m.packed, states, 0..states.count);
-        self.outputs.gather(m, &mut self.next, &self.batch, rows)?;
-        let pieces = self.outputs.pieces(&m.packed, rows);
-        let may_be_stuck = !m.world.model.check_deadlock || purpose == Purpose::Graph;
-        if !may_be_stuck
-            && pieces.iter().fold(0u64, |rows, (row, _)| rows | 1 << row).count_ones() as usize != states.count
-        {
+        let with_steps = self.outputs.gather(m, &mut self.next, &self.batch, rows)?;
+        if with_steps != rows && m.world.model.check_deadlock && purpose == Purpose::Search {
             return None;
         }
         let (width, mut padded) = (m.packed.width(), Vec::new());
@@ -109,16 +57,10 @@ impl Plans {
             states.iter().for_each(|state| padded.extend((0..width).map(|at| state.get(at).unwrap_or(&0))));
             &padded
         };
-        // With its width known, a state stays in registers.
-        match width {
-            1 => self.taken.apply(&pieces, words, 1),
-            2 => self.taken.apply(&pieces, words, 2),
-            3 => self.taken.apply(&pieces, words, 3),
-            4 => self.taken.apply(&pieces, words, 4),
-            _ => self.taken.apply(&pieces, words, width),
-        }
+        let (states, steps) = (States { words, width, ..states }, self.outputs.list());
+        self.taken.take(states, steps, &m.packed.effects);
         let invariants = (purpose == Purpose::Search).then_some(&mut self.invariants);
-        self.conditions.admit(m, &mut self.batch, States { words, width, ..states }, &mut self.taken, invariants)
+        self.conditions.admit(m, &mut self.batch, (states, steps), &mut self.taken, invariants)
     }
 }
 
@@ -136,20 +78,26 @@ impl Explorer {
         let (m, plans) = (&mut self.m, self.plans.as_mut()?);
         m.host.level = self.level;
         plans.take_steps(m, states, Purpose::Search)?;
-        let (steps, successors) = (plans.taken.steps(), plans.taken.successors());
+        let (steps, taken) = (plans.outputs.list(), &plans.taken);
+        let (mut keys, mut states) = (taken.successors(), None);
         if self.common.has_keys {
             // A view may read the level, which is the successor's.
             m.host.level += 1;
-            let keys = self.keys.of_all(m, steps, successors, &mut plans.keys).ok()?;
-            out.add_steps(steps, keys, Some(successors));
-        } else {
-            out.add_steps(steps, successors, None);
+            (keys, states) = (self.keys.of_all(m, taken.kept(), keys, &mut plans.keys).ok()?, Some(keys));
         }
-        out.count(plans.taken.generated);
-        for (action, weight) in &plans.taken.fired {
-            let fired = &mut self.fired[*action as usize];
-            *fired = fired.saturating_add(*weight);
-        }
+        let effects = &m.packed.effects;
+        out.add_steps(taken.kept(), keys, states, |at| taken.step(steps, effects, at));
+        out.count(taken.generated());
+        count_firings(&mut self.fired, steps, effects);
         Some(())
+    }
+}
+
+#[inline(never)]
+fn count_firings(fired: &mut [u64], steps: &[Output], effects: &Effects) {
+    let effects = effects.all();
+    for effect in steps.iter().map(|step| &effects[step.number()]) {
+        let fired = &mut fired[effect.action as usize];
+        *fired = fired.saturating_add(effect.weight);
     }
 }

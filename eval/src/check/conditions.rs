@@ -2,8 +2,8 @@
 
 use primed_checker::{BATCH, States};
 
-use super::cached::Taken;
-use crate::cache::{Batch, Plan, RowSet, Templates};
+use super::taken::{ANY_WIDTH, Taken};
+use crate::cache::{Batch, Output, Plan, RowSet, Templates};
 use crate::machine::Machine;
 use crate::state::Block;
 use crate::temporal::Parts;
@@ -47,6 +47,25 @@ fn rejected(plan: Option<&mut Plan>, m: &mut Machine, batch: &Batch, rows: RowSe
     plan.map_or(Some(RowSet::default()), |plan| plan.found(m, batch, rows).ok())
 }
 
+/// Writes the numbers of the steps that change bits which matter, and returns how many there are.
+#[inline(never)]
+fn find_suspects<const WIDTH: usize>(
+    states: States,
+    matter: &[u64],
+    steps: &[Output],
+    taken: &Taken,
+    suspects: &mut [u32],
+) -> usize {
+    let (mut count, width) = (0, if WIDTH == ANY_WIDTH { states.width } else { WIDTH });
+    for ((step, successor), at) in steps.iter().zip(taken.successors().words.chunks_exact(width)).zip(0..) {
+        let [state, matter] = [states.words, matter].map(|all| &all[step.row() * width..(step.row() + 1) * width]);
+        let changes = state.iter().zip(successor).zip(matter).map(|((old, new), matter)| (old ^ new) & matter);
+        suspects[count] = at;
+        count += usize::from(changes.fold(0, |all, bits| all | bits) != 0);
+    }
+    count
+}
+
 impl Conditions {
     pub fn new(m: &mut Machine, templates: &mut Templates, parts: &Parts) -> Self {
         let on_steps = parts.on_steps.iter().map(|property| &property.predicate);
@@ -63,8 +82,6 @@ impl Conditions {
     }
 
     fn find_bits_that_matter(&mut self, m: &mut Machine, states: States) {
-        self.matter.clear();
-        self.matter.resize(states.words.len(), 0);
         for (plan, block) in [
             (&mut self.constraints, Block::Cur),
             (&mut self.action_constraints, Block::Next),
@@ -79,62 +96,54 @@ impl Conditions {
         }
     }
 
-    #[inline(always)]
-    fn keep_suspects(&mut self, states: &[u64], taken: &Taken, width: usize) {
-        let mut count = 0;
-        for ((step, successor), at) in taken.steps().iter().zip(taken.successors().words.chunks_exact(width)).zip(0..) {
-            let [state, matter] = [states, &self.matter].map(|all| &all[usize::from(step.parent) * width..][..width]);
-            let changes = state.iter().zip(successor).zip(matter).map(|((old, new), matter)| (old ^ new) & matter);
-            self.suspects[count] = at;
-            count += usize::from(changes.fold(0, |all, bits| all | bits) != 0);
-        }
-        self.suspects.truncate(count);
-    }
-
     /// Rejects the steps that the model does not keep. With `invariants`, it gives `None` if one of the steps, or
     /// the state after one that is rejected, seems wrong.
     pub fn admit(
         &mut self,
         m: &mut Machine,
         batch: &mut Batch,
-        states: States,
+        (states, steps): (States, &[Output]),
         taken: &mut Taken,
         mut invariants: Option<&mut Plan>,
     ) -> Option<()> {
         let judges = invariants.is_some() && self.on_steps.is_some();
-        let count = taken.steps().len();
-        if count == 0 || (!judges && self.constraints.is_none() && self.action_constraints.is_none()) {
+        let has_conditions = judges || self.constraints.is_some() || self.action_constraints.is_some();
+        if !has_conditions || states.width == 0 {
             return Some(());
         }
-        self.suspects.clear();
-        self.suspects.extend(0..count as u32);
-        if self.shortcut.is_on(states.count) {
+        let is_short = self.shortcut.is_on(states.count);
+        self.matter.clear();
+        self.matter.resize(states.words.len(), if is_short { 0 } else { u64::MAX });
+        if is_short {
             self.find_bits_that_matter(m, states);
-            match states.width {
-                1 => self.keep_suspects(states.words, taken, 1),
-                2 => self.keep_suspects(states.words, taken, 2),
-                width => self.keep_suspects(states.words, taken, width),
-            }
-            self.shortcut.saved = self.shortcut.saved.map(|saved| saved + count - self.suspects.len());
         }
+        self.suspects.resize(steps.len(), 0);
+        let find = match states.width {
+            1 => find_suspects::<1>,
+            2 => find_suspects::<2>,
+            _ => find_suspects::<ANY_WIDTH>,
+        };
+        let count = find(states, &self.matter, steps, taken, &mut self.suspects);
+        let changing = || taken.kept().iter().map(|is_kept| usize::from(*is_kept)).sum::<usize>();
+        self.shortcut.saved = self.shortcut.saved.map(|saved| saved + changing() - count);
         let level = m.host.level;
-        for suspects in self.suspects.chunks(if m.world.prints { 1 } else { BATCH }) {
-            let steps = suspects.iter().map(|step| *step as usize);
+        for suspects in self.suspects[..count].chunks(if m.world.prints { 1 } else { BATCH }) {
+            let numbers = suspects.iter().map(|step| *step as usize);
             let mut dropped = RowSet::default();
             if self.constraints.is_some() {
-                let rows = batch.load(&m.packed, taken.successors(), steps.clone());
+                let rows = batch.load(&m.packed, taken.successors(), numbers.clone());
                 m.host.level = level + 1;
                 dropped = rejected(self.constraints.as_mut(), m, batch, rows)?;
                 m.host.level = level;
             }
             if judges || self.action_constraints.is_some() {
-                let rows = batch.load(&m.packed, states, steps.clone().map(|step| taken.steps()[step].parent.into()));
-                batch.load_next(&m.packed, taken.successors(), steps.clone());
+                let rows = batch.load(&m.packed, states, numbers.clone().map(|step| steps[step].row()));
+                batch.load_next(&m.packed, taken.successors(), numbers.clone());
                 dropped = dropped.with(rejected(self.action_constraints.as_mut(), m, batch, rows.without(dropped))?);
                 rejected(self.on_steps.as_mut().filter(|_| judges), m, batch, rows).filter(|found| found.is_empty())?;
             }
             if invariants.is_some() && !dropped.is_empty() {
-                batch.load(&m.packed, taken.successors(), steps);
+                batch.load(&m.packed, taken.successors(), numbers);
                 m.host.level = level + 1;
                 rejected(invariants.as_deref_mut(), m, batch, dropped).filter(|found| found.is_empty())?;
                 m.host.level = level;

@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-use primed_checker::{States, Step};
+use primed_checker::States;
 
 use crate::compile::{Code, Context, Detail};
 use crate::machine::{Machine, Res};
@@ -43,14 +43,14 @@ impl Keys {
     pub fn of_all<'a>(
         &mut self,
         m: &mut Machine,
-        steps: &[Step],
+        kept: &[bool],
         successors: States,
         words: &'a mut Vec<u64>,
     ) -> Res<States<'a>> {
         let mut width = 0;
         words.clear();
-        for (done, (step, successor)) in steps.iter().zip(successors.iter()).enumerate() {
-            let key = if step.is_kept { self.of(m, successor)? } else { &[] };
+        for (done, (is_kept, successor)) in kept.iter().zip(successors.iter()).enumerate() {
+            let key = if *is_kept { self.of(m, successor)? } else { &[] };
             if key.len() > width {
                 let narrow = States { words, width, count: done };
                 let padded = narrow.iter().flat_map(|row| row.iter().chain(std::iter::repeat(&0)).take(key.len()));
@@ -59,6 +59,6 @@ impl Keys {
             words.extend_from_slice(key);
             words.resize((done + 1) * width, 0);
         }
-        Ok(States { words, width, count: steps.len() })
+        Ok(States { words, width, count: kept.len() })
     }
 }

@@ -3,10 +3,11 @@
 use primed_checker::{BATCH, States, Successors};
 use rustc_hash::FxHashSet;
 
-use super::cached::{Plans, Taken};
+use super::cached::Plans;
 use super::explorer::{Explorer, Finding, Purpose};
 use super::judge::Predicates;
-use crate::cache::{Batch, Outputs, Plan, RowSet};
+use super::taken::Taken;
+use crate::cache::{Batch, Output, Outputs, Plan, RowSet};
 use crate::compile::Detail;
 use crate::machine::{Machine, Res};
 use crate::value::Value;
@@ -38,23 +39,23 @@ impl Labels {
         let first = self.count;
         self.count += rows.count();
         self.words.resize(self.count * self.width, 0);
-        for (row, labels) in outputs.pieces(&m.packed, rows) {
-            let bits = &mut self.words[(first + row) * self.width..];
-            labels.iter().for_each(|label| bits[*label as usize / 64] |= 1 << (label % 64));
+        for label in outputs.list() {
+            self.words[(first + label.row()) * self.width + label.number() / 64] |= 1 << (label.number() % 64);
         }
         Some(())
     }
 }
 
 /// Each state's stuttering step and then one step to each other successor: their sources, and their targets' words.
-fn edges(states: States, taken: &Taken) -> (Vec<usize>, Vec<u64>) {
+fn edges(states: States, steps: &[Output], taken: &Taken) -> (Vec<usize>, Vec<u64>) {
     let (mut sources, mut words, mut seen) = (Vec::new(), Vec::new(), FxHashSet::default());
-    let mut steps = taken.steps().iter().zip(taken.successors().iter()).filter(|(step, _)| step.is_kept).peekable();
+    let steps = steps.iter().zip(taken.successors().iter()).zip(taken.kept());
+    let mut steps = steps.filter_map(|(step, is_kept)| is_kept.then_some(step)).peekable();
     for (source, state) in states.iter().enumerate() {
         sources.push(source);
         words.extend((0..taken.successors().width).map(|at| state.get(at).unwrap_or(&0)));
         seen.clear();
-        while let Some((_, successor)) = steps.next_if(|(step, _)| usize::from(step.parent) == source) {
+        while let Some((_, successor)) = steps.next_if(|(step, _)| step.row() == source) {
             if seen.insert(successor) {
                 sources.push(source);
                 words.extend_from_slice(successor);
@@ -74,7 +75,7 @@ impl Explorer {
         let all = [&self.parts.state_labels, &self.parts.step_labels];
         let [of_state, of_step] = labels.get_or_insert_with(|| all.map(|labels| Plan::truths(m, templates, labels)));
 
-        let (width, (sources, words)) = (taken.successors().width, edges(states, taken));
+        let (width, (sources, words)) = (taken.successors().width, edges(states, outputs.list(), taken));
         let targets = States { words: &words, width, count: sources.len() };
 
         let [mut state_labels, mut step_labels] = all.map(|labels| Labels::new(labels.len()));

@@ -13,6 +13,7 @@ mod premises;
 mod routes;
 mod stops;
 mod system;
+mod taken;
 mod vacuity;
 
 use std::path::PathBuf;

@@ -23,6 +23,7 @@ use pool::Decoded;
 pub(crate) use portable::Portable;
 pub(crate) use shared::Shared;
 pub(crate) use symmetry::{Images, Permutation, group_of, permute};
+pub(crate) use write::Edit;
 
 #[derive(Clone, Copy, PartialEq, Eq, Hash, serde::Serialize, serde::Deserialize)]
 pub(crate) struct ShapeId(pub u32);
@@ -84,6 +85,7 @@ pub(crate) struct Packed {
     /// Counts whatever makes the result of the evaluation under way unfit to be cached.
     pub disturbances: u64,
     pub results: crate::cache::Results,
+    pub effects: crate::cache::Effects,
     pub cache_bytes: usize,
     pub cache_budget: usize,
     pub cache_nodes: usize,
@@ -94,6 +96,12 @@ pub(crate) struct Packed {
 impl Packed {
     pub fn taint(&mut self) {
         self.disturbances += 1;
+    }
+
+    pub fn empty_caches(&mut self) {
+        self.changes.push(Shapes::MAX);
+        (self.cache_bytes, self.results) = Default::default();
+        self.taint();
     }
 
     pub fn leave(&mut self) {

@@ -7,7 +7,7 @@ use crate::value::function::Function;
 use crate::value::{Value, set};
 
 /// The change to one word of a state.
-#[derive(Clone, Copy, Default)]
+#[derive(Clone, Copy, Default, PartialEq, Eq, Hash)]
 pub(crate) struct Edit {
     pub clear: u64,
     pub set: u64,
