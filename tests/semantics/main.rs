@@ -1,6 +1,7 @@
 //! What the checker finds, through the binary: exact counts, TLC's rules, storage and limits.
 
 mod actions;
+mod batches;
 mod differential;
 mod expressions;
 mod generator;

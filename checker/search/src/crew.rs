@@ -260,7 +260,7 @@ impl<S: System> Crew<'_, '_, S> {
         drop(board);
         self.out -= 1;
         // With no other thread to hand jobs to, short ones keep more in the processor's cache.
-        let largest = if self.hired == 0 { self.largest.min(2 * BATCH) } else { self.largest };
+        let largest = if self.hired == 0 { self.largest.min(8 * BATCH) } else { self.largest };
         let size = self.size(job.task);
         if job.took < JOB_TIME / 2 && job.states.len >= *size {
             *size = (*size * 2).min(largest);

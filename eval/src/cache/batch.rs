@@ -31,6 +31,21 @@ impl RowSet {
         Self(!Self::matching(targets, |four| four.simd_eq(i32x4::splat(Target::EMPTY.0 as i32))).0)
     }
 
+    #[inline(always)]
+    pub(super) fn unknown(targets: &Targets) -> Self {
+        Self::matching(targets, |four| four.simd_eq(i32x4::ZERO))
+    }
+
+    /// Like `for_each`, but quicker for a full batch.
+    #[inline(always)]
+    pub(super) fn each(self, mut visit: impl FnMut(usize)) {
+        if self.0 == u64::MAX {
+            (0..BATCH / 4).for_each(|four| (0..4).for_each(|row| visit(4 * four + row)));
+        } else {
+            self.for_each(visit);
+        }
+    }
+
     pub fn is_empty(self) -> bool {
         self.0 == 0
     }
@@ -155,7 +170,7 @@ impl Plan {
         if rows.is_few() || self.trie.is_resting() || !self.trie.is_on(&mut m.packed) {
             return rows;
         }
-        self.trie.look_up_all(batch.columns(), rows, targets)
+        self.trie.look_up_all(&mut m.packed, batch.columns(), rows, targets)
     }
 
     /// Those of the rows for which it has output.

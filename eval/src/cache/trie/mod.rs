@@ -4,13 +4,13 @@
 //! a word at once, which is quickest. If that seldom hits, it asks for them in the order in which they were
 //! read, and if that does not pay either, it rests.
 
-use std::hint::select_unpredictable;
+mod front;
+mod many;
 
 use primed_checker::BATCH;
-use wide::i32x4;
 
-use super::batch::RowSet;
 use crate::state::{Bits, Packed, Shapes};
+use front::Front;
 
 /// A node with the number of its question, or else where a result is.
 #[derive(Clone, Copy, Default, PartialEq, Eq, bytemuck::Pod, bytemuck::Zeroable)]
@@ -66,6 +66,7 @@ enum Grain {
 
 /// A cache is judged after this many misses.
 const WINDOW: u32 = 1024;
+const PATIENCE: i64 = 1 << 14;
 const LONGEST_RESULT: usize = 1 << 14;
 
 /// What a look-up needs comes first, to share a cache line.
@@ -85,8 +86,11 @@ pub(super) struct Trie {
     rests: u32,
     role: Role,
     grain: Grain,
+    front: Option<Box<Front>>,
+    /// How many more steps below the root its batches may take before a front is tried.
+    patience: i64,
+    fronts_tried: u32,
 }
-
 #[inline(always)]
 fn home(from: Target, bits: u64) -> usize {
     // The top bytes of a product depend on all of its factor.
@@ -113,6 +117,9 @@ impl Trie {
             rests,
             role,
             grain: Grain::Words,
+            front: None,
+            patience: PATIENCE,
+            fronts_tried: 0,
         }
     }
 
@@ -146,12 +153,14 @@ impl Trie {
     }
 
     fn bytes(&self) -> usize {
-        self.edges.len() * size_of::<Edge>() + if self.role == Role::Value { 128 * self.edge_count as usize } else { 0 }
+        self.front.as_ref().map_or(0, |front| front.bytes())
+            + self.edges.len() * size_of::<Edge>()
+            + if self.role == Role::Value { 128 * self.edge_count as usize } else { 0 }
     }
 
     fn clear(&mut self, packed: &mut Packed) {
         packed.cache_bytes = packed.cache_bytes.saturating_sub(self.bytes());
-        (self.root, self.edges, self.questions) = Default::default();
+        (self.root, self.edges, self.questions, self.front) = Default::default();
         (self.edge_count, self.touched) = (0, 0);
     }
 
@@ -202,66 +211,10 @@ impl Trie {
         self.resting > 0
     }
 
-    /// Looks up many rows at once, and returns those that it does not know. The targets start as `EMPTY`.
-    /// No step waits for another or branches on what it finds.
-    #[inline(never)]
-    pub fn look_up_all(&mut self, columns: &[[u64; BATCH]], rows: RowSet, targets: &mut Targets) -> RowSet {
-        let (edges, root) = (&self.edges[..], self.root);
-        // A miss is looked up again, and counted then.
-        self.hits = self.hits.wrapping_add(rows.size() as u32);
-        if root.is_result() {
-            rows.for_each(|row| targets[row] = root);
-            return RowSet::default();
-        }
-        let Some(last) = edges.len().checked_sub(1) else { return rows };
-        let first = self.questions[root.question()];
-        let column = &columns[first.word as usize];
-        let first_step = |word: u64| {
-            let edge = edges[home(root, word & first.mask) & last];
-            let to = select_unpredictable(edge.bits == word & first.mask, edge.to, root);
-            select_unpredictable(edge.from == root, to, root)
-        };
-        if rows.0 == u64::MAX {
-            for (targets, words) in targets.as_chunks_mut::<4>().0.iter_mut().zip(column.as_chunks().0) {
-                *targets = <[u64; 4]>::map(*words, first_step);
-            }
-        } else {
-            rows.for_each(|row| targets[row] = first_step(column[row]));
-        }
-        let pending = RowSet(!RowSet::matching(targets, |four| four).0);
-        if pending.is_empty() {
-            return pending;
-        }
-        self.follow_all(columns, pending, targets);
-        RowSet::matching(targets, |four| four.simd_eq(i32x4::ZERO))
-    }
-
-    #[inline(never)]
-    fn follow_all(&self, columns: &[[u64; BATCH]], pending: RowSet, targets: &mut Targets) {
-        let (edges, questions) = (&self.edges[..], &self.questions[..]);
-        let Some(last) = edges.len().checked_sub(1) else { return };
-        // The first entry has been tried for those that are still at the root.
-        let mut probes = targets.map(|target| u32::from(target == self.root));
-        let mut step = |row: usize, targets: &mut Targets| {
-            let from = targets[row];
-            let Bits { word, mask } = questions[from.question()];
-            let bits = columns[word as usize][row] & mask;
-            let edge = edges[home(from, bits).wrapping_add(probes[row] as usize) & last];
-            // A free entry leads nowhere, whatever its bits.
-            let differences = (edge.bits ^ bits) | u64::from(edge.from.0 ^ from.0);
-            let has_arrived = select_unpredictable(edge.from == Target::NONE, 0, differences) == 0;
-            targets[row] = select_unpredictable(has_arrived, edge.to, from);
-            probes[row] = select_unpredictable(has_arrived, 0, probes[row] + 1);
-        };
-        let mut pending = pending;
-        while !pending.is_empty() {
-            pending.for_each(|row| step(row, targets));
-            pending = RowSet::matching(targets, |four| four.simd_gt(i32x4::ZERO));
-        }
-    }
-
     fn add_edge(&mut self, edge: Edge) {
-        if 5 * (self.edge_count as usize + 1) > 2 * self.edges.len() {
+        // A small table can afford to be so sparse that few look-ups need a second probe.
+        let halves_each = if self.edges.len() < 1024 { 16 } else { 5 };
+        if halves_each * (self.edge_count as usize + 1) > 2 * self.edges.len() {
             let larger = vec![Edge::default(); (2 * self.edges.len()).max(16)].into();
             let old = std::mem::replace(&mut self.edges, larger);
             old.iter().filter(|edge| edge.from != Target::NONE).for_each(|edge| self.place(*edge));
@@ -311,6 +264,7 @@ impl Trie {
             }
             if question == self.questions.len() {
                 self.questions.push(*bits);
+                self.front.take_if(|front| !front.covers(*bits));
             }
             link(self, Target(node << QUESTION_BITS | question as u32), words[bits.word as usize] & bits.mask);
         }
@@ -370,7 +324,7 @@ impl Recording {
             packed.scratch.extend_from_slice(&packed.reads[packed.reads_from..]);
             is_stored = trie.insert(&packed.words, &mut packed.scratch, result);
             trie.touched |= packed.touched;
-            packed.cache_bytes += trie.bytes() - before;
+            packed.cache_bytes = (packed.cache_bytes + trie.bytes()).saturating_sub(before);
             if packed.cache_bytes > packed.cache_budget / 2 && trie.bytes() > packed.cache_budget / 16 {
                 trie.clear(packed);
             }

@@ -1,0 +1,64 @@
+//! Models that are large enough for the caches to work on full batches, with counts that follow from arithmetic.
+
+use serde_json::Value as Json;
+
+use crate::model::{Model, counts_of};
+
+/// Five counters that the constraint keeps below 8, each with so many copies.
+fn grid(copies: usize, config: &str) -> Model {
+    let body = r"
+CONSTANT Copies
+VARIABLES n, copy
+vars == <<n, copy>>
+Init == n = [i \in 1..5 |-> 0] /\ copy = [i \in 1..5 |-> [k \in 1..Copies |-> 0]]
+Up(i) == n' = [n EXCEPT ![i] = @ + 1] /\ copy' = [copy EXCEPT ![i] = [k \in 1..Copies |-> n[i] + 1]]
+Next == \E i \in 1..5 : Up(i)
+Small == \A i \in 1..5 : n[i] < 8
+Copied == \A i \in 1..5 : copy[i][Copies] = n[i]
+Grows == [][\E i \in 1..5 : n'[i] = n[i] + 1 /\ copy'[i][1] > copy[i][1]]_vars
+Avoids == ~(n[1] = 8 /\ n[2] = 6 /\ n[3] = 5 /\ n[4] = 7 /\ n[5] = 4)
+Skips == [][n[1] = 7 /\ n[2] = 6 /\ n[3] = 7 /\ n[4] = 5 => n'[5] # 7]_vars
+Spec == Init /\ [][Next]_vars /\ \A i \in 1..5 : WF_vars(n[i] < 7 /\ Up(i))
+Fills == <>[](\A i \in 1..5 : n[i] = 7)";
+    Model::tla(body, &format!("SPECIFICATION Spec CONSTANT Copies = {copies} CONSTRAINT Small {config}"))
+}
+
+fn results(config: &str) -> Vec<Json> {
+    let runs = [(1, "--workers=1"), (6, "--workers=2"), (24, "--workers=1")];
+    runs.map(|(copies, workers)| grid(copies, config).run(&[workers])).into()
+}
+
+#[test]
+fn states_of_any_width_are_all_found() {
+    for result in results("INVARIANT Copied PROPERTIES Grows Fills") {
+        assert_eq!(result["verdict"], "ok", "{result:#}");
+        assert_eq!(counts_of(&result), [8u64.pow(5), 1 + 5 * 8u64.pow(5), 1 + 5 * 7]);
+    }
+}
+
+#[test]
+fn one_bad_state_outside_the_constraint_is_found() {
+    for result in results("INVARIANT Avoids") {
+        assert_eq!(result["verdict"], "invariant");
+        assert_eq!(result["trace"].as_array().map(Vec::len), Some(1 + 8 + 6 + 5 + 7 + 4));
+    }
+}
+
+#[test]
+fn one_bad_step_is_found() {
+    for result in results("PROPERTY Skips") {
+        assert_eq!(result["verdict"], "action-property");
+        assert_eq!(result["trace"].as_array().map(Vec::len), Some(1 + 7 + 6 + 7 + 5 + 7));
+    }
+}
+
+#[test]
+fn printing_keeps_the_order_of_the_search() {
+    let body = r"VARIABLE x
+Init == x \in 1..200
+Next == (PrintT(<<x, 1>>) /\ x' = x) \/ (PrintT(<<x, 2>>) /\ x' = x)";
+    let output = Model::tla(body, "INIT Init NEXT Next").command(&["--workers=1"]).output().expect("primed starts");
+    let printed = String::from_utf8_lossy(&output.stderr);
+    let wanted: Vec<String> = (1..=200).flat_map(|x| [1, 2].map(|branch| format!("<<{x}, {branch}>>"))).collect();
+    assert_eq!(printed.lines().filter(|line| line.starts_with("<<")).collect::<Vec<_>>(), wanted);
+}
