@@ -62,3 +62,14 @@ Next == (PrintT(<<x, 1>>) /\ x' = x) \/ (PrintT(<<x, 2>>) /\ x' = x)";
     let wanted: Vec<String> = (1..=200).flat_map(|x| [1, 2].map(|branch| format!("<<{x}, {branch}>>"))).collect();
     assert_eq!(printed.lines().filter(|line| line.starts_with("<<")).collect::<Vec<_>>(), wanted);
 }
+
+#[test]
+fn what_was_cached_before_a_variable_outgrew_its_bits_stays_right() {
+    let body = r"VARIABLES x, done, seen
+Init == x = 0 /\ done = FALSE /\ seen = FALSE
+Up == ~done /\ x < 200 /\ x' = x + 1 /\ UNCHANGED <<done, seen>>
+Reset == x' = 0 /\ done' = TRUE /\ UNCHANGED seen
+See == x = 1 /\ x' = 0 /\ done' = TRUE /\ seen' = TRUE
+Next == Up \/ Reset \/ See";
+    Model::tla(body, "INIT Init NEXT Next").passes([201 + 2, 1 + 200 + 203 + 1, 201]);
+}

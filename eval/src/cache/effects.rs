@@ -4,7 +4,7 @@ use indexmap::IndexSet;
 use indexmap::set::Slice;
 use rustc_hash::FxBuildHasher;
 
-use crate::state::Edit;
+use crate::state::{Bits, Edit};
 
 /// So many words have an edit each, even an idle one, so that a narrow state takes no loop.
 const NEAR: usize = 4;
@@ -62,6 +62,20 @@ impl Effects {
     pub fn multiplied(&mut self, number: u64, factor: u64) -> u64 {
         let effect = self.all[number as usize].clone();
         self.number(Effect { weight: effect.weight.saturating_mul(factor), ..effect })
+    }
+
+    /// Makes whatever overwrites the old bits of a part clear its new one too.
+    pub fn widen(&mut self, old: Bits, new: u64) {
+        let word = old.word as usize;
+        let widened = |mut effect: Effect| {
+            let far = effect.far.iter_mut().find(|(at, _)| *at == word).map(|(_, edit)| edit);
+            if let Some(edit) = effect.near.get_mut(word).or(far).filter(|edit| edit.clear & old.mask != 0) {
+                edit.clear |= new;
+            }
+            effect
+        };
+        // No effect had the new bit, so they stay distinct and keep their numbers.
+        self.all = std::mem::take(&mut self.all).into_iter().map(widened).collect();
     }
 
     pub fn all(&self) -> &Slice<Effect> {

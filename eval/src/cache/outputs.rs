@@ -7,7 +7,7 @@ use super::plan::{Node, Plan};
 use super::template::Until;
 use super::trie::{Target, Targets};
 use crate::machine::{Machine, Res};
-use crate::state::{Packed, Shapes};
+use crate::state::{Packed, Update};
 
 /// A row, and the number of an effect or a label that it has.
 #[derive(Clone, Copy, Default)]
@@ -42,11 +42,12 @@ const GROUP: usize = u32::BITS as usize;
 impl Outputs {
     /// Returns the rows that have output. `None` if the plan fails, or if the caches were emptied on the way.
     pub fn gather(&mut self, m: &mut Machine, plan: &mut Plan, batch: &Batch, rows: RowSet) -> Option<RowSet> {
-        let changes = m.packed.changes.len();
+        let updates = m.packed.updates.len();
         m.packed.out.clear();
         self.part_count = 0;
         self.visit(m, plan, batch, rows).ok()?;
-        (rows.is_few() || !m.packed.changes[changes..].contains(&Shapes::MAX)).then(|| self.flatten(&m.packed, rows))
+        (rows.is_few() || !m.packed.updates[updates..].contains(&Update::Emptied))
+            .then(|| self.flatten(&m.packed, rows))
     }
 
     /// In the plan's order, row after row.

@@ -7,7 +7,7 @@ use smallvec::SmallVec;
 
 use super::members::Members;
 use super::shared::{Change, Form};
-use super::{Bits, Block, Packed, Permutation, ShapeId, Shapes, Shared};
+use super::{Bits, Block, Packed, Permutation, ShapeId, Shapes, Shared, Update};
 use crate::fault::Attempt;
 use crate::value::Value;
 use crate::value::function::Function;
@@ -114,8 +114,12 @@ impl Packed {
             self.copy_shapes(shared);
         }
         for (shape, change) in &shared.changes[self.changes_seen..] {
+            let update = self.update_for(*shape, *change);
+            if let Update::Widened { old, new } = update {
+                self.effects.widen(old, new);
+            }
+            self.updates.push(update);
             self.apply(*shape, *change, shared);
-            self.changes.push(shape.bit());
             self.disturbances += 1;
         }
         self.changes_seen = shared.changes.len();
@@ -162,9 +166,20 @@ impl Packed {
         }
     }
 
+    fn next_bit(&self) -> Bits {
+        Bits { word: self.owners.len() as u32 / 64, mask: 1 << (self.owners.len() % 64) }
+    }
+
+    fn update_for(&self, shape: ShapeId, change: Change) -> Update {
+        let new = self.next_bit();
+        match (change, self.shape(shape).own_bits.iter().find(|old| old.word == new.word)) {
+            (Change::Widened, Some(old)) => Update::Widened { old: *old, new: new.mask },
+            _ => Update::Voided(shape.bit()),
+        }
+    }
+
     fn apply(&mut self, shape: ShapeId, change: Change, shared: &Shared) {
-        let position = self.owners.len() as u32;
-        let bits = Bits { word: position / 64, mask: 1 << (position % 64) };
+        let (position, bits) = (self.owners.len() as u32, self.next_bit());
         let mut member = None;
         match (change, &mut self.shapes[shape.0 as usize]) {
             (Change::Widened, Shape { segments, own_bits, .. }) => {

@@ -47,6 +47,19 @@ pub(crate) struct Bits {
 /// A set of shapes, exact up to 128 of them.
 pub(crate) type Shapes = u128;
 
+/// What a cache must take into account before it is asked again.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(crate) enum Update {
+    /// A part that has these bits got another in the same word. It is zero in every state that has been cached.
+    Widened {
+        old: Bits,
+        new: u64,
+    },
+    /// Results that touched these are void.
+    Voided(Shapes),
+    Emptied,
+}
+
 /// The blocks that the machine's two sides stand for, if they stand for whole ones.
 #[derive(Clone, Copy, Default, PartialEq, Eq)]
 pub(crate) struct Stage([Option<Block>; 2]);
@@ -80,8 +93,7 @@ pub(crate) struct Packed {
     /// Where the reads of the innermost cached evaluation start.
     pub reads_from: usize,
     pub touched: Shapes,
-    /// The shapes that changed, in order. A cached result that touched one is void.
-    pub changes: Vec<Shapes>,
+    pub updates: Vec<Update>,
     /// Counts whatever makes the result of the evaluation under way unfit to be cached.
     pub disturbances: u64,
     pub results: crate::cache::Results,
@@ -99,7 +111,7 @@ impl Packed {
     }
 
     pub fn empty_caches(&mut self) {
-        self.changes.push(Shapes::MAX);
+        self.updates.push(Update::Emptied);
         (self.cache_bytes, self.results) = Default::default();
         self.taint();
     }

@@ -9,7 +9,7 @@ mod many;
 
 use primed_checker::BATCH;
 
-use crate::state::{Bits, Packed, Shapes};
+use crate::state::{Bits, Block, Packed, Shapes, Update};
 use front::Front;
 
 /// A node with the number of its question, or else where a result is.
@@ -75,8 +75,8 @@ pub(super) struct Trie {
     root: Target,
     /// How many more look-ups it sits out.
     resting: u32,
-    /// How many of the layout's changes it has taken into account.
-    changes_seen: u32,
+    /// How many of the layout's updates it has taken into account.
+    updates_seen: u32,
     hits: u32,
     edges: Box<[Edge]>,
     questions: Vec<Bits>,
@@ -103,11 +103,11 @@ impl Trie {
         let (root, edges, questions) = Default::default();
         // In a small search, filling the caches of groups costs more than it saves.
         let resting = if role == Role::Group { 4 * WINDOW } else { 0 };
-        let (changes_seen, hits, touched, misses, edge_count, rests) = Default::default();
+        let (updates_seen, hits, touched, misses, edge_count, rests) = Default::default();
         Self {
             root,
             resting,
-            changes_seen,
+            updates_seen,
             hits,
             edges,
             questions,
@@ -137,7 +137,7 @@ impl Trie {
             self.resting -= 1;
             return false;
         }
-        if self.changes_seen != packed.changes.len() as u32 {
+        if self.updates_seen != packed.updates.len() as u32 {
             self.catch_up(packed);
         }
         true
@@ -145,11 +145,24 @@ impl Trie {
 
     #[cold]
     fn catch_up(&mut self, packed: &mut Packed) {
-        let voids = |shapes: &Shapes| *shapes == Shapes::MAX || shapes & self.touched != 0;
-        if !self.is_empty() && packed.changes[self.changes_seen as usize..].iter().any(voids) {
-            self.clear(packed);
+        for at in self.updates_seen as usize..packed.updates.len() {
+            match packed.updates[at] {
+                Update::Widened { old, new } => self.widen(packed, old, new),
+                Update::Voided(shapes) if shapes & self.touched == 0 => {}
+                Update::Voided(_) | Update::Emptied => self.clear(packed),
+            }
         }
-        self.changes_seen = packed.changes.len() as u32;
+        self.updates_seen = packed.updates.len() as u32;
+    }
+
+    /// Each path that read a part now asks for its new bit too. Its edges already say that this is zero.
+    fn widen(&mut self, packed: &Packed, old: Bits, new: u64) {
+        let words = [Block::Cur, Block::Next, Block::Diff].map(|block| packed.offset(block) as u32 + old.word);
+        for question in self.questions.iter_mut().filter(|bits| words.contains(&bits.word) && bits.mask & old.mask != 0)
+        {
+            question.mask |= new;
+            self.front = None;
+        }
     }
 
     fn bytes(&self) -> usize {
@@ -292,7 +305,7 @@ impl Trie {
         if self.role != Role::Group && self.grain == Grain::Words {
             self.grain = Grain::Reads;
         } else {
-            self.resting = (64 * fewest_edges) << (2 * self.rests).min(10);
+            self.resting = (128 * fewest_edges) << (2 * self.rests).min(9);
             self.rests += 1;
         }
     }
