@@ -25,7 +25,11 @@ fn measure(suite: &Path, flags: &[&str]) -> Vec<(String, u64, f64)> {
     let rounds: Vec<Vec<Json>> = (0..ROUNDS).map(|_| round()).collect();
     let row = |(at, check): (usize, &Json)| {
         let least = rounds.iter().filter_map(|round| round[at]["seconds"].as_f64()).fold(f64::INFINITY, f64::min);
-        (check["name"].as_str().unwrap_or_default().to_owned(), check["distinct"].as_u64().unwrap_or(0), least)
+        (
+            check["name"].as_str().unwrap_or_default().to_owned(),
+            check["result"]["distinct"].as_u64().unwrap_or(0),
+            least,
+        )
     };
     rounds[0].iter().enumerate().map(row).collect()
 }
