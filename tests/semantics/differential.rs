@@ -32,8 +32,9 @@ fn random_models_agree() {
     compare(0..80, 1_500);
 }
 
+// Too slow without optimisation.
+#[cfg(not(debug_assertions))]
 #[test]
-#[ignore = "takes minutes"]
 fn many_larger_random_models_agree() {
     compare(80..1_000, 30_000);
 }
