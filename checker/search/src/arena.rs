@@ -1,5 +1,7 @@
 //! States in the order in which they were found, which makes the store its own queue.
 
+use crate::States;
+
 /// Just under a power of two, so that the allocator does not round a chunk up to its next size.
 pub(crate) const CHUNK: usize = (1 << 14) - 16;
 
@@ -12,13 +14,18 @@ pub(crate) struct Rows {
 }
 
 impl Rows {
+    #[inline(always)]
+    pub fn states(&self) -> States<'_> {
+        States { words: &self.words, width: self.width, count: self.len }
+    }
+
     #[inline]
     pub fn get(&self, at: usize) -> &[u64] {
-        &self.words[at * self.width..][..self.width]
+        self.states().get(at)
     }
 
     pub fn iter(&self) -> impl Iterator<Item = &[u64]> {
-        (0..self.len).map(|at| self.get(at))
+        self.states().iter()
     }
 
     #[inline(always)]
@@ -38,8 +45,9 @@ impl Rows {
 
     #[cold]
     fn widen(&mut self, width: usize) {
-        let padded = self.iter().flat_map(|row| row.iter().copied().chain(std::iter::repeat(0)).take(width));
-        *self = Self { words: padded.collect(), width, len: self.len };
+        let mut words = Vec::new();
+        self.states().widened(width, &mut words);
+        (self.words, self.width) = (words, width);
     }
 
     pub fn copy_from(&mut self, other: &Rows, range: std::ops::Range<usize>) {

@@ -13,7 +13,7 @@ use crate::{BATCH, Finding, Position, STACK_BYTES, States, Successors, System, W
 /// A search that ends sooner never starts a thread.
 const ALONE: Duration = Duration::from_millis(8);
 /// Long enough to make handing a job over cheap, and short enough to keep its successors in the cache.
-const JOB_TIME: Duration = Duration::from_micros(400);
+const JOB_TIME: Duration = Duration::from_millis(1);
 const MOST_STATES: usize = 4096;
 
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -260,7 +260,7 @@ impl<S: System> Crew<'_, '_, S> {
         drop(board);
         self.out -= 1;
         // With no other thread to hand jobs to, short ones keep more in the processor's cache.
-        let largest = if self.hired == 0 { self.largest.min(8 * BATCH) } else { self.largest };
+        let largest = if self.hired == 0 { self.largest.min(2 * BATCH) } else { self.largest };
         let size = self.size(job.task);
         if job.took < JOB_TIME / 2 && job.states.len >= *size {
             *size = (*size * 2).min(largest);

@@ -5,7 +5,7 @@ use std::sync::atomic::Ordering;
 use primed_liveness::Graph;
 
 use crate::crew::{Task, with_crew};
-use crate::table::BATCH;
+use crate::table::GROUP;
 use crate::{Finding, Found, Search, Stop, System};
 
 impl Search {
@@ -35,7 +35,7 @@ impl Search {
                     return Ok(Err(Found { state, finding, counts: self.counts() }));
                 }
                 let mut source = None;
-                for batch in job.successors.candidates.chunks(BATCH) {
+                for batch in job.successors.candidates.chunks(GROUP) {
                     self.store.touch(batch.iter().map(|candidate| candidate.hash));
                     for candidate in batch {
                         let labels = job.successors.extra(candidate);

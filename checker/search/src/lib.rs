@@ -34,7 +34,7 @@ pub struct Position {
 }
 
 /// The most states that a worker looks at together.
-pub const BATCH: usize = 64;
+pub const BATCH: usize = 256;
 
 /// States of one width, back to back.
 #[derive(Clone, Copy)]
@@ -52,6 +52,15 @@ impl<'a> States<'a> {
     #[inline(always)]
     pub fn get(self, at: usize) -> &'a [u64] {
         &self.words[at * self.width..][..self.width]
+    }
+
+    /// The same states with another width, copied to `words` if need be. What is cut off must be zero.
+    pub fn widened(self, width: usize, words: &'a mut Vec<u64>) -> Self {
+        if width == self.width {
+            return self;
+        }
+        *words = self.iter().flat_map(|state| state.iter().chain(std::iter::repeat(&0)).take(width)).copied().collect();
+        Self { words, width, ..self }
     }
 
     pub fn iter(self) -> impl Iterator<Item = &'a [u64]> {

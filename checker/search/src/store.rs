@@ -12,7 +12,7 @@ use crate::arena::{Arena, CHUNK, Rows};
 use crate::disk::Log;
 use crate::parents::Parents;
 use crate::successors::{Successors, hash};
-use crate::table::{AHEAD, BATCH, Filter, Table};
+use crate::table::{AHEAD, Filter, GROUP, Table};
 
 #[derive(Clone, Debug)]
 pub struct Storage {
@@ -128,11 +128,11 @@ impl Store {
     ) -> Result<Option<u64>> {
         let all = &successors.candidates;
         self.touch(all.iter().take(AHEAD).map(|candidate| candidate.hash));
-        for (batch, start) in all.chunks(BATCH).zip((0..).step_by(BATCH)) {
+        for (batch, start) in all.chunks(GROUP).zip((0..).step_by(GROUP)) {
             if self.has_waiting() && self.len + self.keys.len() as u64 >= most {
                 self.settle()?;
             }
-            if self.keys.len() + BATCH > self.table.capacity() || self.bytes() > self.budget {
+            if self.keys.len() + GROUP > self.table.capacity() || self.bytes() > self.budget {
                 self.make_room()?;
             }
             let mut are_new = self.insert(successors, start..start + batch.len(), most.saturating_sub(self.len));
@@ -171,12 +171,12 @@ impl Store {
             let key = successors.key(candidate);
             let Err(bucket) = index.find(&self.keys, candidate.hash, key) else { continue };
             if room == 0 {
-                return are_new | 1 << (at % BATCH);
+                return are_new | 1 << (at % GROUP);
             }
             if self.filter.as_mut().is_none_or(|filter| filter.is_new(candidate.hash)) {
                 index.put(bucket, candidate.hash, self.keys.len() as u32);
                 self.keys.push(key);
-                (are_new, room) = (are_new | 1 << (at % BATCH), room - taken);
+                (are_new, room) = (are_new | 1 << (at % GROUP), room - taken);
             }
         }
         are_new
@@ -210,7 +210,7 @@ impl Store {
     #[cold]
     pub fn make_room(&mut self) -> Result<()> {
         let len = self.keys.len();
-        if len + BATCH > self.table.capacity() {
+        if len + GROUP > self.table.capacity() {
             let factors: &[usize] = if len < 1 << 18 {
                 &[16, 8, 5]
             } else if len < 1 << 26 {
@@ -223,7 +223,7 @@ impl Store {
                 let filled = others + (others - self.fixed_bytes()) / len.max(1) * (capacity - len) / 2;
                 *capacity <= MOST_IN_MEMORY && (filled + Table::bytes_for(*capacity) <= self.budget || len < CHUNK)
             };
-            if let Some(capacity) = factors.iter().map(|quarters| (len + BATCH) / 4 * quarters).find(fits) {
+            if let Some(capacity) = factors.iter().map(|quarters| (len + GROUP) / 4 * quarters).find(fits) {
                 self.table.rebuild(&self.keys, capacity);
                 return Ok(());
             }
@@ -250,12 +250,12 @@ impl Store {
     pub fn settle(&mut self) -> Result<()> {
         let Some(spilled) = self.spilled.as_mut().filter(|_| !self.waiting.is_empty()) else { return Ok(()) };
         let mut is_known = vec![false; self.keys.len()];
-        let mut hashes = Vec::with_capacity(BATCH);
+        let mut hashes = Vec::with_capacity(GROUP);
         for block in 0..if self.filter.is_some() { 0 } else { spilled.keys.blocks() } {
             let rows = spilled.keys.block(block)?;
-            for first in (0..rows.len).step_by(BATCH) {
+            for first in (0..rows.len).step_by(GROUP) {
                 hashes.clear();
-                hashes.extend((first..rows.len.min(first + BATCH)).map(|at| hash(rows.get(at))));
+                hashes.extend((first..rows.len.min(first + GROUP)).map(|at| hash(rows.get(at))));
                 let index = self.table.index();
                 hashes.iter().for_each(|hash| index.touch(*hash));
                 for (hash, at) in hashes.iter().zip(first..) {
@@ -311,7 +311,7 @@ impl Store {
         keys.iter().for_each(|row| self.keys.push(row));
         states.iter().for_each(|row| self.states.push(row));
         if self.keys.len() == total {
-            self.table.rebuild(&self.keys, total + total / 4 + BATCH);
+            self.table.rebuild(&self.keys, total + total / 4 + GROUP);
         }
         Ok(())
     }

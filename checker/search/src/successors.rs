@@ -5,7 +5,7 @@ use std::hint::select_unpredictable;
 use crate::States;
 
 /// One of the steps from a batch of states.
-#[derive(Clone, Copy, Default)]
+#[derive(Clone, Copy)]
 pub struct Step {
     /// Its state's place in the batch.
     pub parent: u32,
@@ -124,18 +124,7 @@ impl Successors {
             while are_new != 0 {
                 let at = first + are_new.trailing_zeros() as usize;
                 are_new &= are_new - 1;
-                let (step, key, extra) = (step(at), keys.get(at), states.map_or(&[][..], |states| states.get(at)));
-                self.candidates.push(Candidate {
-                    hash: hash(key),
-                    generated: self.generated.saturating_add(step.generated),
-                    parent: self.parent + step.parent,
-                    action: step.action,
-                    start: self.words.len() as u32,
-                    key_length: key.len() as u16,
-                    extra_length: extra.len() as u16,
-                });
-                self.words.extend_from_slice(key);
-                self.words.extend_from_slice(extra);
+                self.push(keys.get(at), states.map_or(&[], |states| states.get(at)), step(at));
             }
         }
     }
@@ -154,11 +143,16 @@ impl Successors {
     /// `extra` is the state itself where the key only stands for it, or else the labels of a step.
     #[inline(always)]
     pub fn add(&mut self, key: &[u64], extra: &[u64], action: u32) {
+        self.push(key, extra, Step { parent: 0, action, generated: 0 });
+    }
+
+    #[inline(always)]
+    fn push(&mut self, key: &[u64], extra: &[u64], step: Step) {
         self.candidates.push(Candidate {
             hash: hash(key),
-            generated: self.generated,
-            parent: self.parent,
-            action,
+            generated: self.generated.saturating_add(step.generated),
+            parent: self.parent + step.parent,
+            action: step.action,
             start: self.words.len() as u32,
             key_length: key.len() as u16,
             extra_length: extra.len() as u16,

@@ -9,7 +9,7 @@ use crate::successors::hash;
 const SLOTS: usize = 12;
 const FULLEST: usize = 10;
 /// States are added so many at a time.
-pub(crate) const BATCH: usize = 64;
+pub(crate) const GROUP: usize = 64;
 /// A bucket is fetched so many states before it is needed.
 pub(crate) const AHEAD: usize = 16;
 

@@ -5,9 +5,12 @@
 
 mod batch;
 mod effects;
+mod matter;
 mod outputs;
 mod plan;
+mod regroup;
 mod results;
+mod sift;
 mod template;
 mod trie;
 
@@ -16,8 +19,9 @@ use std::cell::RefCell;
 use crate::compile::Code;
 use crate::state::Block;
 use crate::value::Value;
-pub(crate) use batch::{Batch, RowSet};
+pub(crate) use batch::{Batch, MOST_ROWS, Row};
 pub(crate) use effects::Effects;
+pub(crate) use matter::Condition;
 pub(crate) use outputs::{Output, Outputs};
 pub(crate) use plan::Plan;
 pub(crate) use results::Results;

@@ -1,11 +1,9 @@
 //! The whole output of a plan, for each row of a batch.
 
-use primed_checker::BATCH;
-
-use super::batch::{Batch, RowSet};
+use super::batch::{Batch, Row, are_few};
 use super::plan::{Node, Plan};
 use super::template::Until;
-use super::trie::{Target, Targets};
+use super::trie::Target;
 use crate::machine::{Machine, Res};
 use crate::state::{Packed, Update};
 
@@ -27,11 +25,12 @@ impl Output {
 
 #[derive(Default)]
 pub(crate) struct Outputs {
-    /// Of the parts that are asked directly, because the groups around them are resting.
-    parts: Vec<Targets>,
-    part_count: usize,
-    /// For each row, a bit for each part that has output.
-    active: Vec<[u32; BATCH]>,
+    rows: Vec<Row>,
+    height: usize,
+    /// A target for each row, of each part that is asked directly because the groups around it are resting.
+    parts: Vec<Target>,
+    /// For each group of parts and each row, a bit for each part that has output.
+    active: Vec<u32>,
     /// It only grows.
     list: Vec<Output>,
     count: usize,
@@ -40,14 +39,18 @@ pub(crate) struct Outputs {
 const GROUP: usize = u32::BITS as usize;
 
 impl Outputs {
-    /// Returns the rows that have output. `None` if the plan fails, or if the caches were emptied on the way.
-    pub fn gather(&mut self, m: &mut Machine, plan: &mut Plan, batch: &Batch, rows: RowSet) -> Option<RowSet> {
-        let updates = m.packed.updates.len();
+    /// Returns how many rows have no output. `None` if the plan fails, or if the caches were emptied on the way.
+    pub fn gather(&mut self, m: &mut Machine, plan: &mut Plan, batch: &mut Batch) -> Option<usize> {
+        let (updates, mut rows) = (m.packed.updates.len(), std::mem::take(&mut self.rows));
         m.packed.out.clear();
-        self.part_count = 0;
-        self.visit(m, plan, batch, rows).ok()?;
-        (rows.is_few() || !m.packed.updates[updates..].contains(&Update::Emptied))
-            .then(|| self.flatten(&m.packed, rows))
+        self.parts.clear();
+        self.height = batch.len();
+        batch.rows(&mut rows);
+        let visited = self.visit(m, plan, batch, &rows);
+        self.rows = rows;
+        visited.ok()?;
+        (are_few(&self.rows) || !m.packed.updates[updates..].contains(&Update::Emptied))
+            .then(|| self.flatten(&m.packed))
     }
 
     /// In the plan's order, row after row.
@@ -55,96 +58,87 @@ impl Outputs {
         &self.list[..self.count]
     }
 
-    fn next_part(&mut self) -> &mut Targets {
-        if self.part_count == self.parts.len() {
-            self.parts.push([Target::EMPTY; BATCH]);
-        }
-        self.parts[self.part_count].fill(Target::EMPTY);
-        self.part_count += 1;
-        &mut self.parts[self.part_count - 1]
+    fn add_part<'a>(&mut self, targets: impl Iterator<Item = (&'a Row, &'a Target)>) {
+        let start = self.parts.len();
+        self.parts.resize(start + self.height, Target::EMPTY);
+        targets.for_each(|(row, target)| self.parts[start + row.index()] = *target);
     }
 
-    fn visit(&mut self, m: &mut Machine, plan: &mut Plan, batch: &Batch, mut rows: RowSet) -> Res<()> {
+    /// The rows are in order.
+    fn visit(&mut self, m: &mut Machine, plan: &mut Plan, batch: &mut Batch, rows: &[Row]) -> Res<()> {
         let can_split = matches!(plan.node, Node::List(_, Until::End) | Node::Switch(..) | Node::Signal { .. });
-        if can_split && !rows.is_few() && plan.trie.rests_for(rows.size()) {
-            rows = crate::deep(|| self.visit_below(m, plan, batch, rows))?;
-            if rows.is_empty() {
-                return Ok(());
-            }
+        if can_split && !are_few(rows) && plan.trie.rests_for(rows.len()) {
+            crate::deep(|| self.visit_below(m, plan, batch, rows))
+        } else {
+            self.visit_whole(m, plan, batch, rows)
         }
-        let targets = self.next_part();
-        for row in plan.ask(m, batch, rows, targets) {
-            batch.enter(&mut m.packed, row);
-            let start = m.packed.out.len();
-            m.packed.out.push(0);
-            plan.append_apart(m)?;
-            targets[row] = Target::loose(&mut m.packed.out, start);
-        }
-        if RowSet::not_empty(targets).is_empty() {
-            self.part_count -= 1;
+    }
+
+    fn visit_whole(&mut self, m: &mut Machine, plan: &mut Plan, batch: &mut Batch, rows: &[Row]) -> Res<()> {
+        let targets = plan.answer(m, batch, rows)?;
+        match Target::EMPTY.count_in(targets) {
+            empty if empty == targets.len() => {}
+            _ if rows.len() == self.height => self.parts.extend_from_slice(targets),
+            _ => self.add_part(rows.iter().zip(targets)),
         }
         Ok(())
     }
 
-    /// Returns the rows that it leaves to be run alone.
-    fn visit_below(&mut self, m: &mut Machine, plan: &mut Plan, batch: &Batch, rows: RowSet) -> Res<RowSet> {
-        let mut left = RowSet::default();
+    fn visit_below(&mut self, m: &mut Machine, plan: &mut Plan, batch: &mut Batch, rows: &[Row]) -> Res<()> {
         match &mut plan.node {
-            Node::List(parts, _) => parts.iter_mut().try_for_each(|part| self.visit(m, part, batch, rows))?,
             Node::Switch(choose, branches) => {
-                let mut taking = vec![RowSet::default(); branches.len()];
-                choose.choices(m, batch, rows, |row, [branch, weight]| match taking.get_mut(branch as usize) {
-                    Some(_) if weight > 1 => left.insert(row),
-                    Some(rows) => rows.insert(row),
-                    None => {}
-                })?;
+                let (taking, weighty) = choose.choices(m, batch, rows, branches.len())?;
                 for (branch, rows) in branches.iter_mut().zip(taking).filter(|(_, rows)| !rows.is_empty()) {
-                    self.visit(m, branch, batch, rows)?;
+                    self.visit(m, branch, batch, &rows)?;
                 }
+                self.visit_whole(m, plan, batch, &weighty)
             }
             &mut Node::Signal { word, .. } => {
-                let found = plan.found_below(m, batch, rows)?;
+                let mut rows = rows.to_vec();
+                let found = plan.sift_below(m, batch, &mut rows)?;
                 let start = m.packed.out.len();
                 m.packed.out.extend([0, word]);
-                let (target, targets) = (Target::loose(&mut m.packed.out, start), self.next_part());
-                found.for_each(|row| targets[row] = target);
+                let target = Target::loose(&mut m.packed.out, start);
+                self.add_part(rows[..found].iter().zip(std::iter::repeat(&target)));
+                Ok(())
             }
-            _ => left = rows,
+            _ => plan.parts_for(rows.len()).iter_mut().try_for_each(|part| self.visit(m, part, batch, rows)),
         }
-        Ok(left)
     }
 
-    fn flatten(&mut self, packed: &Packed, rows: RowSet) -> RowSet {
-        let parts = &self.parts[..self.part_count];
+    fn flatten(&mut self, packed: &Packed) -> usize {
+        let height = self.height.max(1);
         self.active.clear();
-        self.active.extend(parts.chunks(GROUP).map(|parts| {
-            let mut active = [0; BATCH];
-            for targets in parts.iter().rev() {
+        self.active.resize(self.parts.len().div_ceil(GROUP * height) * height, 0);
+        for (active, group) in self.active.chunks_mut(height).zip(self.parts.chunks(GROUP * height)) {
+            for targets in group.chunks(height).rev() {
                 for (parts, target) in active.iter_mut().zip(targets) {
                     *parts = 2 * *parts + u32::from(*target != Target::EMPTY);
                 }
             }
-            active
-        }));
-        let (mut count, mut with_output) = (0, RowSet::default());
-        for row in rows {
-            let before = count;
-            for (active, parts) in self.active.iter().zip(parts.chunks(GROUP)) {
-                for at in RowSet(active[row].into()) {
-                    count = append(&mut self.list, count, row, packed.results.from(parts[at][row], &packed.out));
+        }
+        let (mut count, mut silent) = (0, 0);
+        for row in 0..self.height {
+            let (before, mut group) = (count, 0);
+            while let Some(mut parts) = self.active.get(group + row).copied() {
+                while parts != 0 {
+                    let target = self.parts[GROUP * group + parts.trailing_zeros() as usize * height + row];
+                    count = append(&mut self.list, count, row, packed.results.from(target, &packed.out));
+                    parts &= parts - 1;
                 }
+                group += height;
             }
-            with_output.0 |= u64::from(count > before) << row;
+            silent += usize::from(count == before);
         }
         self.count = count;
-        with_output
+        silent
     }
 }
 
 /// Copies too much rather than branch on the result's length. Returns the new count.
 #[inline(always)]
 fn append(list: &mut Vec<Output>, count: usize, row: usize, result: &[u64]) -> usize {
-    const SHORT: usize = 6;
+    const SHORT: usize = 4;
     let of_row = |number: &u64| Output((row as u64) << 32 | number);
     if let Some([length, numbers @ ..]) = result.first_chunk::<{ SHORT + 1 }>()
         && *length <= SHORT as u64
@@ -159,6 +153,6 @@ fn append(list: &mut Vec<Output>, count: usize, row: usize, result: &[u64]) -> u
 
 #[inline(never)]
 fn append_long(list: &mut Vec<Output>, count: usize, outputs: impl ExactSizeIterator<Item = Output>) {
-    list.resize(list.len().max(count + outputs.len() + BATCH), Output::default());
+    list.resize(list.len().max(count + outputs.len() + 64), Output::default());
     list[count..].iter_mut().zip(outputs).for_each(|(room, output)| *room = output);
 }

@@ -27,7 +27,9 @@ pub(crate) struct Plan {
     pub(super) trie: Trie,
     pub(super) node: Node,
     bindings: Bindings,
-    stage: Stage,
+    pub(super) stage: Stage,
+    /// How many rows of batches have gone past its cache.
+    pub(super) passed: u64,
 }
 
 pub(super) enum Node {
@@ -75,14 +77,20 @@ impl Node {
 
 impl Plan {
     fn new(node: Node, bindings: Bindings, stage: Stage) -> Self {
-        Self { trie: Trie::new(if node.is_leaf() { Role::Leaf } else { Role::Group }), node, bindings, stage }
+        Self {
+            trie: Trie::new(if node.is_leaf() { Role::Leaf } else { Role::Group }),
+            node,
+            bindings,
+            stage,
+            passed: 0,
+        }
     }
 
     fn part(&self, template: &Rc<Template>) -> Self {
         Self::new(Node::Pending(template.clone()), self.bindings.clone(), self.stage)
     }
 
-    fn of_list(mut parts: Vec<Plan>, until: Until, stage: Stage) -> Self {
+    pub(super) fn of_list(mut parts: Vec<Plan>, until: Until, stage: Stage) -> Self {
         if parts.len() == 1 {
             return parts.remove(0);
         }
@@ -132,14 +140,6 @@ impl Plan {
         m.packed.out.clear();
         m.packed.reads.clear();
         self.append::<false>(m)
-    }
-
-    /// Whether the plan has no output, for reasons that are all in the machine's log of reads.
-    pub fn is_silent(&mut self, m: &mut Machine) -> bool {
-        m.packed.out.clear();
-        m.packed.reads.clear();
-        let disturbances = m.packed.disturbances;
-        self.append::<true>(m).is_ok() && m.packed.out.is_empty() && m.packed.disturbances == disturbances
     }
 
     /// `LOGS` is whether a cache above is noting what is read.

@@ -8,7 +8,7 @@ use super::conditions::Conditions;
 use super::explorer::{Explorer, Purpose};
 use super::judge::choices_of;
 use super::taken::Taken;
-use crate::cache::{Batch, Effects, Output, Outputs, Plan, Templates};
+use crate::cache::{Batch, Effects, Output, Outputs, Plan, Row, Templates};
 use crate::machine::Machine;
 use crate::temporal::{Parts, Steps};
 
@@ -24,6 +24,7 @@ pub(super) struct Plans {
     pub outputs: Outputs,
     pub taken: Taken,
     keys: Vec<u64>,
+    rows: Vec<Row>,
 }
 
 impl Plans {
@@ -33,8 +34,8 @@ impl Plans {
         let conditions = Conditions::new(m, &mut templates, parts);
         let invariants = Plan::violation(m, &mut templates, parts.invariants.iter().map(|it| &it.predicate));
         let next = Plan::successors(m, &steps.next, choices_of(m));
-        let (labels, batch, outputs, taken, keys) = Default::default();
-        Self { templates, next, invariants, initially, conditions, labels, batch, outputs, taken, keys }
+        let (labels, batch, outputs, taken, keys, rows) = Default::default();
+        Self { templates, next, invariants, initially, conditions, labels, batch, outputs, taken, keys, rows }
     }
 
     /// Leaves the steps in `outputs`, and their successors in `taken`.
@@ -45,19 +46,13 @@ impl Plans {
             m.packed.effects = Default::default();
             m.packed.empty_caches();
         }
-        let rows = self.batch.load(&m.packed, states, 0..states.count);
-        let with_steps = self.outputs.gather(m, &mut self.next, &self.batch, rows)?;
-        if with_steps != rows && m.world.model.check_deadlock && purpose == Purpose::Search {
+        self.batch.load(&m.packed, states, 0..states.count);
+        let stuck = self.outputs.gather(m, &mut self.next, &mut self.batch)?;
+        if stuck > 0 && m.world.model.check_deadlock && purpose == Purpose::Search {
             return None;
         }
-        let (width, mut padded) = (m.packed.width(), Vec::new());
-        let words = if width == states.width {
-            states.words
-        } else {
-            states.iter().for_each(|state| padded.extend((0..width).map(|at| state.get(at).unwrap_or(&0))));
-            &padded
-        };
-        let (states, steps) = (States { words, width, ..states }, self.outputs.list());
+        let mut padded = Vec::new();
+        let (states, steps) = (states.widened(m.packed.width(), &mut padded), self.outputs.list());
         self.taken.take(states, steps, &m.packed.effects);
         let invariants = (purpose == Purpose::Search).then_some(&mut self.invariants);
         self.conditions.admit(m, &mut self.batch, (states, steps), &mut self.taken, invariants)
@@ -67,11 +62,13 @@ impl Plans {
 impl Explorer {
     pub(super) fn check_cached(&mut self, states: States) -> Option<()> {
         let (m, plans) = (&mut self.m, self.plans.as_mut()?);
-        let rows = plans.batch.load(&m.packed, states, 0..states.count);
-        self.premises.watch_cached(m, &plans.batch, rows);
+        m.host.level = self.level;
+        plans.batch.load(&m.packed, states, 0..states.count);
+        let rows = plans.batch.rows(&mut plans.rows);
+        self.premises.watch_cached(m, &mut plans.batch, rows);
         let initially = plans.initially.as_mut().filter(|_| self.level == 1);
         let mut all = [&mut plans.invariants].into_iter().chain(initially);
-        all.all(|plan| plan.found(m, &plans.batch, rows).is_ok_and(|found| found.is_empty())).then_some(())
+        all.all(|plan| plan.is_silent_on(m, &mut plans.batch, rows)).then_some(())
     }
 
     pub(super) fn expand_cached(&mut self, states: States, out: &mut Successors) -> Option<()> {

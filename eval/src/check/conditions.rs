@@ -1,23 +1,24 @@
 //! Puts the constraints and the action properties to their caches, for the steps from a batch of states.
 
-use primed_checker::{BATCH, States};
+use primed_checker::States;
 
 use super::taken::{ANY_WIDTH, Taken};
-use crate::cache::{Batch, Output, Plan, RowSet, Templates};
+use crate::cache::{Batch, Condition, MOST_ROWS, Output, Plan, Row, Templates};
 use crate::machine::Machine;
 use crate::state::Block;
 use crate::temporal::Parts;
 use crate::term::Traits;
 
 pub(super) struct Conditions {
-    constraints: Option<Plan>,
-    action_constraints: Option<Plan>,
-    on_steps: Option<Plan>,
+    constraints: Option<Condition>,
+    action_constraints: Option<Condition>,
+    on_steps: Option<Condition>,
     shortcut: Shortcut,
     /// For each state, the bits that a step must leave alone to pass without being looked at.
     matter: Vec<u64>,
     /// The steps that must be looked at.
     suspects: Vec<u32>,
+    rows: Vec<Row>,
 }
 
 /// A step that changes none of the bits that the conditions read of a stuttering step passes them as that does.
@@ -42,9 +43,9 @@ impl Shortcut {
     }
 }
 
-/// `None` if the plan fails.
-fn rejected(plan: Option<&mut Plan>, m: &mut Machine, batch: &Batch, rows: RowSet) -> Option<RowSet> {
-    plan.map_or(Some(RowSet::default()), |plan| plan.found(m, batch, rows).ok())
+/// Moves the rows that break a condition to the front, and says how many they are. `None` if it fails.
+fn broken(condition: &mut Option<Condition>, m: &mut Machine, batch: &mut Batch, rows: &mut [Row]) -> Option<usize> {
+    condition.as_mut().map_or(Some(0), |condition| condition.plan.sift(m, batch, rows).ok())
 }
 
 /// Writes the numbers of the steps that change bits which matter, and returns how many there are.
@@ -71,28 +72,25 @@ impl Conditions {
         let on_steps = parts.on_steps.iter().map(|property| &property.predicate);
         let mut all = parts.constraints.iter().chain(&parts.action_constraints).chain(on_steps.clone());
         let is_possible = all.all(|condition| !condition.term.has(Traits::IMPURE));
+        let of = |successor| move |plan| Condition::new(plan, successor);
         Self {
-            on_steps: Plan::any_violation(m, templates, on_steps),
-            constraints: Plan::any_violation(m, templates, parts.constraints.iter()),
-            action_constraints: Plan::any_violation(m, templates, parts.action_constraints.iter()),
+            on_steps: Plan::any_violation(m, templates, on_steps).map(of(Block::Next)),
+            constraints: Plan::any_violation(m, templates, parts.constraints.iter()).map(of(Block::Cur)),
+            action_constraints: Plan::any_violation(m, templates, parts.action_constraints.iter()).map(of(Block::Next)),
             shortcut: Shortcut { left: 0, saved: None, is_possible },
             matter: Vec::new(),
             suspects: Vec::new(),
+            rows: Vec::new(),
         }
     }
 
-    fn find_bits_that_matter(&mut self, m: &mut Machine, states: States) {
-        for (plan, block) in [
-            (&mut self.constraints, Block::Cur),
-            (&mut self.action_constraints, Block::Next),
-            (&mut self.on_steps, Block::Next),
-        ] {
-            let Some(plan) = plan else { continue };
-            for (state, bits) in states.iter().zip(self.matter.chunks_exact_mut(states.width)) {
-                m.packed.set_current(state);
-                m.packed.set_next(state);
-                if plan.is_silent(m) { m.packed.add_reads_from(block, bits) } else { bits.fill(u64::MAX) }
-            }
+    fn find_bits_that_matter(&mut self, m: &mut Machine, batch: &mut Batch, states: States) {
+        batch.load(&m.packed, states, 0..states.count);
+        batch.load_next(&m.packed, states, 0..states.count);
+        let rows = batch.rows(&mut self.rows);
+        for condition in [&mut self.constraints, &mut self.action_constraints, &mut self.on_steps].into_iter().flatten()
+        {
+            condition.add_bits_that_matter(m, batch, rows, self.matter.chunks_exact_mut(states.width));
         }
     }
 
@@ -115,7 +113,7 @@ impl Conditions {
         self.matter.clear();
         self.matter.resize(states.words.len(), if is_short { 0 } else { u64::MAX });
         if is_short {
-            self.find_bits_that_matter(m, states);
+            self.find_bits_that_matter(m, batch, states);
         }
         self.suspects.resize(steps.len(), 0);
         let find = match states.width {
@@ -127,28 +125,28 @@ impl Conditions {
         let changing = || taken.kept().iter().map(|is_kept| usize::from(*is_kept)).sum::<usize>();
         self.shortcut.saved = self.shortcut.saved.map(|saved| saved + changing() - count);
         let level = m.host.level;
-        for suspects in self.suspects[..count].chunks(if m.world.prints { 1 } else { BATCH }) {
+        for suspects in self.suspects[..count].chunks(if m.world.prints { 1 } else { MOST_ROWS }) {
             let numbers = suspects.iter().map(|step| *step as usize);
-            let mut dropped = RowSet::default();
-            if self.constraints.is_some() {
-                let rows = batch.load(&m.packed, taken.successors(), numbers.clone());
-                m.host.level = level + 1;
-                dropped = rejected(self.constraints.as_mut(), m, batch, rows)?;
-                m.host.level = level;
-            }
+            batch.load(&m.packed, taken.successors(), numbers.clone());
+            let rows = batch.rows(&mut self.rows);
+            m.host.level = level + 1;
+            let mut dropped = broken(&mut self.constraints, m, batch, rows)?;
+            m.host.level = level;
             if judges || self.action_constraints.is_some() {
-                let rows = batch.load(&m.packed, states, numbers.clone().map(|step| steps[step].row()));
+                batch.load(&m.packed, states, numbers.clone().map(|step| steps[step].row()));
                 batch.load_next(&m.packed, taken.successors(), numbers.clone());
-                dropped = dropped.with(rejected(self.action_constraints.as_mut(), m, batch, rows.without(dropped))?);
-                rejected(self.on_steps.as_mut().filter(|_| judges), m, batch, rows).filter(|found| found.is_empty())?;
+                dropped += broken(&mut self.action_constraints, m, batch, &mut rows[dropped..])?;
+                if judges && broken(&mut self.on_steps, m, batch, &mut rows.to_vec())? > 0 {
+                    return None;
+                }
             }
-            if invariants.is_some() && !dropped.is_empty() {
+            if let Some(invariants) = invariants.as_mut().filter(|_| dropped > 0) {
                 batch.load(&m.packed, taken.successors(), numbers);
                 m.host.level = level + 1;
-                rejected(invariants.as_deref_mut(), m, batch, dropped).filter(|found| found.is_empty())?;
+                invariants.is_silent_on(m, batch, &mut rows[..dropped]).then_some(())?;
                 m.host.level = level;
             }
-            dropped.for_each(|row| taken.reject(suspects[row] as usize));
+            rows[..dropped].iter().for_each(|row| taken.reject(suspects[row.index()] as usize));
         }
         Some(())
     }

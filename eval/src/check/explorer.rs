@@ -292,7 +292,6 @@ impl Worker for Explorer {
         if self.m.world.prints {
             return false;
         }
-        self.m.host.level = self.level;
         let result = match work {
             Work::Check => self.check_cached(states),
             Work::Expand => self.expand_cached(states, out),

@@ -52,9 +52,9 @@ impl Keys {
         for (done, (is_kept, successor)) in kept.iter().zip(successors.iter()).enumerate() {
             let key = if *is_kept { self.of(m, successor)? } else { &[] };
             if key.len() > width {
-                let narrow = States { words, width, count: done };
-                let padded = narrow.iter().flat_map(|row| row.iter().chain(std::iter::repeat(&0)).take(key.len()));
-                (*words, width) = (padded.copied().collect(), key.len());
+                let mut padded = Vec::new();
+                States { words, width, count: done }.widened(key.len(), &mut padded);
+                (*words, width) = (padded, key.len());
             }
             words.extend_from_slice(key);
             words.resize((done + 1) * width, 0);

@@ -1,13 +1,13 @@
 //! Gives states and steps the truth of each atom of the temporal formulas.
 
-use primed_checker::{BATCH, States, Successors};
+use primed_checker::{States, Successors};
 use rustc_hash::FxHashSet;
 
 use super::cached::Plans;
 use super::explorer::{Explorer, Finding, Purpose};
 use super::judge::Predicates;
 use super::taken::Taken;
-use crate::cache::{Batch, Output, Outputs, Plan, RowSet};
+use crate::cache::{Batch, MOST_ROWS, Output, Outputs, Plan};
 use crate::compile::Detail;
 use crate::machine::{Machine, Res};
 use crate::value::Value;
@@ -28,16 +28,10 @@ impl Labels {
         &self.words[at * self.width..][..self.width]
     }
 
-    fn add(
-        &mut self,
-        m: &mut Machine,
-        outputs: &mut Outputs,
-        plan: &mut Plan,
-        (batch, rows): (&Batch, RowSet),
-    ) -> Option<()> {
-        outputs.gather(m, plan, batch, rows)?;
+    fn add(&mut self, m: &mut Machine, outputs: &mut Outputs, plan: &mut Plan, batch: &mut Batch) -> Option<()> {
+        outputs.gather(m, plan, batch)?;
         let first = self.count;
-        self.count += rows.count();
+        self.count += batch.len();
         self.words.resize(self.count * self.width, 0);
         for label in outputs.list() {
             self.words[(first + label.row()) * self.width + label.number() / 64] |= 1 << (label.number() % 64);
@@ -51,9 +45,9 @@ fn edges(states: States, steps: &[Output], taken: &Taken) -> (Vec<usize>, Vec<u6
     let (mut sources, mut words, mut seen) = (Vec::new(), Vec::new(), FxHashSet::default());
     let steps = steps.iter().zip(taken.successors().iter()).zip(taken.kept());
     let mut steps = steps.filter_map(|(step, is_kept)| is_kept.then_some(step)).peekable();
-    for (source, state) in states.iter().enumerate() {
+    for (source, state) in states.widened(taken.successors().width, &mut Vec::new()).iter().enumerate() {
         sources.push(source);
-        words.extend((0..taken.successors().width).map(|at| state.get(at).unwrap_or(&0)));
+        words.extend_from_slice(state);
         seen.clear();
         while let Some((_, successor)) = steps.next_if(|(step, _)| step.row() == source) {
             if seen.insert(successor) {
@@ -79,12 +73,12 @@ impl Explorer {
         let targets = States { words: &words, width, count: sources.len() };
 
         let [mut state_labels, mut step_labels] = all.map(|labels| Labels::new(labels.len()));
-        let rows = batch.load(&m.packed, states, 0..states.count);
-        state_labels.add(m, outputs, of_state, (batch, rows))?;
-        for (sources, first) in sources.chunks(BATCH).zip((0..).step_by(BATCH)) {
-            let rows = batch.load(&m.packed, states, sources.iter().copied());
+        batch.load(&m.packed, states, 0..states.count);
+        state_labels.add(m, outputs, of_state, batch)?;
+        for (sources, first) in sources.chunks(MOST_ROWS).zip((0..).step_by(MOST_ROWS)) {
+            batch.load(&m.packed, states, sources.iter().copied());
             batch.load_next(&m.packed, targets, first..first + sources.len());
-            step_labels.add(m, outputs, of_step, (batch, rows))?;
+            step_labels.add(m, outputs, of_step, batch)?;
         }
 
         let mut add_all = |out: &mut Successors| {

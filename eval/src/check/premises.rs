@@ -6,7 +6,7 @@ use std::sync::atomic::Ordering;
 use super::judge::Predicates;
 use super::system::Common;
 use super::vacuity::premises;
-use crate::cache::{Batch, Plan, RowSet, Templates};
+use crate::cache::{Batch, Plan, Row, Templates};
 use crate::compile::Detail;
 use crate::machine::Machine;
 use crate::temporal::{Closed, Parts};
@@ -41,8 +41,8 @@ impl Premises {
         Self { common, cached, plain }
     }
 
-    pub fn watch_cached(&mut self, m: &mut Machine, batch: &Batch, rows: RowSet) {
-        drop_held(&self.common, &mut self.cached, |never| !never.found(m, batch, rows).is_ok_and(RowSet::is_empty));
+    pub fn watch_cached(&mut self, m: &mut Machine, batch: &mut Batch, rows: &mut [Row]) {
+        drop_held(&self.common, &mut self.cached, |never| !never.is_silent_on(m, batch, rows));
     }
 
     pub fn watch_plainly(&mut self, m: &mut Machine, state: &[u64]) {

@@ -52,7 +52,7 @@ pub(super) struct Owner {
     pub member: Option<u16>,
 }
 
-pub(super) fn add_bits(all: &mut SmallVec<[Bits; 2]>, bits: Bits) {
+pub(crate) fn add_bits(all: &mut SmallVec<[Bits; 2]>, bits: Bits) {
     match all.iter_mut().find(|known| known.word == bits.word) {
         Some(known) => known.mask |= bits.mask,
         None => all.push(bits),

@@ -17,6 +17,7 @@ use std::sync::{Arc, Mutex};
 
 use crate::value::Value;
 use layout::Shape;
+pub(crate) use layout::add_bits;
 pub(crate) use members::Selection;
 pub(crate) use place::{Patch, Place};
 use pool::Decoded;
@@ -158,15 +159,6 @@ impl Packed {
         }
         for (at, word) in self.words[..width].iter_mut().enumerate() {
             *word = state.get(at).copied().unwrap_or(0);
-        }
-    }
-
-    #[inline]
-    pub fn set_next(&mut self, state: &[u64]) {
-        for at in 0..self.width() {
-            let word = state.get(at).copied().unwrap_or(0);
-            self.words[self.capacity + at] = word;
-            self.words[2 * self.capacity + at] = word ^ self.words[at];
         }
     }
 

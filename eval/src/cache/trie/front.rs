@@ -2,13 +2,12 @@
 //!
 //! Its key is every bit that any question of the tree asks for, turned so that they all fit in one word.
 
-use std::hint::select_unpredictable;
+use smallvec::SmallVec;
 
-use primed_checker::BATCH;
-
-use super::{Target, Targets};
-use crate::cache::RowSet;
-use crate::state::Bits;
+use super::Target;
+use super::many::{Answers, Places};
+use crate::cache::batch::{Columns, Row};
+use crate::state::{Bits, add_bits};
 
 const MOST_WORDS: usize = 4;
 const FEWEST_ENTRIES: usize = 1 << 8;
@@ -48,22 +47,25 @@ fn home(key: u64) -> usize {
     key.wrapping_mul(0x9e37_79b9_7f4a_7c15).swap_bytes() as usize
 }
 
+/// Each holds a key that belongs in another.
+fn free_entries(count: usize) -> Vec<Entry> {
+    let mut entries = vec![Entry::default(); count];
+    entries[home(0)].key = 1;
+    entries
+}
+
 impl Front {
     /// `None` if the bits do not fit.
     pub fn new(questions: &[Bits]) -> Option<Self> {
-        let mut picks: Vec<Pick> = Vec::new();
-        for bits in questions {
-            match picks.iter_mut().find(|pick| pick.bits.word == bits.word) {
-                Some(pick) => pick.bits.mask |= bits.mask,
-                None => picks.push(Pick { bits: *bits, turn: 0 }),
-            }
-        }
+        let mut words = SmallVec::new();
+        questions.iter().for_each(|bits| add_bits(&mut words, *bits));
+        let mut picks: Vec<Pick> = words.into_iter().map(|bits| Pick { bits, turn: 0 }).collect();
         let mut taken = 0;
         for pick in &mut picks {
             pick.turn = (0..u64::BITS).find(|turn| pick.bits.mask.rotate_left(*turn) & taken == 0)?;
             taken |= pick.bits.mask.rotate_left(pick.turn);
         }
-        let entries = vec![Entry::default(); FEWEST_ENTRIES];
+        let entries = free_entries(FEWEST_ENTRIES);
         (picks.len() <= MOST_WORDS).then_some(Self { picks, entries, asked: 0, missed: 0 })
     }
 
@@ -75,34 +77,42 @@ impl Front {
         size_of_val(&self.entries[..])
     }
 
-    /// Sets the targets, and returns the rows for which it has none.
-    pub fn look_up(&mut self, columns: &[[u64; BATCH]], rows: RowSet, targets: &mut Targets) -> RowSet {
-        match self.picks.len() {
-            1 => self.look_up_in::<1>(columns, rows, targets),
-            2 => self.look_up_in::<2>(columns, rows, targets),
-            3 => self.look_up_in::<3>(columns, rows, targets),
-            _ => self.look_up_in::<MOST_WORDS>(columns, rows, targets),
-        }
-        let missed = RowSet::unknown(targets);
-        self.asked += rows.size();
-        self.missed += missed.size();
-        missed
+    /// Sets the targets, and lists the places of the rows for which it has none.
+    pub fn look_up(&mut self, columns: &Columns, rows: &[Row], answers: &mut Answers) {
+        let look_up = match self.picks.len() {
+            1 => Self::look_up_in::<1>,
+            2 => Self::look_up_in::<2>,
+            3 => Self::look_up_in::<3>,
+            _ => Self::look_up_in::<MOST_WORDS>,
+        };
+        look_up(self, columns, rows, &mut answers.targets, &mut answers.missed);
+        self.asked += rows.len();
+        self.missed += answers.missed.count;
     }
 
-    #[inline(never)]
-    fn look_up_in<const WORDS: usize>(&self, columns: &[[u64; BATCH]], rows: RowSet, targets: &mut Targets) {
+    fn look_up_in<const WORDS: usize>(
+        &self,
+        columns: &Columns,
+        rows: &[Row],
+        targets: &mut [Target],
+        missed: &mut Places,
+    ) {
         let picks: [Pick; WORDS] = std::array::from_fn(|at| self.picks[at]);
-        let columns = picks.map(|pick| &columns[pick.bits.word as usize]);
-        let Some(last) = self.entries.len().checked_sub(1) else { return };
-        rows.each(|row| {
-            let key = key_of(&picks, |at| columns[at][row]);
-            let entry = self.entries[home(key) & last];
-            targets[row] = select_unpredictable(entry.key == key, entry.to, Target::NONE);
-        });
+        let height = columns[picks[0].bits.word as usize].len();
+        let columns = picks.map(|pick| &columns[pick.bits.word as usize][..height]);
+        let entries = &self.entries[..];
+        let Some(last) = entries.len().checked_sub(1) else { return };
+        missed.select(rows.iter().zip(targets).map(|(row, target)| {
+            let key = key_of(&picks, |at| columns[at][row.index()]);
+            let entry = entries[home(key) & last];
+            *target = entry.to;
+            entry.key != key
+        }));
     }
 
-    pub fn note(&mut self, columns: &[[u64; BATCH]], row: usize, to: Target) {
-        self.place(Entry { key: key_of(&self.picks, |at| columns[self.picks[at].bits.word as usize][row]), to });
+    pub fn note(&mut self, columns: &Columns, row: Row, to: Target) {
+        let key = key_of(&self.picks, |at| columns[self.picks[at].bits.word as usize][row.index()]);
+        self.place(Entry { key, to });
     }
 
     fn place(&mut self, entry: Entry) {
@@ -117,13 +127,24 @@ impl Front {
         }
         let (asked, missed) = (std::mem::take(&mut self.asked), std::mem::take(&mut self.missed));
         if self.entries.len() >= MOST_ENTRIES {
-            return 10 * missed < asked;
+            return 3 * missed < asked;
         }
         if 32 * missed > asked {
-            let larger = vec![Entry::default(); 2 * self.entries.len()];
+            let larger = free_entries(2 * self.entries.len());
             let old = std::mem::replace(&mut self.entries, larger);
             old.into_iter().filter(|entry| entry.to != Target::NONE).for_each(|entry| self.place(entry));
         }
         true
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn no_key_finds_a_free_entry() {
+        let entries = free_entries(FEWEST_ENTRIES);
+        assert!(entries.iter().enumerate().all(|(at, entry)| home(entry.key) % entries.len() != at));
     }
 }

@@ -1,107 +1,157 @@
-//! Looks up the rows of a batch in one cache.
+//! Looks up the rows of a batch in one cache. No loop here branches on what it finds.
 
 use std::hint::select_unpredictable;
 
-use primed_checker::BATCH;
-use wide::i32x4;
-
 use super::front::Front;
-use super::{PATIENCE, Target, Targets, Trie, home};
-use crate::cache::RowSet;
+use super::{PATIENCE, Target, Trie, home};
+use crate::cache::batch::{Batch, Columns, MOST_ROWS, Row, are_few};
 use crate::state::{Bits, Packed};
 
+/// Places in a list of rows.
+pub(super) struct Places {
+    all: Box<[u16; MOST_ROWS]>,
+    pub count: usize,
+}
+
+impl Default for Places {
+    fn default() -> Self {
+        Self { all: Box::new([0; MOST_ROWS]), count: 0 }
+    }
+}
+
+impl Places {
+    fn iter(&self) -> impl Iterator<Item = usize> {
+        self.all[..self.count].iter().map(|place| usize::from(*place))
+    }
+
+    #[inline(always)]
+    pub fn select(&mut self, are_wanted: impl Iterator<Item = bool>) {
+        let (all, mut count) = (&mut *self.all, 0);
+        for (place, is_wanted) in are_wanted.enumerate() {
+            all[count % MOST_ROWS] = place as u16;
+            count += usize::from(is_wanted);
+        }
+        self.count = count;
+    }
+}
+
+/// A row that is on its way down a tree.
+#[derive(Clone, Copy)]
+struct Descent {
+    place: u32,
+    row: Row,
+    at: Target,
+    /// How many entries it has tried for its next edge.
+    probes: u32,
+}
+
+#[derive(Default)]
+pub(in crate::cache) struct Answers {
+    /// In the order of the rows that were looked up.
+    pub targets: Vec<Target>,
+    /// Those that took more than one step.
+    pub(super) missed: Places,
+    descents: Vec<Descent>,
+}
+
 impl Trie {
-    /// Looks up many rows at once, and returns those that it does not know. The targets start as `EMPTY`.
-    pub fn look_up_all(
-        &mut self,
-        packed: &mut Packed,
-        columns: &[[u64; BATCH]],
-        rows: RowSet,
-        targets: &mut Targets,
-    ) -> RowSet {
+    /// Sets a target for each row, which is `NONE` if it is not known.
+    fn look_up_all(&mut self, packed: &mut Packed, columns: &Columns, rows: &[Row], answers: &mut Answers) {
         // A miss is looked up again, and counted then.
-        self.hits = self.hits.wrapping_add(rows.size() as u32);
+        self.hits = self.hits.wrapping_add(rows.len() as u32);
+        if !self.root.is_node() {
+            return answers.targets[..rows.len()].fill(self.root);
+        }
         let Some(mut front) = self.front.take() else {
-            let unknown = self.descend_all(columns, rows, targets);
-            if self.patience < 0 && !self.questions.is_empty() {
+            self.take_first_step(columns, rows, &mut answers.targets, &mut answers.missed);
+            self.patience += (rows.len() / 4) as i64 - self.descend(columns, rows, answers, 1) as i64;
+            if self.patience < 0 {
                 self.fronts_tried += 1;
                 (self.front, self.patience) =
                     (Front::new(&self.questions).map(Box::new), PATIENCE << (2 * self.fronts_tried).min(20));
                 packed.cache_bytes += self.front.as_ref().map_or(0, |front| front.bytes());
             }
-            return unknown;
+            return;
         };
-        let mut unknown = RowSet::default();
-        for row in front.look_up(columns, rows, targets) {
-            targets[row] = self.descend(columns, row);
-            if targets[row] == Target::NONE { unknown.insert(row) } else { front.note(columns, row, targets[row]) }
+        front.look_up(columns, rows, answers);
+        answers.missed.iter().for_each(|place| answers.targets[place] = self.root);
+        self.descend(columns, rows, answers, 0);
+        for place in answers.missed.iter().filter(|place| answers.targets[*place] != Target::NONE) {
+            front.note(columns, rows[place], answers.targets[place]);
         }
         packed.cache_bytes = packed.cache_bytes.saturating_sub(front.bytes());
         if front.adapt() {
             packed.cache_bytes += front.bytes();
             self.front = Some(front);
         }
-        unknown
     }
 
-    #[inline(always)]
-    fn descend(&self, columns: &[[u64; BATCH]], row: usize) -> Target {
-        let mut at = self.root;
-        while !at.is_result() && at != Target::NONE {
-            let Bits { word, mask } = self.questions[at.question()];
-            at = self.follow(at, columns[word as usize][row] & mask);
-        }
-        at
-    }
-
-    /// No step waits for another or branches on what it finds.
+    /// Tries one entry for each row. Those for which it is the wrong one stay at the root.
     #[inline(never)]
-    fn descend_all(&mut self, columns: &[[u64; BATCH]], rows: RowSet, targets: &mut Targets) -> RowSet {
+    fn take_first_step(&self, columns: &Columns, rows: &[Row], targets: &mut [Target], missed: &mut Places) {
         let (edges, root) = (&self.edges[..], self.root);
-        if root.is_result() {
-            rows.for_each(|row| targets[row] = root);
-            return RowSet::default();
-        }
-        let Some(last) = edges.len().checked_sub(1) else { return rows };
-        let first = self.questions[root.question()];
-        let column = &columns[first.word as usize];
-        let first_step = |word: u64| {
-            let edge = edges[home(root, word & first.mask) & last];
-            let to = select_unpredictable(edge.bits == word & first.mask, edge.to, root);
-            select_unpredictable(edge.from == root, to, root)
+        let Bits { word, mask } = self.questions[root.question()];
+        let column = &columns[word as usize][..];
+        let Some(last) = edges.len().checked_sub(1) else {
+            targets.fill(Target::NONE);
+            return missed.count = 0;
         };
-        rows.each(|row| targets[row] = first_step(column[row]));
-        let pending = RowSet(!RowSet::matching(targets, |four| four).0);
-        if pending.is_empty() {
-            return pending;
-        }
-        self.patience += (rows.size() / 4) as i64 - self.follow_all(columns, pending, targets) as i64;
-        RowSet::unknown(targets)
+        missed.select(rows.iter().zip(targets).map(|(row, target)| {
+            let bits = column[row.index()] & mask;
+            let edge = edges[home(root, bits) & last];
+            let to = select_unpredictable(edge.bits == bits, edge.to, root);
+            *target = select_unpredictable(edge.from == root, to, root);
+            !target.is_result()
+        }));
     }
 
+    /// Takes the rows that were missed to their results, and returns how many steps that took.
     #[inline(never)]
-    fn follow_all(&self, columns: &[[u64; BATCH]], mut pending: RowSet, targets: &mut Targets) -> usize {
+    fn descend(&self, columns: &Columns, rows: &[Row], answers: &mut Answers, tried_at_root: u32) -> usize {
         let (edges, questions) = (&self.edges[..], &self.questions[..]);
+        let (targets, descents) = (&mut answers.targets[..], &mut answers.descents);
         let Some(last) = edges.len().checked_sub(1) else { return 0 };
-        // The first entry has been tried for those that are still at the root.
-        let mut probes = targets.map(|target| u32::from(target == self.root));
-        let mut step = |row: usize, targets: &mut Targets| {
-            let from = targets[row];
-            let Bits { word, mask } = questions[from.question()];
-            let bits = columns[word as usize][row] & mask;
-            let edge = edges[home(from, bits).wrapping_add(probes[row] as usize) & last];
-            // A free entry leads nowhere, whatever its bits.
-            let differences = (edge.bits ^ bits) | u64::from(edge.from.0 ^ from.0);
-            let has_arrived = select_unpredictable(edge.from == Target::NONE, 0, differences) == 0;
-            targets[row] = select_unpredictable(has_arrived, edge.to, from);
-            probes[row] = select_unpredictable(has_arrived, 0, probes[row] + 1);
-        };
-        let mut steps = 0;
-        while !pending.is_empty() {
-            steps += pending.size();
-            pending.for_each(|row| step(row, targets));
-            pending = RowSet::matching(targets, |four| four.simd_gt(i32x4::ZERO));
+        descents.clear();
+        descents.extend(answers.missed.iter().map(|place| Descent {
+            place: place as u32,
+            row: rows[place],
+            at: targets[place],
+            probes: u32::from(targets[place] == self.root) * tried_at_root,
+        }));
+        let (mut open, mut steps) = (&mut descents[..], 0);
+        while !open.is_empty() {
+            for Descent { row, probes, at, .. } in open.iter_mut() {
+                let Bits { word, mask } = questions[at.question()];
+                let bits = columns[word as usize][row.index()] & mask;
+                let edge = edges[home(*at, bits).wrapping_add(*probes as usize) & last];
+                // A free entry leads nowhere, whatever its bits.
+                let differences = (edge.bits ^ bits) | u64::from(edge.from.0 ^ at.0);
+                let has_arrived = select_unpredictable(edge.from == Target::NONE, 0, differences) == 0;
+                *at = select_unpredictable(has_arrived, edge.to, *at);
+                *probes = select_unpredictable(has_arrived, 0, *probes + 1);
+            }
+            // In the loop above, these stores would make each fetch wait for the one before.
+            let mut left = 0;
+            for from in 0..open.len() {
+                let descent = open[from];
+                (targets[descent.place as usize], open[left]) = (descent.at, descent);
+                left += usize::from(descent.at.is_node());
+            }
+            steps += open.len();
+            open = &mut open[..left];
         }
         steps
+    }
+
+    /// Sets a target for each row, or `NONE` for all where that is quicker.
+    pub fn ask<'a>(&mut self, packed: &mut Packed, batch: &'a mut Batch, rows: &[Row]) -> &'a [Target] {
+        batch.widen(packed);
+        batch.answers.targets.resize(MOST_ROWS, Target::NONE);
+        if are_few(rows) || self.resting > 0 || !self.is_on(packed) {
+            batch.answers.targets[..rows.len()].fill(Target::NONE);
+        } else {
+            self.look_up_all(packed, &batch.columns, rows, &mut batch.answers);
+        }
+        &batch.answers.targets[..rows.len()]
     }
 }

@@ -7,17 +7,13 @@
 mod front;
 mod many;
 
-use primed_checker::BATCH;
-
 use crate::state::{Bits, Block, Packed, Shapes, Update};
 use front::Front;
+pub(super) use many::Answers;
 
 /// A node with the number of its question, or else where a result is.
-#[derive(Clone, Copy, Default, PartialEq, Eq, bytemuck::Pod, bytemuck::Zeroable)]
-#[repr(transparent)]
+#[derive(Clone, Copy, Default, PartialEq, Eq)]
 pub(super) struct Target(pub u32);
-
-pub(super) type Targets = [Target; BATCH];
 
 const QUESTION_BITS: u32 = 9;
 pub(super) const RESULT: u32 = 1 << 31;
@@ -32,6 +28,17 @@ impl Target {
     #[inline(always)]
     pub fn is_result(self) -> bool {
         self.0 >= RESULT
+    }
+
+    #[inline(always)]
+    fn is_node(self) -> bool {
+        self.0 as i32 > 0
+    }
+
+    /// Counted in 32 bits, so that it takes four at a time.
+    #[inline]
+    pub fn count_in(self, targets: &[Self]) -> usize {
+        targets.iter().map(|target| u32::from(*target == self)).sum::<u32>() as usize
     }
 
     #[inline(always)]
@@ -56,6 +63,8 @@ pub(super) enum Role {
     Group,
     /// Like a leaf, but each entry keeps a value alive.
     Value,
+    /// Like a leaf, but its results are bits of the layout, which any change makes void.
+    Mask,
 }
 
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -91,6 +100,7 @@ pub(super) struct Trie {
     patience: i64,
     fronts_tried: u32,
 }
+
 #[inline(always)]
 fn home(from: Target, bits: u64) -> usize {
     // The top bytes of a product depend on all of its factor.
@@ -147,6 +157,7 @@ impl Trie {
     fn catch_up(&mut self, packed: &mut Packed) {
         for at in self.updates_seen as usize..packed.updates.len() {
             match packed.updates[at] {
+                _ if self.role == Role::Mask => self.clear(packed),
                 Update::Widened { old, new } => self.widen(packed, old, new),
                 Update::Voided(shapes) if shapes & self.touched == 0 => {}
                 Update::Voided(_) | Update::Emptied => self.clear(packed),
@@ -156,12 +167,12 @@ impl Trie {
     }
 
     /// Each path that read a part now asks for its new bit too. Its edges already say that this is zero.
-    fn widen(&mut self, packed: &Packed, old: Bits, new: u64) {
+    fn widen(&mut self, packed: &mut Packed, old: Bits, new: u64) {
         let words = [Block::Cur, Block::Next, Block::Diff].map(|block| packed.offset(block) as u32 + old.word);
         for question in self.questions.iter_mut().filter(|bits| words.contains(&bits.word) && bits.mask & old.mask != 0)
         {
             question.mask |= new;
-            self.front = None;
+            packed.cache_bytes = packed.cache_bytes.saturating_sub(self.front.take().map_or(0, |front| front.bytes()));
         }
     }
 
@@ -215,13 +226,19 @@ impl Trie {
 
     /// Sits out this many look-ups, if it is resting.
     pub fn rests_for(&mut self, count: usize) -> bool {
-        let is_resting = self.resting as usize > count;
-        self.resting -= if is_resting { count as u32 } else { 0 };
+        let is_resting = self.resting > 0;
+        self.resting = self.resting.saturating_sub(count as u32);
         is_resting
     }
 
-    pub fn is_resting(&self) -> bool {
-        self.resting > 0
+    /// Whether it rests because it has been tried more than once, and did not pay.
+    pub fn has_failed(&self) -> bool {
+        self.resting > 0 && self.rests > 1
+    }
+
+    /// About how many cases it tells apart, if it is in use.
+    pub fn cases(&self) -> Option<usize> {
+        (self.resting == 0 && !self.is_empty()).then_some(self.edge_count.max(1) as usize)
     }
 
     fn add_edge(&mut self, edge: Edge) {

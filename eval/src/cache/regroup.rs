@@ -1,0 +1,43 @@
+//! Groups the parts of a list anew, by what their caches have turned out to hold. The order stays.
+
+use super::plan::{Node, Plan};
+use super::template::Until;
+
+/// A list is regrouped after this many rows, and again each time that they have doubled.
+const FIRST_AFTER: u64 = 1 << 15;
+const MOST_CASES: usize = 1 << 11;
+
+fn without_failed_groups(parts: Vec<Plan>, until: Until, all: &mut Vec<Plan>) {
+    for part in parts {
+        match part.node {
+            Node::List(inner, same) if same == until && part.trie.has_failed() => {
+                without_failed_groups(inner, until, all)
+            }
+            _ => all.push(part),
+        }
+    }
+}
+
+impl Plan {
+    /// The parts of a list whose own cache rests, for so many more rows.
+    pub(super) fn parts_for(&mut self, rows: usize) -> &mut [Plan] {
+        let Node::List(parts, until) = &mut self.node else { return &mut [] };
+        let before = self.passed;
+        self.passed += rows as u64;
+        if self.passed >= FIRST_AFTER && self.passed.leading_zeros() < before.leading_zeros() {
+            let mut all = Vec::new();
+            without_failed_groups(std::mem::take(parts), *until, &mut all);
+            let mut rest = all.into_iter().peekable();
+            while let Some(first) = rest.next() {
+                let (mut cases, mut group) = (first.trie.cases(), vec![first]);
+                let mut fits = |part: &Plan| {
+                    cases = cases.zip(part.trie.cases()).map(|(group, part)| group * part);
+                    cases.is_some_and(|cases| cases <= MOST_CASES)
+                };
+                group.extend(std::iter::from_fn(|| rest.next_if(&mut fits)));
+                parts.push(Plan::of_list(group, *until, self.stage));
+            }
+        }
+        parts
+    }
+}

@@ -1,0 +1,136 @@
+//! Finds the rows of a batch for which a plan has output. Each row is asked exactly what it would be asked alone.
+
+use super::batch::{Batch, Row, are_few};
+use super::plan::{Node, Plan};
+use super::template::Until;
+use super::trie::Target;
+use crate::machine::{Machine, Res};
+
+/// Moves the rows that have a target to the front, and says how many they are.
+#[inline]
+fn partition(rows: &mut [Row], targets: &[Target]) -> usize {
+    let count = rows.len() - Target::EMPTY.count_in(targets);
+    if (1..rows.len()).contains(&count) {
+        let mut front = 0;
+        for (at, target) in targets[..rows.len()].iter().enumerate() {
+            rows.swap(front, at);
+            front += usize::from(*target != Target::EMPTY);
+        }
+    }
+    count
+}
+
+impl Plan {
+    /// A target for each row. It is loose if the cache did not know it.
+    pub(super) fn answer<'a>(&mut self, m: &mut Machine, batch: &'a mut Batch, rows: &[Row]) -> Res<&'a [Target]> {
+        let are_known = Target::NONE.count_in(self.trie.ask(&mut m.packed, batch, rows)) == 0;
+        for (place, row) in rows.iter().enumerate().take_while(|_| !are_known) {
+            if batch.answers.targets[place] == Target::NONE {
+                batch.enter(&mut m.packed, *row);
+                let start = m.packed.out.len();
+                m.packed.out.push(0);
+                self.append_apart(m)?;
+                batch.answers.targets[place] = Target::loose(&mut m.packed.out, start);
+            }
+        }
+        Ok(&batch.answers.targets[..rows.len()])
+    }
+
+    /// Whether it has no output for any of the rows, and does not fail.
+    pub fn is_silent_on(&mut self, m: &mut Machine, batch: &mut Batch, rows: &mut [Row]) -> bool {
+        matches!(self.sift(m, batch, rows), Ok(0))
+    }
+
+    /// Moves the rows for which it has output to the front, and says how many they are.
+    pub fn sift(&mut self, m: &mut Machine, batch: &mut Batch, rows: &mut [Row]) -> Res<usize> {
+        if !are_few(rows) && self.trie.rests_for(rows.len()) {
+            return crate::deep(|| self.sift_below(m, batch, rows));
+        }
+        let mark = m.packed.out.len();
+        let targets = self.answer(m, batch, rows)?;
+        let found = partition(rows, targets);
+        m.packed.out.truncate(mark);
+        Ok(found)
+    }
+
+    pub(super) fn sift_below(&mut self, m: &mut Machine, batch: &mut Batch, rows: &mut [Row]) -> Res<usize> {
+        let mut found = 0;
+        match &mut self.node {
+            Node::List(_, Until::Found) => {
+                for part in self.parts_for(rows.len()) {
+                    if found < rows.len() {
+                        found += part.sift(m, batch, &mut rows[found..])?;
+                    }
+                }
+            }
+            Node::Signal { inner, if_found, .. } => {
+                found = inner.sift_below(m, batch, rows)?;
+                if !*if_found {
+                    rows.reverse();
+                    found = rows.len() - found;
+                }
+            }
+            Node::Switch(choose, branches) => {
+                let (taking, _) = choose.choices(m, batch, rows, branches.len())?;
+                let mut end = 0;
+                for (branch, mut taking) in branches.iter_mut().zip(taking) {
+                    let count = branch.sift(m, batch, &mut taking)?;
+                    for (at, row) in taking.into_iter().enumerate() {
+                        rows[end] = row;
+                        rows.swap(end, if at < count { found + at } else { end });
+                        end += 1;
+                    }
+                    found += count;
+                }
+            }
+            _ => {
+                let mark = m.packed.out.len();
+                for at in 0..rows.len() {
+                    batch.enter(&mut m.packed, rows[at]);
+                    self.evaluate::<false>(m)?;
+                    rows.swap(found, at);
+                    found += usize::from(m.packed.out.len() > mark);
+                    m.packed.out.truncate(mark);
+                }
+            }
+        }
+        Ok(found)
+    }
+
+    /// For the plan that chooses a branch: the rows that take each one, and apart from those the rows that take
+    /// one in several ways. In a predicate every row takes one, in one way.
+    pub(super) fn choices(
+        &mut self,
+        m: &mut Machine,
+        batch: &mut Batch,
+        rows: &[Row],
+        branches: usize,
+    ) -> Res<(Vec<Vec<Row>>, Vec<Row>)> {
+        let (mut taking, mut weighty) = (vec![Vec::new(); branches], Vec::new());
+        let (mark, updates) = (m.packed.out.len(), m.packed.updates.len());
+        self.trie.ask(&mut m.packed, batch, rows);
+        for (place, row) in rows.iter().enumerate() {
+            let target = batch.answers.targets[place];
+            // Evaluating an earlier row may have emptied the caches.
+            let choice = if target == Target::NONE || m.packed.updates.len() > updates {
+                batch.enter(&mut m.packed, *row);
+                self.append_apart(m)?;
+                &m.packed.out[mark..]
+            } else {
+                &m.packed.results.from(target, &[])[1..]
+            };
+            match taking.get_mut(choice[0] as usize) {
+                Some(_) if choice[1] > 1 => weighty.push(*row),
+                Some(rows) => rows.push(*row),
+                None => {}
+            }
+            m.packed.out.truncate(mark);
+        }
+        Ok((taking, weighty))
+    }
+
+    #[inline(never)]
+    fn append_apart(&mut self, m: &mut Machine) -> Res<()> {
+        self.append::<false>(m)
+    }
+}
