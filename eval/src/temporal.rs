@@ -155,7 +155,7 @@ impl Parts {
     }
 
     fn take_specification(&mut self, m: &mut Machine, spec: &Term) -> Res<()> {
-        let (mut all, mut inits, mut next) = (Vec::new(), Vec::new(), None);
+        let (mut all, mut inits, mut assumptions, mut next) = (Vec::new(), Vec::new(), Vec::new(), None);
         conjuncts(spec, &mut all);
         for part in all {
             if let Some((action, _)) = boxed_step(&part) {
@@ -175,14 +175,7 @@ impl Parts {
                     "an action cannot be a conjunct of a specification: write `[][Next]_vars`",
                 ));
             } else if !m.world.model.properties.is_empty() {
-                let mut fairness = Vec::new();
-                let formula = self.formula(m, &part, &Scope { is_assumed: true, ..Scope::default() }, &mut fairness);
-                match m.catch(formula)? {
-                    Ok(formula) => self.assumed.push(formula),
-                    // It matters only if there turns out to be a liveness property.
-                    Err(fault) => self.unusable_fairness = Some(fault),
-                }
-                self.fairness.extend(fairness);
+                assumptions.push(part);
             }
         }
         if m.world.model.state.is_empty() {
@@ -207,6 +200,16 @@ impl Parts {
             next,
             next_name,
         });
+        for part in assumptions {
+            let mut fairness = Vec::new();
+            let formula = self.formula(m, &part, &Scope { is_assumed: true, ..Scope::default() }, &mut fairness);
+            match m.catch(formula)? {
+                Ok(formula) => self.assumed.push(formula),
+                // It matters only if there turns out to be a liveness property.
+                Err(fault) => self.unusable_fairness = Some(fault),
+            }
+            self.fairness.extend(fairness);
+        }
         Ok(())
     }
 
@@ -353,6 +356,15 @@ impl Parts {
                     always(Formula::Or(vec![not(part(m, a, scope)?), eventually(part(m, b, scope)?)]))
                 }
                 (Builtin::WeakFair | Builtin::StrongFair, [enabled, taken]) => {
+                    let taken = match (taken.as_op(Builtin::And), &self.steps) {
+                        // Every step of the graph that changes anything is a step of `Next`.
+                        (Some([changes, action]), Some(steps))
+                            if action.bare() == steps.next.bare() && !action.has(Traits::IMPURE) =>
+                        {
+                            changes
+                        }
+                        _ => taken,
+                    };
                     let (enabled, taken) = (self.label(m, enabled, scope)?, self.label(m, taken, scope)?);
                     let (is_strong, disabled) = (*op == Builtin::StrongFair, not(Formula::State(enabled)));
                     if scope.is_assumed {

@@ -3,6 +3,7 @@
 
 use primed_checker::States;
 
+use super::remembered::{complete_fields, fill_fields};
 use super::trie::Answers;
 use crate::state::{Block, Packed};
 
@@ -41,6 +42,9 @@ pub(crate) struct Batch {
 impl Batch {
     fn fill(&mut self, packed: &Packed, block: Block, states: States, numbers: impl Iterator<Item = usize> + Clone) {
         self.columns.resize_with(packed.words.len(), Vec::new);
+        let fields = &mut self.columns[packed.fields_word(block)];
+        fields.clear();
+        fields.resize(self.count, 0);
         for (at, column) in self.columns[packed.offset(block)..][..packed.width()].iter_mut().enumerate() {
             column.clear();
             if at < states.width {
@@ -57,16 +61,33 @@ impl Batch {
         self.fill(packed, Block::Cur, states, numbers);
     }
 
-    /// Makes each of its states the start of a step to one of these.
-    pub fn load_next(&mut self, packed: &Packed, states: States, numbers: impl Iterator<Item = usize> + Clone) {
-        self.widen(packed);
+    /// Holds steps from the first states to the second. The numbers of the first are in order.
+    pub fn load_steps(
+        &mut self,
+        packed: &mut Packed,
+        (sources, from): (States, impl ExactSizeIterator<Item = usize> + Clone),
+        (targets, to): (States, impl Iterator<Item = usize> + Clone),
+    ) {
+        // Several steps start at each state, whose fields are looked up once.
+        let (first, mut fields) = (from.clone().next().unwrap_or(0), Vec::new());
+        if !packed.with_fields.is_empty() {
+            self.load(packed, sources, first..sources.count);
+            fill_fields(packed, self, Block::Cur);
+            fields.clone_from(&self.columns[packed.fields_word(Block::Cur)]);
+        }
+        self.load(packed, sources, from.clone());
         self.has_steps = true;
-        self.fill(packed, Block::Next, states, numbers);
+        self.fill(packed, Block::Next, targets, to);
         let (before, diffs) = self.columns.split_at_mut(packed.offset(Block::Diff));
         let sides = before.iter().zip(&before[packed.offset(Block::Next)..]);
         for (diff, (old, new)) in diffs[..packed.width()].iter_mut().zip(sides) {
             diff.clear();
             diff.extend(old.iter().zip(new).map(|(old, new)| old ^ new));
+        }
+        if !packed.with_fields.is_empty() {
+            let column = self.columns[packed.fields_word(Block::Cur)].iter_mut();
+            column.zip(from).for_each(|(word, source)| *word = fields[source - first]);
+            fill_fields(packed, self, Block::Next);
         }
     }
 
@@ -103,6 +124,13 @@ impl Batch {
             for (word, column) in packed.words[words.clone()].iter_mut().zip(&self.columns[words]) {
                 *word = column[row.index()];
             }
+        }
+        packed.forget_fields();
+        if self.has_steps && !packed.with_fields.is_empty() {
+            for word in [Block::Cur, Block::Next].map(|block| packed.fields_word(block)) {
+                packed.words[word] = self.columns[word][row.index()];
+            }
+            complete_fields(packed);
         }
     }
 }

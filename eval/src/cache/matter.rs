@@ -2,6 +2,7 @@
 
 use super::batch::{Batch, Row};
 use super::plan::Plan;
+use super::remembered::log_behind_fields;
 use super::trie::{Recording, Role, Target, Trie};
 use crate::machine::Machine;
 use crate::state::Block;
@@ -36,7 +37,7 @@ impl Condition {
                 self.find_mask(m, &mut own);
                 &own
             } else {
-                &m.packed.results.from(target, &[])[1..]
+                m.packed.results.words(target)
             };
             bits.iter_mut().zip(mask).for_each(|(bits, mask)| *bits |= mask);
         }
@@ -51,7 +52,8 @@ impl Condition {
         }
         let recording = is_on.then(|| Recording::start(&mut m.packed));
         let (mark, disturbances) = (m.packed.out.len(), m.packed.disturbances);
-        let passes = self.plan.append::<true>(m).is_ok() && m.packed.out.len() == mark;
+        let passes =
+            self.plan.append::<true>(m).is_ok() && m.packed.out.len() == mark && log_behind_fields(&mut m.packed);
         m.packed.out.truncate(mark);
         mask.resize(m.packed.width(), if passes && m.packed.disturbances == disturbances { 0 } else { u64::MAX });
         m.packed.add_reads_from(self.successor, mask);

@@ -68,7 +68,7 @@ impl Outputs {
     fn visit(&mut self, m: &mut Machine, plan: &mut Plan, batch: &mut Batch, rows: &[Row]) -> Res<()> {
         let can_split = matches!(plan.node, Node::List(_, Until::End) | Node::Switch(..) | Node::Signal { .. });
         if can_split && !are_few(rows) && plan.trie.rests_for(rows.len()) {
-            crate::deep(|| self.visit_below(m, plan, batch, rows))
+            plan.below(m, rows.len(), |plan, m| self.visit_below(m, plan, batch, rows))
         } else {
             self.visit_whole(m, plan, batch, rows)
         }

@@ -27,6 +27,8 @@ impl Plan {
         if self.passed >= FIRST_AFTER && self.passed.leading_zeros() < before.leading_zeros() {
             let mut all = Vec::new();
             without_failed_groups(std::mem::take(parts), *until, &mut all);
+            // A group of all the parts would only be this list again.
+            let most = all.len().saturating_sub(2);
             let mut rest = all.into_iter().peekable();
             while let Some(first) = rest.next() {
                 let (mut cases, mut group) = (first.trie.cases(), vec![first]);
@@ -34,7 +36,7 @@ impl Plan {
                     cases = cases.zip(part.trie.cases()).map(|(group, part)| group * part);
                     cases.is_some_and(|cases| cases <= MOST_CASES)
                 };
-                group.extend(std::iter::from_fn(|| rest.next_if(&mut fits)));
+                group.extend(std::iter::from_fn(|| rest.next_if(&mut fits)).take(most));
                 parts.push(Plan::of_list(group, *until, self.stage));
             }
         }

@@ -58,7 +58,7 @@ impl Results {
     pub(super) fn append_to(&self, target: Target, out: &mut Vec<u64>) {
         if target != Target::EMPTY {
             // The commonest length is copied without a call.
-            match at(&self.words, target.0 - RESULT - 1) {
+            match self.words(target) {
                 [word] => out.push(*word),
                 result => out.extend_from_slice(result),
             }
@@ -72,6 +72,13 @@ impl Results {
         &words[(target.0 & !RESULT) as usize - 1..]
     }
 
+    /// Of a result that is stored, and not empty.
+    #[inline(always)]
+    pub(super) fn words(&self, target: Target) -> &[u64] {
+        at(&self.words, target.0 - RESULT - 1)
+    }
+
+    #[inline(always)]
     pub(super) fn first_word(&self, target: Target) -> u64 {
         self.words[(target.0 - RESULT) as usize]
     }

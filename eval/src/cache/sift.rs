@@ -6,6 +6,9 @@ use super::template::Until;
 use super::trie::Target;
 use crate::machine::{Machine, Res};
 
+/// The work of a row that is run alone, in first steps of a look-up.
+pub(super) const ALONE: usize = 32;
+
 /// Moves the rows that have a target to the front, and says how many they are.
 #[inline]
 fn partition(rows: &mut [Row], targets: &[Target]) -> usize {
@@ -44,13 +47,26 @@ impl Plan {
     /// Moves the rows for which it has output to the front, and says how many they are.
     pub fn sift(&mut self, m: &mut Machine, batch: &mut Batch, rows: &mut [Row]) -> Res<usize> {
         if !are_few(rows) && self.trie.rests_for(rows.len()) {
-            return crate::deep(|| self.sift_below(m, batch, rows));
+            return self.below(m, rows.len(), |plan, m| plan.sift_below(m, batch, rows));
         }
         let mark = m.packed.out.len();
         let targets = self.answer(m, batch, rows)?;
         let found = partition(rows, targets);
         m.packed.out.truncate(mark);
         Ok(found)
+    }
+
+    /// Goes past its own cache with so many rows, and notes what that costs.
+    pub(super) fn below<T>(
+        &mut self,
+        m: &mut Machine,
+        rows: usize,
+        go: impl FnOnce(&mut Self, &mut Machine) -> T,
+    ) -> T {
+        let before = m.packed.cache_work;
+        let result = crate::deep(|| go(self, m));
+        self.trie.note_work_below(m.packed.cache_work.wrapping_sub(before), rows);
+        result
     }
 
     pub(super) fn sift_below(&mut self, m: &mut Machine, batch: &mut Batch, rows: &mut [Row]) -> Res<usize> {
@@ -85,6 +101,7 @@ impl Plan {
             }
             _ => {
                 let mark = m.packed.out.len();
+                m.packed.cache_work += ALONE * rows.len();
                 for at in 0..rows.len() {
                     batch.enter(&mut m.packed, rows[at]);
                     self.evaluate::<false>(m)?;
@@ -117,7 +134,7 @@ impl Plan {
                 self.append_apart(m)?;
                 &m.packed.out[mark..]
             } else {
-                &m.packed.results.from(target, &[])[1..]
+                m.packed.results.words(target)
             };
             match taking.get_mut(choice[0] as usize) {
                 Some(_) if choice[1] > 1 => weighty.push(*row),

@@ -85,8 +85,7 @@ impl Conditions {
     }
 
     fn find_bits_that_matter(&mut self, m: &mut Machine, batch: &mut Batch, states: States) {
-        batch.load(&m.packed, states, 0..states.count);
-        batch.load_next(&m.packed, states, 0..states.count);
+        batch.load_steps(&mut m.packed, (states, 0..states.count), (states, 0..states.count));
         let rows = batch.rows(&mut self.rows);
         for condition in [&mut self.constraints, &mut self.action_constraints, &mut self.on_steps].into_iter().flatten()
         {
@@ -133,8 +132,8 @@ impl Conditions {
             let mut dropped = broken(&mut self.constraints, m, batch, rows)?;
             m.host.level = level;
             if judges || self.action_constraints.is_some() {
-                batch.load(&m.packed, states, numbers.clone().map(|step| steps[step].row()));
-                batch.load_next(&m.packed, taken.successors(), numbers.clone());
+                let sources = numbers.clone().map(|step| steps[step].row());
+                batch.load_steps(&mut m.packed, (states, sources), (taken.successors(), numbers.clone()));
                 dropped += broken(&mut self.action_constraints, m, batch, &mut rows[dropped..])?;
                 if judges && broken(&mut self.on_steps, m, batch, &mut rows.to_vec())? > 0 {
                     return None;

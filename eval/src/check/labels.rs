@@ -76,8 +76,7 @@ impl Explorer {
         batch.load(&m.packed, states, 0..states.count);
         state_labels.add(m, outputs, of_state, batch)?;
         for (sources, first) in sources.chunks(MOST_ROWS).zip((0..).step_by(MOST_ROWS)) {
-            batch.load(&m.packed, states, sources.iter().copied());
-            batch.load_next(&m.packed, targets, first..first + sources.len());
+            batch.load_steps(&mut m.packed, (states, sources.iter().copied()), (targets, first..first + sources.len()));
             step_labels.add(m, outputs, of_step, batch)?;
         }
 

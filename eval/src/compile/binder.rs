@@ -8,7 +8,7 @@ use primed_text::Span;
 use rustc_hash::FxHashMap;
 use smallvec::SmallVec;
 
-use super::{Code, Context, Count, Test};
+use super::{Code, Context, Count, Test, Wanted};
 use crate::fault::{Attempt, Problem};
 use crate::machine::{Cell, Machine, Res};
 use crate::state::Selection;
@@ -150,7 +150,7 @@ impl Machine {
     pub(super) fn quantified(&mut self, quantifier: Quantifier, binder: &Binder, body: &Term, cx: Context) -> Test {
         let decisive = quantifier != Quantifier::Forall;
         let domain = self.domain(binder, Some((body, decisive)), cx);
-        let body = self.test(body, cx.within(binder.target.slots()));
+        let body = self.test_in_loop(body, cx.within(binder.target.slots()));
         Rc::new(move |m| {
             for element in domain.elements(m)? {
                 domain.bind(m, element)?;
@@ -183,7 +183,7 @@ impl Machine {
     pub(super) fn size_of_filter(&mut self, filter: &Term, cx: Context) -> Option<Code> {
         let Form::Bind(Quantifier::Filter, binders, body) = &filter.form else { return None };
         let domain = self.domain(&binders[0], Some((body, true)), cx);
-        let body = self.test(body, cx.within(binders[0].target.slots()));
+        let body = self.test_in_loop(body, cx.within(binders[0].target.slots()));
         Some(Code::new(move |m| {
             let mut size = 0;
             for element in domain.elements(m)? {
@@ -230,7 +230,7 @@ impl Machine {
                 })
             }
             Quantifier::Choose => {
-                let (domain, body) = (self.domain(&binders[0], Some((body, true)), cx), self.test(body, inner));
+                let (domain, body) = (self.domain(&binders[0], Some((body, true)), cx), self.test_in_loop(body, inner));
                 Code::new(move |m| {
                     for element in domain.elements(m)? {
                         domain.bind(m, element.clone())?;
@@ -245,7 +245,7 @@ impl Machine {
             Quantifier::Filter => self.filter(term, &binders[0], body, cx),
             Quantifier::SetMap => {
                 let domains: Vec<Domain> = binders.iter().map(|binder| self.domain(binder, None, cx)).collect();
-                let body = self.value(body, inner);
+                let body = self.value_in_loop(body, inner);
                 Code::new(move |m| {
                     let mut items = Vec::new();
                     for_each(m, &domains, &mut |m| {
@@ -254,14 +254,14 @@ impl Machine {
                     m.locate(set::collect(items), span)
                 })
             }
-            Quantifier::Function => self.function(term, binders, body, cx),
+            Quantifier::Function => self.function(term, binders, body, Wanted::Value, cx),
         }
     }
 
     fn filter(&mut self, term: &Term, binder: &Binder, body: &Term, cx: Context) -> Code {
         let (span, whole) = (term.span, term.clone());
         let domain = Rc::new(self.domain(binder, Some((body, true)), cx));
-        let body = self.test(body, cx.within(binder.target.slots()));
+        let body = self.test_in_loop(body, cx.within(binder.target.slots()));
         let can_wait = !self.is_quint();
         Code::new(move |m| {
             let elements = match domain.elements(m) {

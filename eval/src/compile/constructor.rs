@@ -5,7 +5,7 @@ use std::rc::Rc;
 use primed_model::Builtin;
 use primed_text::Span;
 
-use super::{Code, Context, Domain, Test};
+use super::{Code, Context, Domain, Test, Wanted};
 use crate::fault::Problem;
 use crate::machine::{Cell, Machine, Res};
 use crate::term::{Binder, Form, Quantifier, Slot, Term, Traits};
@@ -14,12 +14,21 @@ use crate::value::{Callback, Kind, MapStyle, Rule, Value, function, set};
 type KeyBinder = Box<dyn Fn(&mut Machine, &Value) -> Res<()>>;
 
 impl Machine {
-    pub(super) fn function(&mut self, term: &Term, binders: &[Binder], body: &Term, cx: Context) -> Code {
+    pub(super) fn function(
+        &mut self,
+        term: &Term,
+        binders: &[Binder],
+        body: &Term,
+        wanted: Wanted,
+        cx: Context,
+    ) -> Code {
         let (span, whole) = (term.span, term.clone());
         let style = if self.is_quint() { MapStyle::Map } else { MapStyle::Function };
         let keys = self.keys(binders, span, cx);
         let domains: Vec<Domain> = binders.iter().map(|binder| self.domain(binder, None, cx)).collect();
-        let body = self.value(body, binders.last().map_or(cx, |binder| cx.within(binder.target.slots())));
+        let inner = binders.last().map_or(cx, |binder| cx.within(binder.target.slots()));
+        let code = if wanted == Wanted::Lazy { self.lazy(body, inner) } else { self.value(body, inner) };
+        let body = self.with_memo(body, code, inner);
         Code::new(move |m| {
             let keys = keys.run(m)?;
             let flat = match set::require(&keys).and_then(Value::flat) {
@@ -41,6 +50,9 @@ impl Machine {
             for key in items {
                 bind_key(m, &domains, key)?;
                 values.push(body.run(m)?);
+            }
+            if values.iter().any(Value::is_lazy) {
+                return Ok(m.function_of_places(style, flat, values));
             }
             Ok(function::over(style, flat, values))
         })

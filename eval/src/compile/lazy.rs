@@ -163,6 +163,9 @@ impl Machine {
             Form::Except(ref base, ref clauses) => self.except(base, clauses, span, Wanted::Lazy, cx),
             Form::Op(Builtin::Apply, ref args) => self.application(&args[0], &args[1], span, Wanted::Lazy, cx),
             Form::Op(op @ (Builtin::Union | Builtin::Difference), ref args) => self.set_change(op, args, span, cx),
+            Form::Bind(Quantifier::Function, ref binders, ref body) => {
+                self.function(term, binders, body, Wanted::Lazy, cx)
+            }
             _ => self.value_here(term, cx),
         }
     }

@@ -21,6 +21,7 @@ use std::rc::Rc;
 
 use rustc_hash::FxHashMap;
 
+use crate::cache::Memo;
 use crate::machine::{Machine, NO_SLOT, Res};
 use crate::term::{Form, Lifetime, Slot, Term, Traits};
 use crate::value::{Callback, Value};
@@ -181,6 +182,34 @@ impl Machine {
             }
             Ok(m.cell(cell).value.clone())
         })
+    }
+
+    /// A cache for the body of a loop, if that has loops of its own and a search may gain from one.
+    fn memo_for(&self, body: &Term, cx: Context) -> Option<Memo> {
+        let unfit = Traits::NEXT | Traits::IMPURE | Traits::TEMPORAL | Traits::RUN;
+        let is_fit = body.info.cost > REMEMBERED_COST && !body.has(unfit) && !cx.hoists(body);
+        (is_fit && self.packed.cache_budget > 0 && !cx.is_traced()).then(|| Memo::new(body))
+    }
+
+    fn value_in_loop(&mut self, body: &Term, cx: Context) -> Code {
+        let code = self.value(body, cx);
+        self.with_memo(body, code, cx)
+    }
+
+    fn with_memo(&mut self, body: &Term, code: Code, cx: Context) -> Code {
+        match self.memo_for(body, cx) {
+            Some(memo) => Code::new(move |m| memo.run(m, |m| code.run(m))),
+            None => code,
+        }
+    }
+
+    fn test_in_loop(&mut self, body: &Term, cx: Context) -> Test {
+        match (self.test(body, cx), self.memo_for(body, cx)) {
+            (test, Some(memo)) => {
+                Rc::new(move |m| memo.run(m, |m| test(m).map(Value::from)).map(|truth| matches!(truth, Value::True)))
+            }
+            (test, None) => test,
+        }
     }
 
     /// Compiles a term and evaluates it once, in the current state.

@@ -36,7 +36,7 @@ pub(super) struct Shape {
     own_bits: SmallVec<[Bits; 2]>,
     values: Vec<Value>,
     codes: FxHashMap<Value, u32>,
-    parent: Option<ShapeId>,
+    pub parent: Option<ShapeId>,
     /// The following cover everything inside it too.
     pub all_bits: SmallVec<[Bits; 2]>,
     pub all_shapes: Shapes,
@@ -127,7 +127,7 @@ impl Packed {
 
     fn copy_shapes(&mut self, shared: &Shared) {
         self.roots.clone_from(&shared.roots);
-        self.capacity = shared.capacity();
+        self.capacity = shared.capacity() + 1;
         self.words = vec![0; 3 * self.capacity];
         self.edits = super::write::Edits::new(self.capacity);
         for part in &shared.parts {

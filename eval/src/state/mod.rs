@@ -30,7 +30,7 @@ pub(crate) use write::Edit;
 pub(crate) struct ShapeId(pub u32);
 
 /// One of the packed states that a worker holds.
-#[derive(Clone, Copy, PartialEq, Eq)]
+#[derive(Clone, Copy, PartialEq, Eq, Hash)]
 pub(crate) enum Block {
     Cur,
     Next,
@@ -83,7 +83,7 @@ pub(crate) struct Packed {
     changes_seen: usize,
     decoded: Decoded,
     local_values: usize,
-    /// The blocks, each of `capacity` words.
+    /// The blocks, each of `capacity` words. The last of those holds the fields of remembered functions.
     pub words: Vec<u64>,
     capacity: usize,
     stage: Stage,
@@ -99,8 +99,12 @@ pub(crate) struct Packed {
     pub disturbances: u64,
     pub results: crate::cache::Results,
     pub effects: crate::cache::Effects,
+    pub with_fields: Vec<std::rc::Rc<crate::cache::Remembered>>,
+    pub ignores_fields: bool,
     pub cache_bytes: usize,
     pub cache_budget: usize,
+    /// What look-ups of batches have cost.
+    pub cache_work: usize,
     pub cache_nodes: usize,
     /// The results of cached evaluations.
     pub out: Vec<u64>,
@@ -150,9 +154,29 @@ impl Packed {
         block as usize * self.capacity
     }
 
+    #[inline]
+    pub fn fields_word(&self, block: Block) -> usize {
+        self.offset(block) + self.capacity - 1
+    }
+
+    pub fn reads_fields(&self) -> bool {
+        self.stage == Stage::STEP && !self.ignores_fields
+    }
+
+    #[inline]
+    pub fn forget_fields(&mut self) {
+        if !self.with_fields.is_empty() {
+            [Block::Cur, Block::Next]
+                .map(|block| self.fields_word(block))
+                .into_iter()
+                .for_each(|at| self.words[at] = 0);
+        }
+    }
+
     /// `state` may be narrower or wider than the layout, by words that are zero.
     #[inline]
     pub fn set_current(&mut self, state: &[u64]) {
+        self.forget_fields();
         let width = self.width();
         if let (1, [only]) = (width, state) {
             return self.words[0] = *only;

@@ -9,7 +9,7 @@ use super::{Bits, Block, Packed, ShapeId};
 use crate::fault::Attempt;
 use crate::machine::{Machine, Res};
 use crate::value::function::{self, Function};
-use crate::value::{Kind, Value, order, set};
+use crate::value::{Kind, MapStyle, Value, order, set};
 
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub(crate) struct Place(u64);
@@ -216,6 +216,26 @@ impl Machine {
         let Inside::Parts { like, first, .. } = &self.packed.shape(place.shape()).inside else { return None };
         let at = Function::flat(like)?.position(key)? as u32;
         Some((at, part(*first, place.block(), changes, at)))
+    }
+
+    /// The function with these values. If they are mostly those of a place, as in `[i \in S |-> IF i = k THEN e ELSE
+    /// f[i]]`, it is a patch.
+    pub fn function_of_places(&mut self, style: MapStyle, keys: &Value, values: Vec<Value>) -> Value {
+        let like = function::over(style, keys, vec![Value::False; values.len()]);
+        let base = values.iter().zip(0..).find_map(|(value, at)| {
+            let Value::Place(place) = value else { return None };
+            let parent = self.packed.shape(place.shape()).parent?;
+            let Inside::Parts { like: own, first, .. } = &self.packed.shape(parent).inside else { return None };
+            let styles = [own, &like].map(|function| Function::flat(function).map(|view| view.style));
+            (first.plus(at) == place.shape() && *own == like && styles[0] == styles[1])
+                .then(|| (Place::new(parent, place.block()), *first))
+        });
+        // A part has a place only while the code of its whole is zero, as a patch needs.
+        let Some((base, first)) = base else {
+            return function::with_values(&like, values.into_iter().map(|value| self.packed.force(value)).collect());
+        };
+        let is_changed = |(at, value): &(u32, Value)| !matches!(value, Value::Place(place) if *place == Place::new(first.plus(*at), base.block()));
+        Value::Patch(Rc::new(Patch::Parts(base, (0..).zip(values).filter(is_changed).collect())))
     }
 
     /// For a function that [`Self::part_of`] could look into.

@@ -410,6 +410,7 @@ impl Form {
             | Self::Scope(_, inner)
             | Self::Named(_, _, inner)
             | Self::After(_, inner)
+            | Self::Bind(Quantifier::Function, _, inner)
             | Self::Except(inner, _) => place(inner),
             Self::Op(Builtin::Apply | Builtin::Difference, args) => args.first().is_some_and(place),
             Self::Op(Builtin::Union, args) => args.iter().any(place),

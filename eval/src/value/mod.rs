@@ -205,6 +205,16 @@ impl Value {
         }
     }
 
+    /// Whether it is held as data that is quick to hash, and not as a rule, a range or a place.
+    pub fn is_listed(&self) -> bool {
+        match self.kind() {
+            Some(kind) => {
+                matches!(kind, Kind::Set(_) | Kind::Seq(..) | Kind::Map(..) | Kind::Variant(..) | Kind::Text(_))
+            }
+            None => !self.is_lazy() && !self.is_unset(),
+        }
+    }
+
     pub fn is_string(&self) -> bool {
         matches!(self, Self::Str(_)) || matches!(self.kind(), Some(Kind::Text(_)))
     }

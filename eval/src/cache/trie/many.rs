@@ -2,9 +2,11 @@
 
 use std::hint::select_unpredictable;
 
+use super::cost::DESCENT_STEP;
 use super::front::Front;
-use super::{PATIENCE, Target, Trie, home};
+use super::{PATIENCE, Role, Target, Trie, WINDOW, home};
 use crate::cache::batch::{Batch, Columns, MOST_ROWS, Row, are_few};
+use crate::cache::sift::ALONE;
 use crate::state::{Bits, Packed};
 
 /// Places in a list of rows.
@@ -55,27 +57,30 @@ pub(in crate::cache) struct Answers {
 }
 
 impl Trie {
-    /// Sets a target for each row, which is `NONE` if it is not known.
-    fn look_up_all(&mut self, packed: &mut Packed, columns: &Columns, rows: &[Row], answers: &mut Answers) {
+    /// Sets a target for each row, which is `NONE` if it is not known. Returns the work that this took.
+    fn look_up_all(&mut self, packed: &mut Packed, columns: &Columns, rows: &[Row], answers: &mut Answers) -> usize {
         // A miss is looked up again, and counted then.
         self.hits = self.hits.wrapping_add(rows.len() as u32);
         if !self.root.is_node() {
-            return answers.targets[..rows.len()].fill(self.root);
+            answers.targets[..rows.len()].fill(self.root);
+            return 0;
         }
         let Some(mut front) = self.front.take() else {
             self.take_first_step(columns, rows, &mut answers.targets, &mut answers.missed);
-            self.patience += (rows.len() / 4) as i64 - self.descend(columns, rows, answers, 1) as i64;
+            let steps = self.descend(columns, rows, answers, 1);
+            self.patience += (rows.len() / 4) as i64 - steps as i64;
             if self.patience < 0 {
                 self.fronts_tried += 1;
+                self.cost.start_again();
                 (self.front, self.patience) =
                     (Front::new(&self.questions).map(Box::new), PATIENCE << (2 * self.fronts_tried).min(20));
                 packed.cache_bytes += self.front.as_ref().map_or(0, |front| front.bytes());
             }
-            return;
+            return rows.len() + DESCENT_STEP * steps;
         };
         front.look_up(columns, rows, answers);
         answers.missed.iter().for_each(|place| answers.targets[place] = self.root);
-        self.descend(columns, rows, answers, 0);
+        let work = front.work(rows.len()) + DESCENT_STEP * self.descend(columns, rows, answers, 0);
         for place in answers.missed.iter().filter(|place| answers.targets[*place] != Target::NONE) {
             front.note(columns, rows[place], answers.targets[place]);
         }
@@ -84,6 +89,7 @@ impl Trie {
             packed.cache_bytes += front.bytes();
             self.front = Some(front);
         }
+        work
     }
 
     /// Tries one entry for each row. Those for which it is the wrong one stay at the root.
@@ -148,9 +154,16 @@ impl Trie {
         batch.widen(packed);
         batch.answers.targets.resize(MOST_ROWS, Target::NONE);
         if are_few(rows) || self.resting > 0 || !self.is_on(packed) {
+            packed.cache_work += ALONE * rows.len();
             batch.answers.targets[..rows.len()].fill(Target::NONE);
         } else {
-            self.look_up_all(packed, &batch.columns, rows, &mut batch.answers);
+            let work = self.look_up_all(packed, &batch.columns, rows, &mut batch.answers);
+            // The caller goes through the rows once more.
+            packed.cache_work += work + rows.len() / 2;
+            if self.role == Role::Group && self.cost.add_own(work + rows.len() / 2, rows.len()) {
+                self.clear(packed);
+                self.rest(8 * WINDOW);
+            }
         }
         &batch.answers.targets[..rows.len()]
     }

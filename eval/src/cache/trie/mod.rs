@@ -4,10 +4,12 @@
 //! a word at once, which is quickest. If that seldom hits, it asks for them in the order in which they were
 //! read, and if that does not pay either, it rests.
 
+mod cost;
 mod front;
 mod many;
 
 use crate::state::{Bits, Block, Packed, Shapes, Update};
+use cost::Cost;
 use front::Front;
 pub(super) use many::Answers;
 
@@ -99,6 +101,7 @@ pub(super) struct Trie {
     /// How many more steps below the root its batches may take before a front is tried.
     patience: i64,
     fronts_tried: u32,
+    cost: Cost,
 }
 
 #[inline(always)]
@@ -130,6 +133,7 @@ impl Trie {
             front: None,
             patience: PATIENCE,
             fronts_tried: 0,
+            cost: Cost::default(),
         }
     }
 
@@ -182,7 +186,7 @@ impl Trie {
             + if self.role == Role::Value { 128 * self.edge_count as usize } else { 0 }
     }
 
-    fn clear(&mut self, packed: &mut Packed) {
+    pub fn clear(&mut self, packed: &mut Packed) {
         packed.cache_bytes = packed.cache_bytes.saturating_sub(self.bytes());
         (self.root, self.edges, self.questions, self.front) = Default::default();
         (self.edge_count, self.touched) = (0, 0);
@@ -229,6 +233,10 @@ impl Trie {
         let is_resting = self.resting > 0;
         self.resting = self.resting.saturating_sub(count as u32);
         is_resting
+    }
+
+    pub fn note_work_below(&mut self, work: usize, rows: usize) {
+        self.cost.add_below(work, rows);
     }
 
     /// Whether it rests because it has been tried more than once, and did not pay.
@@ -304,6 +312,7 @@ impl Trie {
 
     fn count_miss(&mut self, packed: &mut Packed) {
         self.misses += 1;
+        self.cost.add_miss();
         if !self.misses.is_multiple_of(WINDOW) {
             return;
         }
@@ -322,9 +331,14 @@ impl Trie {
         if self.role != Role::Group && self.grain == Grain::Words {
             self.grain = Grain::Reads;
         } else {
-            self.resting = (128 * fewest_edges) << (2 * self.rests).min(9);
-            self.rests += 1;
+            self.rest(fewest_edges);
         }
+    }
+
+    fn rest(&mut self, trial: u32) {
+        self.resting = (128 * trial) << (2 * self.rests).min(9);
+        self.rests += 1;
+        self.cost.start_again();
     }
 }
 
