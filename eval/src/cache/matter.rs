@@ -35,11 +35,14 @@ impl Condition {
             let mask = if target == Target::NONE || m.packed.updates.len() > updates {
                 batch.enter(&mut m.packed, *row);
                 self.find_mask(m, &mut own);
-                &own
+                &own[..]
             } else {
                 m.packed.results.words(target)
             };
-            bits.iter_mut().zip(mask).for_each(|(bits, mask)| *bits |= mask);
+            match (bits, mask) {
+                ([bits], [mask]) => *bits |= mask,
+                (bits, _) => bits.iter_mut().zip(mask).for_each(|(bits, mask)| *bits |= mask),
+            }
         }
     }
 

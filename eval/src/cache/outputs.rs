@@ -2,6 +2,7 @@
 
 use super::batch::{Batch, Row, are_few};
 use super::plan::{Node, Plan};
+use super::results::Results;
 use super::template::Until;
 use super::trie::Target;
 use crate::machine::{Machine, Res};
@@ -117,42 +118,52 @@ impl Outputs {
                 }
             }
         }
-        let (mut count, mut silent) = (0, 0);
-        for row in 0..self.height {
-            let (before, mut group) = (count, 0);
-            while let Some(mut parts) = self.active.get(group + row).copied() {
-                while parts != 0 {
-                    let target = self.parts[GROUP * group + parts.trailing_zeros() as usize * height + row];
-                    count = append(&mut self.list, count, row, packed.results.from(target, &packed.out));
-                    parts &= parts - 1;
+        let results = (&packed.results, &packed.out[..]);
+        loop {
+            match copy_out((&self.active, &self.parts), self.height, results, &mut self.list) {
+                Some((count, silent)) => {
+                    self.count = count;
+                    return silent;
                 }
-                group += height;
+                None => self.list.resize(2 * self.list.len() + 64, Output::default()),
             }
-            silent += usize::from(count == before);
         }
-        self.count = count;
-        silent
     }
 }
 
-/// Copies too much rather than branch on the result's length. Returns the new count.
-#[inline(always)]
-fn append(list: &mut Vec<Output>, count: usize, row: usize, result: &[u64]) -> usize {
-    const SHORT: usize = 4;
-    let of_row = |number: &u64| Output((row as u64) << 32 | number);
-    if let Some([length, numbers @ ..]) = result.first_chunk::<{ SHORT + 1 }>()
-        && *length <= SHORT as u64
-        && let Some(room) = list.get_mut(count..count + SHORT)
-    {
-        room.iter_mut().zip(numbers).for_each(|(output, number)| *output = of_row(number));
-    } else {
-        append_long(list, count, result[1..][..result[0] as usize].iter().map(of_row));
-    }
-    count + result[0] as usize
-}
-
+/// Returns how many outputs there are, and how many rows have none. `None` if the list is too short.
 #[inline(never)]
-fn append_long(list: &mut Vec<Output>, count: usize, outputs: impl ExactSizeIterator<Item = Output>) {
-    list.resize(list.len().max(count + outputs.len() + 64), Output::default());
-    list[count..].iter_mut().zip(outputs).for_each(|(room, output)| *room = output);
+fn copy_out(
+    (active, parts): (&[u32], &[Target]),
+    height: usize,
+    (results, loose): (&Results, &[u64]),
+    list: &mut [Output],
+) -> Option<(usize, usize)> {
+    const SHORT: usize = 4;
+    let (mut count, mut silent) = (0, 0);
+    for row in 0..height {
+        let (before, mut group) = (count, 0);
+        let of_row = |number: &u64| Output((row as u64) << 32 | number);
+        while let Some(mut with_output) = active.get(group + row).copied() {
+            while with_output != 0 {
+                let target = parts[GROUP * group + row + with_output.trailing_zeros() as usize * height];
+                let result = results.from(target, loose);
+                // It copies too much rather than branch on the length.
+                match result.first_chunk::<{ SHORT + 1 }>().copied() {
+                    Some([length, numbers @ ..]) if length <= SHORT as u64 => {
+                        *list.get_mut(count..)?.first_chunk_mut()? = numbers.each_ref().map(of_row);
+                    }
+                    _ => {
+                        let room = list.get_mut(count..count + result[0] as usize)?;
+                        room.iter_mut().zip(&result[1..]).for_each(|(output, number)| *output = of_row(number));
+                    }
+                }
+                count += result[0] as usize;
+                with_output &= with_output - 1;
+            }
+            group += height;
+        }
+        silent += usize::from(count == before);
+    }
+    Some((count, silent))
 }
