@@ -73,3 +73,63 @@ See == x = 1 /\ x' = 0 /\ done' = TRUE /\ seen' = TRUE
 Next == Up \/ Reset \/ See";
     Model::tla(body, "INIT Init NEXT Next").passes([201 + 2, 1 + 200 + 203 + 1, 201]);
 }
+
+/// Three counters below 30, seen through functions of them.
+fn mapped(property: &str) -> Vec<Json> {
+    let body = r"
+VARIABLE n
+Init == n = [i \in 1..3 |-> 0]
+Next == \E k \in 1..3 : n[k] < 29 /\ n' = [i \in 1..3 |-> IF i = k THEN n[i] + 1 ELSE n[i]]
+Spec == Init /\ [][Next]_n /\ WF_n(Next)
+Tens == [i \in 1..3 |-> CHOOSE t \in 0..2 : 10 * t + 10 > n[i]]
+Pair == {<<i, n[i]>> : i \in 1..2}
+Many == {<<i, n[i] + 30 * (n[3] % 2)>> : i \in 1..2}
+Carries == [][\E k \in 1..3 : Tens' = [Tens EXCEPT ![k] = @ + 1]]_Tens
+Moves == [][Cardinality(Pair \ Pair') = 1]_Pair /\ [][Cardinality(Many \ Many') \in 1..2]_Many
+Spares == [][Tens' = <<2, 2, 2>> => Tens[2] = 2]_Tens
+Misses == [][Many' = {<<1, 58>>, <<2, 57>>} => <<2, 57>> \in Many]_Many
+Ends == <>(n = <<29, 29, 29>>)
+Stays == <>[](n[1] < 29)";
+    let model = Model::tla(body, &format!("SPECIFICATION Spec CHECK_DEADLOCK FALSE PROPERTIES {property}"));
+    ["--workers=1", "--workers=2"].map(|workers| model.run(&[workers])).into()
+}
+
+#[test]
+fn a_refinement_holds_whether_its_functions_have_few_values_or_many() {
+    for result in mapped("Carries Moves Ends") {
+        assert_eq!(result["verdict"], "ok", "{result:#}");
+        assert_eq!(counts_of(&result), [30 * 30 * 30, 1 + 3 * 29 * 30 * 30, 1 + 3 * 29]);
+    }
+}
+
+#[test]
+fn a_late_step_that_breaks_a_refinement_is_found() {
+    for (property, steps) in [("Spares", 20 + 20 + 20), ("Misses", 28 + 27 + 1)] {
+        for result in mapped(property) {
+            assert_eq!(result["verdict"], "action-property", "{property}");
+            assert_eq!(result["trace"].as_array().map(Vec::len), Some(1 + steps), "{property}");
+        }
+    }
+}
+
+#[test]
+fn fairness_of_the_whole_step_still_allows_a_violation() {
+    assert!(mapped("Stays").iter().all(|result| result["verdict"] == "liveness"));
+}
+
+/// Each of twelve lamps on a ring goes on if exactly one of its neighbours is.
+#[test]
+fn a_costly_body_is_cached_for_each_key_apart() {
+    let body = r"
+VARIABLE on
+Ring == 0..11
+RECURSIVE Sum(_, _)
+Sum(f, S) == IF S = {} THEN 0 ELSE LET e == CHOOSE e \in S : TRUE IN f[e] + Sum(f, S \ {e})
+Light == [i \in Ring |-> IF on[i] THEN 1 ELSE 0]
+Init == on \in [Ring -> BOOLEAN]
+Next == on' = [i \in Ring |-> Sum(Light, {k \in Ring : (k - i) % 12 \in {1, 11}}) = 1]
+Rule == [][\A i \in Ring : on'[i] = (on[(i + 1) % 12] # on[(i + 11) % 12])]_on";
+    let result = Model::tla(body, "INIT Init NEXT Next PROPERTY Rule").run(&["--workers=1"]);
+    assert_eq!(result["verdict"], "ok", "{result:#}");
+    assert_eq!(counts_of(&result), [1 << 12, 2 << 12, 1]);
+}

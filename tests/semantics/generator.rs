@@ -10,7 +10,8 @@ const RULES: &[(&str, &[&str])] = &[
     ("int", &["0", "1", "2", "n", "n", "r.a", "Len(q)", "Cardinality(s)", "Load", "+((<int> + <int>) % 3)", "+f[<process>]",
         "+(IF <bool> THEN <int> ELSE <int>)", "+(Cardinality({$m \\in msgs : <about>}) % 3)", "+(Sum(<set>) % 3)",
         "+(IF q = <<>> THEN <int> ELSE Head(q))", "+(LET $k == <int> IN (k + <int>) % 3)", "+Steps[<int> % 3]",
-        "+(CHOOSE $k \\in 0..2 : k = 2 \\/ <bool>)", "+Get(g, <int>)", "?k k", "?m m.v", "?p f[p]"]),
+        "+(CHOOSE $k \\in 0..2 : k = 2 \\/ <bool>)", "+Get(g, <int>)",
+        "+(Total(Weights, <set>) % 3)", "Summary.load", "?k k", "?m m.v", "?p f[p]"]),
     ("bool", &["b", "~b", "n < 2", "s = {}", "Quiet", "+<int> = <int>", "+<int> <= <int>", "+<int> # <int>", "+<int> \\in <set>",
         "+(<bool> /\\ <bool>)", "+(<bool> \\/ <bool>)", "+(<bool> => <bool>)", "+(\\E $m \\in msgs : <about>)",
         "+(\\A $m \\in msgs : <about> => <bool>)", "+(\\A $p \\in P : <bool>)", "+(\\E $k \\in <set> : <bool>)",
@@ -23,7 +24,8 @@ const RULES: &[(&str, &[&str])] = &[
     ("n", &["n' = <int>", "n' = (n + 1) % 3", "n' \\in <set>"]),
     ("b", &["b' = (<bool>)", "b' \\in BOOLEAN"]),
     ("f", &["f' = [f EXCEPT ![<process>] = (@ + 1) % 3]", "f' = [f EXCEPT ![<process>] = <int>, ![<process>] = (@ + <int>) % 3]",
-        "f' = [$p \\in P |-> <int>]"]),
+        "f' = [$p \\in P |-> <int>]", "f' = [$p \\in P |-> IF p = owner THEN <int> ELSE f[p]]",
+        "f' = [$p \\in P |-> IF <bool> THEN f[p] ELSE f[<process>]]"]),
     ("r", &["r' = [r EXCEPT !.a = <int>]", "r' = [r EXCEPT !.seen = @ \\cup {<int>}]", "r' = [a |-> <int>, seen |-> <set>]"]),
     ("s", &["s' = s \\cup {<int>}", "s' = s \\ <set>", "s' = <set>", "s' = (s \\ {<int>}) \\cup {<int>}"]),
     ("msgs", &["msgs' = msgs \\cup {<message>}", "msgs' = (msgs \\ {<message>}) \\cup {<message>}", "msgs' = {$m \\in msgs : <about>}"]),
@@ -33,6 +35,8 @@ const RULES: &[(&str, &[&str])] = &[
     ("invariant", &["Typed", "Typed", "(<bool> \\/ <bool> \\/ <bool> \\/ <bool>)", "(\\A $p \\in P : <bool> \\/ <bool> \\/ <bool>)",
         "(<bool> \\/ <bool> \\/ <bool> \\/ q[1] >= 0)", "(<bool> \\/ <bool> \\/ ENABLED A0)"]),
     ("property", &["[][n' = n \\/ <bool> \\/ (<bool>)']_vars", "[][Load' = Load \\/ f' # f]_vars", "[][s \\subseteq s' \\/ <bool> \\/ <bool>]_s",
+        "[][Summary'.load >= Summary.load \\/ Quiet' # Quiet \\/ <bool> \\/ (<bool>)']_Summary",
+        "[][Weights' = [Weights EXCEPT ![<int>] = Load'] \\/ Summary' # Summary \\/ <bool>]_Weights",
         "[][A0 \\/ A1 \\/ A2 \\/ A3]_vars", "[][A0 \\/ A1 \\/ A2]_<<msgs, f>>", "[]<>(<bool> \\/ <bool>)", "(<bool>) ~> (<bool> \\/ <bool>)"]),
 ];
 
@@ -46,6 +50,10 @@ Sum(S) == IF S = {} THEN 0 ELSE LET e == CHOOSE e \in S : TRUE IN e + Sum(S \ {e
 Get(table, key) == IF key \in DOMAIN table THEN table[key] ELSE 0
 Load == Cardinality({e \in P : f[e] > 0}) % 3
 Quiet == \A e \in msgs : e.kind = "tell"
+Summary == [load |-> Load, told |-> {e.v : e \in {d \in msgs : d.kind = "tell"}}]
+Weights == [e \in 0..3 |-> IF e \in s THEN Load ELSE IF \E d \in msgs : d.v = e THEN n ELSE r.a]
+RECURSIVE Total(_, _)
+Total(h, S) == IF S = {} THEN 0 ELSE LET e == CHOOSE e \in S : TRUE IN h[e] + Total(h, S \ {e})
 Steps[e \in 0..2] == IF e = 0 THEN n ELSE (Steps[e - 1] + r.a) % 3
 Typed == /\ f \in [P -> 0..3] /\ r \in [a : 0..3, seen : SUBSET (0..3)] /\ s \subseteq 0..2
          /\ msgs \in SUBSET [kind : {"ask", "tell"}, by : P, v : 0..3]
@@ -150,7 +158,7 @@ pub fn model(seed: u64) -> (String, String) {
         body += &format!("A{number} == {}\n", generator.expand(&action, 3));
     }
     let rest = "Next == A0 \\/ A1 \\/ A2 \\/ A3
-Spec == Init /\\ [][Next]_vars /\\ WF_vars(A0) /\\ SF_vars(A1)
+Spec == Init /\\ [][Next]_vars /\\ WF_vars(A0) /\\ SF_vars(A1) /\\ WF_<<n, s>>(Next)
 Small == Cardinality(msgs) + Cardinality(s) + Cardinality(r.seen) + Cardinality(DOMAIN g) <= 3
 Inv == <invariant>
 Prop == <property>

@@ -4,12 +4,13 @@ use super::plan::{Node, Plan};
 use super::template::Until;
 
 /// A list is regrouped after this many rows, and again each time that they have doubled.
-const FIRST_AFTER: u64 = 1 << 15;
+const FIRST_AFTER: u64 = 1 << 13;
 const MOST_CASES: usize = 1 << 11;
 
 fn without_failed_groups(parts: Vec<Plan>, until: Until, all: &mut Vec<Plan>) {
     for part in parts {
         match part.node {
+            // A cache that rests is empty, so there are no bytes to take off the count.
             Node::List(inner, same) if same == until && part.trie.has_failed() => {
                 without_failed_groups(inner, until, all)
             }

@@ -3,11 +3,8 @@
 use super::batch::{Batch, Row, are_few};
 use super::plan::{Node, Plan};
 use super::template::Until;
-use super::trie::Target;
+use super::trie::{ALONE, Target};
 use crate::machine::{Machine, Res};
-
-/// The work of a row that is run alone, in first steps of a look-up.
-pub(super) const ALONE: usize = 32;
 
 /// Moves the rows that have a target to the front, and says how many they are.
 #[inline]

@@ -221,8 +221,15 @@ impl Machine {
     /// Code that pushes the arguments. In TLA+ one that fails is an error only if it is used.
     fn operands(&mut self, call: &Call, is_table: bool, cx: Context) -> impl Fn(&mut Machine) -> Res<()> + use<> {
         let terms = call.args.iter().filter_map(Argument::term);
-        let args: Vec<Code> =
-            terms.map(|arg| if is_table { self.value(arg, cx) } else { self.lazy(arg, cx) }).collect();
+        let is_fixed =
+            |at| !cx.is_traced() && call.function.as_ref().is_some_and(|function| function.fixed(at).is_some());
+        let code = |(at, arg)| match is_table {
+            true => self.value(arg, cx),
+            // Only a report of the call would look at it.
+            false if is_fixed(at) => Code::Const(Value::Unset),
+            false => self.lazy(arg, cx),
+        };
+        let args: Vec<Code> = terms.enumerate().map(code).collect();
         let is_strict = is_table || self.is_quint();
         move |m| {
             let mark = m.operands.len();

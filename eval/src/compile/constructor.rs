@@ -105,7 +105,7 @@ impl Machine {
         }
         let cx = Context { repeats: Some(function.innermost().unwrap_or(crate::machine::NO_SLOT)), ..cx };
         let Some((bind, body, cx)) = self.key_binder(function, cx) else { return Rc::new(|_, key| Ok(key.clone())) };
-        let body = self.value(&body, cx);
+        let body = self.value_in_loop(&body, cx);
         let point: Callback = Rc::new(move |m, key| bind(m, key).and_then(|()| body.run(m)));
         self.compiled.points.insert(cached, point.clone());
         point

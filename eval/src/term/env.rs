@@ -29,11 +29,14 @@ pub(crate) struct Closure {
     pub env: Env,
 }
 
+/// A definition, and the arguments that it is specialised to.
+type Instance = (DefId, Vec<Option<Term>>);
+
 /// What has been made of the definitions of one `LET`, or of the top level.
 #[derive(Default)]
 pub(super) struct Made {
     pub values: RefCell<FxHashMap<DefId, Term>>,
-    pub functions: RefCell<FxHashMap<DefId, Rc<Function>>>,
+    pub functions: RefCell<FxHashMap<Instance, Rc<Function>>>,
 }
 
 pub(super) struct Group {

@@ -247,6 +247,7 @@ pub(crate) struct Call {
 /// A definition that takes its arguments by value.
 pub(crate) struct Function {
     pub params: Vec<Slot>,
+    fixed: Vec<Option<Term>>,
     pub frame: Rc<Frame>,
     pub is_table: bool,
     def: DefId,

@@ -60,9 +60,11 @@ impl Machine {
         let build = |s: &mut Specialiser| {
             let definition = &s.program[function.def];
             let read = |slot: &Slot| Term::new(Form::Slot(*slot, Holds::Anything), definition.span);
-            let params = definition.params.iter().zip(&function.params);
-            let env =
-                params.fold(function.env.clone(), |env, (param, slot)| env.with(*param, Argument::Term(read(slot))));
+            let params = definition.params.iter().zip(&function.params).enumerate();
+            let term = |at, slot| function.fixed(at).cloned().unwrap_or_else(|| read(slot));
+            let env = params.fold(function.env.clone(), |env, (at, (param, slot))| {
+                env.with(*param, Argument::Term(term(at, slot)))
+            });
             let body = s.term(definition.body, &env);
             match function.params.last().filter(|_| function.is_table) {
                 Some(key) => Term::op(Builtin::Apply, [body, read(key)], definition.span),
@@ -367,7 +369,10 @@ impl Specialiser<'_> {
         if info.traits.any(Traits::STATE | Traits::NEXT) || !info.free.is_empty() {
             info.traits = info.traits | Traits::PLACE;
         }
-        let function = by_value.then(|| self.function(def, false, &env));
+        let fixed =
+            |arg: &Argument| arg.term().filter(|term| !self.is_quint() && is_function_of_state(self.m, term)).cloned();
+        let fixed = args.iter().map(fixed).collect();
+        let function = by_value.then(|| self.function(def, false, fixed, &env));
         let call = Call { def, args, function, env, frame: self.frame.clone(), unrolled: OnceCell::new() };
         Term::with_info(Form::Call(call), span, info)
     }
@@ -394,9 +399,10 @@ impl Specialiser<'_> {
         }
     }
 
-    fn function(&mut self, def: DefId, is_table: bool, env: &Env) -> Rc<Function> {
+    fn function(&mut self, def: DefId, is_table: bool, fixed: Vec<Option<Term>>, env: &Env) -> Rc<Function> {
+        let key = (def, fixed.iter().map(|term| term.as_ref().map(|term| term.bare().clone())).collect());
         let made = env.group(def).map(|(group, _)| &group.made);
-        if let Some(function) = made.unwrap_or(&self.m.specialised.top).functions.borrow().get(&def) {
+        if let Some(function) = made.unwrap_or(&self.m.specialised.top).functions.borrow().get(&key) {
             return function.clone();
         }
         let frame = Rc::new(Frame::default());
@@ -404,15 +410,15 @@ impl Specialiser<'_> {
         let params = (0..count).map(|_| self.m.new_slot(Some(frame.clone()))).collect();
         let info = self.estimate(def, env);
         let function =
-            Rc::new(Function { params, frame, is_table, def, env: env.clone(), info, body: OnceCell::new() });
-        made.unwrap_or(&self.m.specialised.top).functions.borrow_mut().insert(def, function.clone());
+            Rc::new(Function { params, fixed, frame, is_table, def, env: env.clone(), info, body: OnceCell::new() });
+        made.unwrap_or(&self.m.specialised.top).functions.borrow_mut().insert(key, function.clone());
         function
     }
 
     fn table(&mut self, def: DefId, args: Vec<Argument>, env: &Env) -> Term {
         let definition = &self.program[def];
         let span = self.program[definition.body].span;
-        let function = Some(self.function(def, true, env));
+        let function = Some(self.function(def, true, Vec::new(), env));
         let mut inner =
             definition.params.iter().zip(&args).fold(env.clone(), |env, (param, arg)| env.with(*param, arg.clone()));
         let call = Call { def, args, function, env: env.clone(), frame: self.frame.clone(), unrolled: OnceCell::new() };
@@ -453,9 +459,23 @@ impl Function {
         self.def
     }
 
+    /// The argument that its body has in place of this parameter.
+    pub fn fixed(&self, at: usize) -> Option<&Term> {
+        self.fixed.get(at)?.as_ref()
+    }
+
     pub fn info(&self) -> &Info {
         &self.info
     }
+}
+
+/// A call is specialised to such an argument, so that `f[x]` reads what that one point needs and no more.
+/// It must be a definition of the top level, of which there are only so many.
+fn is_function_of_state(m: &Machine, term: &Term) -> bool {
+    matches!(&term.form, Form::Named(def, ..) if m.specialised.top.values.borrow().contains_key(def))
+        && matches!(term.bare().form, Form::Bind(Quantifier::Function, ..) | Form::Table(..))
+        && term.has(Traits::STATE)
+        && !term.has(Traits::NEXT | Traits::IMPURE)
 }
 
 fn share(term: Term, lifetime: Lifetime) -> Term {

@@ -2,11 +2,10 @@
 
 use std::hint::select_unpredictable;
 
-use super::cost::DESCENT_STEP;
+use super::cost::{ALONE, DESCENT_STEP};
 use super::front::Front;
-use super::{PATIENCE, Role, Target, Trie, WINDOW, home};
+use super::{PATIENCE, Role, Target, Trie, home};
 use crate::cache::batch::{Batch, Columns, MOST_ROWS, Row, are_few};
-use crate::cache::sift::ALONE;
 use crate::state::{Bits, Packed};
 
 /// Places in a list of rows.
@@ -162,7 +161,7 @@ impl Trie {
             packed.cache_work += work + rows.len() / 2;
             if self.role == Role::Group && self.cost.add_own(work + rows.len() / 2, rows.len()) {
                 self.clear(packed);
-                self.rest(8 * WINDOW);
+                self.rest();
             }
         }
         &batch.answers.targets[..rows.len()]

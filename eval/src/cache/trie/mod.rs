@@ -9,6 +9,7 @@ mod front;
 mod many;
 
 use crate::state::{Bits, Block, Packed, Shapes, Update};
+pub(super) use cost::ALONE;
 use cost::Cost;
 use front::Front;
 pub(super) use many::Answers;
@@ -77,6 +78,8 @@ enum Grain {
 
 /// A cache is judged after this many misses.
 const WINDOW: u32 = 1024;
+/// In look-ups. Each rest is four times as long as the one before.
+const FIRST_REST: u32 = 1 << 21;
 const PATIENCE: i64 = 1 << 14;
 const LONGEST_RESULT: usize = 1 << 14;
 
@@ -236,7 +239,9 @@ impl Trie {
     }
 
     pub fn note_work_below(&mut self, work: usize, rows: usize) {
-        self.cost.add_below(work, rows);
+        if self.cost.add_below(work, rows) {
+            self.resting = 0;
+        }
     }
 
     /// Whether it rests because it has been tried more than once, and did not pay.
@@ -331,12 +336,12 @@ impl Trie {
         if self.role != Role::Group && self.grain == Grain::Words {
             self.grain = Grain::Reads;
         } else {
-            self.rest(fewest_edges);
+            self.rest();
         }
     }
 
-    fn rest(&mut self, trial: u32) {
-        self.resting = (128 * trial) << (2 * self.rests).min(9);
+    fn rest(&mut self) {
+        self.resting = FIRST_REST << (2 * self.rests).min(9);
         self.rests += 1;
         self.cost.start_again();
     }
