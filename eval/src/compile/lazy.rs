@@ -68,7 +68,11 @@ fn chain<const N: usize>(start: Start, base: Code, links: Vec<Link>, wanted: Wan
             Start::Slot(slot) => &m.cell(slot).value,
             Start::Computed => &computed,
         };
-        if let Some(part) = part_at(whole, &keys) {
+        if let Value::Place(whole) = *whole {
+            if let Some(part) = m.packed.place_at(whole, &keys) {
+                return Ok(if wanted == Wanted::Value { m.packed.build(part) } else { Value::Place(part) });
+            }
+        } else if let Some(part) = part_at(whole, &keys) {
             return Ok(part.clone());
         }
         let whole = if computed.is_unset() { base.run(m)? } else { computed };

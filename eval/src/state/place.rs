@@ -40,7 +40,7 @@ pub(crate) enum Patch {
 
 impl Packed {
     #[inline]
-    pub(super) fn build(&mut self, place: Place) -> Value {
+    pub fn build(&mut self, place: Place) -> Value {
         match self.shape(place.shape()).inside {
             Inside::Nothing => {
                 let code = self.code(place.shape(), place.block());
@@ -126,6 +126,21 @@ impl Packed {
             Value::Patch(patch) if let Patch::Parts(base, changes) = &**patch => Some((*base, changes)),
             _ => None,
         }
+    }
+
+    /// The part under these keys, if every function on the way has only ever had the keys of its parts.
+    #[inline(always)]
+    pub fn place_at(&mut self, whole: Place, keys: &[Value]) -> Option<Place> {
+        let mut at = whole.shape();
+        for key in keys {
+            let shape = &self.shapes[at.0 as usize];
+            let (Inside::Parts { like, first, .. }, true) = (&shape.inside, shape.segments.is_empty()) else {
+                return None;
+            };
+            self.touched |= at.bit();
+            at = first.plus(Function::flat(like)?.position(key)? as u32);
+        }
+        Some(Place::new(at, whole.block()))
     }
 
     fn differs(&mut self, among: &[Bits]) -> bool {
