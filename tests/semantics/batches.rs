@@ -133,3 +133,19 @@ Rule == [][\A i \in Ring : on'[i] = (on[(i + 1) % 12] # on[(i + 11) % 12])]_on";
     assert_eq!(result["verdict"], "ok", "{result:#}");
     assert_eq!(counts_of(&result), [1 << 12, 2 << 12, 1]);
 }
+
+/// `Can` is recursive and uses `ENABLED`, so the constraint is cached as if it were about steps.
+#[test]
+fn a_constraint_may_use_a_function_that_a_property_primes() {
+    let body = r"
+VARIABLES x, y
+Init == x = 0 /\ y = 0
+Next == (x < 60 /\ x' = x + 1 /\ y' = y) \/ (y < 9 /\ y' = y + 1 /\ x' = x)
+RECURSIVE Can(_)
+Can(n) == IF n = 0 THEN ENABLED (y' = y) ELSE Can(n - 1)
+Passed == {mark \in {10, 20, 30} : x >= mark}
+Near == Cardinality(Passed) < 3 /\ Can(1)
+Grows == [][y' = y \/ Passed \subseteq Passed']_y";
+    let result = Model::tla(body, "INIT Init NEXT Next CONSTRAINT Near PROPERTY Grows").run(&["--workers=1"]);
+    assert_eq!((result["verdict"].as_str(), result["distinct"].as_u64()), (Some("ok"), Some(30 * 10)), "{result:#}");
+}

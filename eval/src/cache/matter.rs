@@ -55,8 +55,9 @@ impl Condition {
         }
         let recording = is_on.then(|| Recording::start(&mut m.packed));
         let (mark, disturbances) = (m.packed.out.len(), m.packed.disturbances);
-        let passes =
-            self.plan.append::<true>(m).is_ok() && m.packed.out.len() == mark && log_behind_fields(&mut m.packed);
+        let passes = self.plan.append::<true>(m).is_ok()
+            && m.packed.out.len() == mark
+            && log_behind_fields(&mut m.packed, self.successor);
         m.packed.out.truncate(mark);
         mask.resize(m.packed.width(), if passes && m.packed.disturbances == disturbances { 0 } else { u64::MAX });
         m.packed.add_reads_from(self.successor, mask);

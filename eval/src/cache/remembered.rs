@@ -159,13 +159,13 @@ pub(super) fn complete_fields(packed: &mut Packed) {
     }
 }
 
-/// Logs the bits behind each field of the next state that is in the log, and says whether they are all known.
-pub(super) fn log_behind_fields(packed: &mut Packed) -> bool {
+/// Logs the bits behind each field of a block that is in the log, and says whether they are all known.
+pub(super) fn log_behind_fields(packed: &mut Packed, block: Block) -> bool {
     let mut are_known = true;
     each_field(packed, |packed, function, shift| {
-        let field = field(packed, Block::Next, shift);
+        let field = field(packed, block, shift);
         if packed.reads.iter().any(|bits| bits.word == field.word && bits.mask & field.mask != 0) {
-            are_known &= function.look_up::<true>(packed, Block::Next).is_some();
+            are_known &= function.look_up::<true>(packed, block).is_some();
         }
     });
     are_known

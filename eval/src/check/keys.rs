@@ -8,12 +8,36 @@ use crate::compile::{Code, Context, Detail};
 use crate::machine::{Machine, Res};
 use crate::state::{Images, Permutation, permute};
 use crate::value::Value;
+use crate::value::order::mix;
 
 pub(super) struct Keys {
     permutations: Arc<[Permutation]>,
     images: Images,
     view: Option<Code>,
     key: Vec<u64>,
+    lately: Lately,
+}
+
+/// The keys of states that were met lately, since most successors are repeated soon.
+#[derive(Default)]
+struct Lately {
+    width: usize,
+    /// Each is a one, a state, and its key.
+    entries: Vec<u64>,
+}
+
+impl Lately {
+    const ENTRIES: usize = 1 << 12;
+    const WIDEST: usize = 16;
+
+    fn entry(&mut self, state: &[u64]) -> &mut [u64] {
+        let stride = 1 + 2 * state.len();
+        if self.width != state.len() || self.entries.is_empty() {
+            *self = Self { width: state.len(), entries: vec![0; Self::ENTRIES * stride] };
+        }
+        let hash = state.iter().fold(1, |sum, word| mix(sum, *word));
+        &mut self.entries[hash as usize % Self::ENTRIES * stride..][..stride]
+    }
 }
 
 impl Keys {
@@ -22,13 +46,12 @@ impl Keys {
             let view = m.term(view);
             m.value(&view, Context::new(Detail::Traced))
         });
-        Self { permutations, images: Images::default(), view, key: Vec::new() }
+        Self { permutations, images: Images::default(), view, key: Vec::new(), lately: Lately::default() }
     }
 
     pub fn of(&mut self, m: &mut Machine, state: &[u64]) -> Res<&[u64]> {
         let Some(view) = &self.view else {
-            self.images.least(&mut m.packed, state, &mut self.key).map_err(|problem| m.raise_unlocated(*problem))?;
-            return Ok(&self.key);
+            return self.least_image(m, state);
         };
         let values = m.packed.unpack(state);
         let image = |permutation| values.iter().map(|value| permute(value, permutation)).collect();
@@ -36,6 +59,25 @@ impl Keys {
         m.load(&least, None);
         let view = view.run(m)?;
         self.key = vec![m.packed.identify(&view).map_err(|problem| m.raise_unlocated(*problem))?];
+        Ok(&self.key)
+    }
+
+    fn least_image(&mut self, m: &mut Machine, state: &[u64]) -> Res<&[u64]> {
+        let width = state.len();
+        let mut entry = (width == m.packed.width() && width <= Lately::WIDEST).then(|| self.lately.entry(state));
+        if let Some([1, known @ ..]) = entry.as_deref()
+            && known.iter().zip(state).all(|(known, word)| known == word)
+        {
+            self.key.clear();
+            self.key.extend_from_slice(&known[width..]);
+            return Ok(&self.key);
+        }
+        self.images.least(&mut m.packed, state, &mut self.key).map_err(|problem| m.raise_unlocated(*problem))?;
+        if let Some([used, known @ ..]) = entry.take_if(|_| self.key.len() == width) {
+            *used = 1;
+            known[..width].copy_from_slice(state);
+            known[width..].copy_from_slice(&self.key);
+        }
         Ok(&self.key)
     }
 
