@@ -87,6 +87,13 @@ impl Scope {
     }
 }
 
+/// What a label is said of.
+#[derive(Clone, Copy, PartialEq, Eq)]
+enum Of {
+    State,
+    Step,
+}
+
 const MOST_LABELS: usize = 100_000;
 
 fn unsupported(m: &mut Machine, term: &Term, message: &str) -> crate::machine::Halt {
@@ -248,11 +255,11 @@ impl Parts {
         Ok(())
     }
 
-    /// The number of a label, among those of states or of steps.
-    fn label(&mut self, m: &mut Machine, term: &Term, scope: &Scope) -> Res<u32> {
+    /// The number of a label, among those of its kind.
+    fn label(&mut self, m: &mut Machine, of: Of, term: &Term, scope: &Scope) -> Res<u32> {
         let bindings = scope.bindings.iter().filter(|(slot, _)| term.info.free.contains(slot)).cloned().collect();
         let closed = Closed { term: term.bare().clone(), bindings };
-        let labels = if term.has(Traits::NEXT) { &mut self.step_labels } else { &mut self.state_labels };
+        let labels = if of == Of::Step { &mut self.step_labels } else { &mut self.state_labels };
         if labels.len() >= MOST_LABELS {
             return Err(unsupported(
                 m,
@@ -272,7 +279,7 @@ impl Parts {
         if term.has(Traits::NEXT | Traits::TEMPORAL) {
             return Err(unsupported(m, term, "this must be a predicate on one state"));
         }
-        self.label(m, term, &Scope::default())
+        self.label(m, Of::State, term, &Scope::default())
     }
 
     fn formula(&mut self, m: &mut Machine, term: &Term, scope: &Scope, fairness: &mut Vec<Fairness>) -> Res<Formula> {
@@ -282,8 +289,10 @@ impl Parts {
             return Ok(if m.test(term, cx)(m)? { Formula::True } else { Formula::False });
         }
         if !term.has(Traits::TEMPORAL) {
-            let label = self.label(m, term, scope)?;
-            return Ok(if term.has(Traits::NEXT) { Formula::Step(label) } else { Formula::State(label) });
+            return match term.has(Traits::NEXT) {
+                true => self.label(m, Of::Step, term, scope).map(Formula::Step),
+                false => self.label(m, Of::State, term, scope).map(Formula::State),
+            };
         }
         let mut part = |m: &mut Machine, term: &Term, scope: &Scope| {
             m.descend(term.span, |m| self.formula(m, term, scope, fairness))
@@ -365,7 +374,8 @@ impl Parts {
                         }
                         _ => taken,
                     };
-                    let (enabled, taken) = (self.label(m, enabled, scope)?, self.label(m, taken, scope)?);
+                    let enabled = self.label(m, Of::State, enabled, scope)?;
+                    let taken = self.label(m, Of::Step, taken, scope)?;
                     let (is_strong, disabled) = (*op == Builtin::StrongFair, not(Formula::State(enabled)));
                     if scope.is_assumed {
                         fairness.push(Fairness {

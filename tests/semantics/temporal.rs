@@ -109,3 +109,20 @@ fn a_goal_that_can_be_lost_has_a_shortest_trace() {
     assert_eq!((&lost["verdict"], lost["trace"].as_array().map(Vec::len)), (&"liveness".into(), Some(4)));
     assert_eq!(model.check(&["--always-reachable=x = 3"])["verdict"], "ok");
 }
+
+/// With a subscript that never changes, no step counts, so the fairness asks for nothing.
+#[test]
+fn fairness_of_the_whole_step_still_heeds_its_subscript() {
+    let with = |subscript: &str| {
+        let body = format!(
+            r"VARIABLES x, y
+Next == IF x < 2 THEN x' = x + 1 /\ y' = y ELSE x' = x /\ y' = 1
+Spec == x = 0 /\ y = 0 /\ [][Next]_<<x, y>> /\ WF_{subscript}(Next)
+Ends == <>(y = 1)"
+        );
+        Model::tla(&body, "SPECIFICATION Spec PROPERTY Ends")
+    };
+    with("<<x, y>>").passes([4, 5, 4]);
+    with("x").fails("liveness", 3);
+    with("<<>>").fails("liveness", 1);
+}

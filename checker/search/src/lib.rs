@@ -8,6 +8,7 @@ mod arena;
 mod checkpoint;
 mod crew;
 mod disk;
+mod filter;
 mod graph;
 mod parents;
 mod search;

@@ -81,7 +81,7 @@ struct Cursors {
 impl Search {
     pub fn new(storage: Storage, limits: Limits) -> io::Result<Self> {
         let mut store = Store::new(storage)?;
-        store.budget = limits.memory;
+        (store.budget, store.workers) = (limits.memory, if limits.in_turn { 1 } else { limits.workers });
         Ok(Self { store, limits, generated: 0, cut_short: 0, expanded: 0 })
     }
 

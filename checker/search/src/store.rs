@@ -10,9 +10,10 @@ use std::path::PathBuf;
 
 use crate::arena::{Arena, CHUNK, Rows};
 use crate::disk::Log;
+use crate::filter::Filter;
 use crate::parents::Parents;
 use crate::successors::{Successors, hash};
-use crate::table::{AHEAD, Filter, GROUP, Table};
+use crate::table::{AHEAD, GROUP, Table};
 
 #[derive(Clone, Debug)]
 pub struct Storage {
@@ -63,6 +64,7 @@ pub(crate) struct Store {
     /// How many states each action found.
     pub found_by: Vec<u64>,
     pub budget: usize,
+    pub workers: usize,
 }
 
 impl Store {
@@ -82,6 +84,7 @@ impl Store {
             unchecked: VecDeque::new(),
             found_by: Vec::new(),
             budget: usize::MAX,
+            workers: 1,
         };
         if store.filter.is_some() {
             store.spill()?;
@@ -224,7 +227,7 @@ impl Store {
                 *capacity <= MOST_IN_MEMORY && (filled + Table::bytes_for(*capacity) <= self.budget || len < CHUNK)
             };
             if let Some(capacity) = factors.iter().map(|quarters| (len + GROUP) / 4 * quarters).find(fits) {
-                self.table.rebuild(&self.keys, capacity);
+                self.table.rebuild(&self.keys, capacity, self.workers);
                 return Ok(());
             }
         } else if len < CHUNK {
@@ -311,7 +314,7 @@ impl Store {
         keys.iter().for_each(|row| self.keys.push(row));
         states.iter().for_each(|row| self.states.push(row));
         if self.keys.len() == total {
-            self.table.rebuild(&self.keys, total + total / 4 + GROUP);
+            self.table.rebuild(&self.keys, total + total / 4 + GROUP, self.workers);
         }
         Ok(())
     }

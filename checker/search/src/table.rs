@@ -1,5 +1,7 @@
 //! The index from a state to its number in an arena: about seven bytes a state, and one cache line a look-up.
 
+use std::sync::{Mutex, PoisonError};
+
 use memmap2::MmapMut;
 use wide::u8x16;
 
@@ -8,6 +10,8 @@ use crate::successors::hash;
 
 const SLOTS: usize = 12;
 const FULLEST: usize = 10;
+/// Each of the threads that fill a new table hashes every state, so more would gain little.
+const MOST_FILLERS: usize = 8;
 /// States are added so many at a time.
 pub(crate) const GROUP: usize = 64;
 /// A bucket is fetched so many states before it is needed.
@@ -25,6 +29,13 @@ impl Bucket {
     #[inline]
     fn len(&self) -> usize {
         self.tags[15].into()
+    }
+
+    #[inline(always)]
+    fn put(&mut self, hash: u64, number: u32) {
+        let slot = self.len();
+        (self.numbers[slot], self.tags[slot]) = (number, tag(hash));
+        self.tags[15] += 1;
     }
 
     /// A bit for each slot that has the tag.
@@ -126,26 +137,60 @@ impl Table {
         Index(&mut self.buckets)
     }
 
-    /// The old table goes first, since the arena has all that it had.
-    pub fn rebuild(&mut self, arena: &Arena, capacity: usize) {
+    /// The old table goes first, since the arena has all that it had. Each thread fills a stretch of the new one.
+    pub fn rebuild(&mut self, arena: &Arena, capacity: usize, threads: usize) {
         *self = Self::default();
         self.buckets = Buckets::new(capacity.div_ceil(FULLEST));
-        let (mut index, mut ahead) = (self.index(), [0; AHEAD]);
-        let mut step = |number: usize, coming: u64| {
-            index.touch(coming);
-            let hash = std::mem::replace(&mut ahead[number % AHEAD], coming);
-            if let Some(number) = number.checked_sub(AHEAD) {
-                index.put(index.with_room(hash), hash, number as u32);
+        let (total, threads) = (self.buckets.len(), threads.min(MOST_FILLERS).min(arena.len() / CHUNK / 8).max(1));
+        let length = total.div_ceil(threads);
+        let stretches = Mutex::new(self.buckets.chunks_mut(length).zip((0..).step_by(length)));
+        let overflow = Mutex::new(Vec::new());
+        let work = || {
+            while let Some((buckets, first)) = { stretches.lock().unwrap_or_else(PoisonError::into_inner).next() } {
+                let beyond = fill(buckets, first, total, arena);
+                overflow.lock().unwrap_or_else(PoisonError::into_inner).extend(beyond);
             }
         };
-        for (rows, first) in arena.chunks.iter().zip((0..).step_by(CHUNK)) {
-            match rows.width {
-                1 => rows.words.iter().zip(first..).for_each(|(word, number)| step(number, hash(&[*word]))),
-                _ => rows.iter().zip(first..).for_each(|(row, number)| step(number, hash(row))),
+        std::thread::scope(|scope| {
+            // A thread that cannot be started leaves its stretch to the others.
+            (1..threads).for_each(|_| drop(std::thread::Builder::new().spawn_scoped(scope, work)));
+            work();
+        });
+        let mut index = self.index();
+        for (hash, number) in overflow.into_inner().unwrap_or_else(PoisonError::into_inner) {
+            index.put(index.with_room(hash), hash, number);
+        }
+    }
+}
+
+#[inline(always)]
+fn home(hash: u64, buckets: usize) -> usize {
+    ((u128::from(hash) * buckets as u128) >> 64) as usize
+}
+
+/// Adds the states that belong in a stretch of a table, and returns those that find no room before its end.
+fn fill(buckets: &mut [Bucket], first: usize, total: usize, arena: &Arena) -> Vec<(u64, u32)> {
+    let (mut own, mut overflow) = (vec![(0, 0); CHUNK], Vec::new());
+    let (length, place) = (buckets.len(), |hash: u64| home(hash, total).wrapping_sub(first));
+    for (rows, start) in arena.chunks.iter().zip((0..).step_by(CHUNK)) {
+        let mut count = 0;
+        let mut offer = |(hash, number): (u64, u32)| {
+            own[count] = (hash, number);
+            count += usize::from(place(hash) < length);
+        };
+        match rows.width {
+            1 => rows.words.iter().map(|word| hash(&[*word])).zip(start..).for_each(&mut offer),
+            _ => rows.iter().map(hash).zip(start..).for_each(&mut offer),
+        }
+        for (at, &(hash, number)) in own[..count].iter().enumerate() {
+            own[..count].get(at + AHEAD).into_iter().for_each(|(coming, _)| prefetch(&buckets[place(*coming)].tags));
+            match buckets[place(hash)..].iter_mut().find(|bucket| bucket.len() < SLOTS) {
+                Some(bucket) => bucket.put(hash, number),
+                None => overflow.push((hash, number)),
             }
         }
-        (arena.len()..arena.len() + AHEAD).for_each(|number| step(number, 0));
     }
+    overflow
 }
 
 /// A table that is in use.
@@ -154,7 +199,7 @@ pub(crate) struct Index<'a>(&'a mut [Bucket]);
 impl Index<'_> {
     #[inline(always)]
     fn home(&self, hash: u64) -> usize {
-        ((u128::from(hash) * self.0.len() as u128) >> 64) as usize
+        home(hash, self.0.len())
     }
 
     #[inline(always)]
@@ -209,45 +254,21 @@ impl Index<'_> {
 
     #[inline(always)]
     pub fn put(&mut self, bucket: usize, hash: u64, number: u32) {
-        let bucket = &mut self.0[bucket];
-        let slot = bucket.len();
-        (bucket.numbers[slot], bucket.tags[slot]) = (number, tag(hash));
-        bucket.tags[15] += 1;
+        self.0[bucket].put(hash, number);
     }
 }
 
-/// Holzmann's bitstate hashing: a few bits for each state, which may hide one that is new.
-pub(crate) struct Filter {
-    words: Vec<u64>,
-    ones: u64,
-    /// How many states are likely to have been hidden.
-    pub missed: f64,
-}
+#[cfg(test)]
+mod tests {
+    use super::*;
 
-impl Filter {
-    const PROBES: u64 = 3;
-
-    pub fn new(bytes: usize) -> Self {
-        Self { words: vec![0; (bytes / 8).max(1)], ones: 0, missed: 0.0 }
-    }
-
-    pub fn bytes(&self) -> usize {
-        8 * self.words.len()
-    }
-
-    pub fn is_new(&mut self, hash: u64) -> bool {
-        let bits = 64 * self.words.len() as u64;
-        let before = self.ones;
-        let stride = hash.rotate_left(32).wrapping_mul(0x9e37_79b9_7f4a_7c15) | 1;
-        for probe in 0..Self::PROBES {
-            let bit = ((u128::from(hash.wrapping_add(stride.wrapping_mul(probe))) * u128::from(bits)) >> 64) as usize;
-            self.ones += !self.words[bit / 64] >> (bit % 64) & 1;
-            self.words[bit / 64] |= 1 << (bit % 64);
-        }
-        if self.ones > before {
-            let hidden = (before as f64 / bits as f64).powi(Self::PROBES as i32);
-            self.missed += hidden / (1.0 - hidden);
-        }
-        self.ones > before
+    #[test]
+    fn a_table_that_several_threads_filled_has_every_state() {
+        let (mut arena, mut table, count) = (Arena::default(), Table::default(), 24 * CHUNK as u64);
+        (0..count).for_each(|word| arena.push(&[word]));
+        // Nearly every slot is taken, so each stretch overflows into the next.
+        table.rebuild(&arena, arena.len() / SLOTS * FULLEST + 1000, 3);
+        let index = table.index();
+        assert!((0..count).all(|word| index.find(&arena, hash(&[word]), &[word]) == Ok(word as u32)));
     }
 }

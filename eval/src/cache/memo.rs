@@ -21,7 +21,8 @@ const LOOK_UP_TICKS: u64 = 6;
 const MISS_TICKS: u64 = 16;
 /// How far a cache may fall behind plain evaluation while it fills.
 const CREDIT: u64 = 1 << 16;
-const MOST_CASES: usize = 1 << 14;
+/// Of all terms together.
+const MOST_CASES: usize = 1 << 15;
 
 type Arguments = (Block, SmallVec<[Value; 3]>);
 
@@ -81,10 +82,14 @@ impl Cache {
     ) -> Res<Value> {
         (self.earned, self.spent) = (self.earned + self.usual, self.spent + LOOK_UP_TICKS);
         let key = (block, names.iter().map(|name| m.cell(*name).value.clone()).collect::<SmallVec<_>>());
-        if !key.1.iter().all(Value::is_listed) || (self.cases.len() >= MOST_CASES && !self.cases.contains_key(&key)) {
+        if !key.1.iter().all(Value::is_listed) || (m.packed.memo_cases >= MOST_CASES && !self.cases.contains_key(&key))
+        {
             return run(m);
         }
-        let (trie, values) = self.cases.entry(key).or_insert_with(|| (Trie::new(Role::Value), Vec::new()));
+        let (trie, values) = self.cases.entry(key).or_insert_with(|| {
+            m.packed.memo_cases += 1;
+            (Trie::new(Role::Value), Vec::new())
+        });
         let is_on = trie.is_on(&mut m.packed);
         if is_on && let Some(found) = trie.look_up::<true>(&mut m.packed) {
             return Ok(values[m.packed.results.first_word(found) as usize].clone());
@@ -120,6 +125,7 @@ impl Cache {
     /// Forgets everything, and says for how many evaluations to rest.
     fn rest(&mut self, packed: &mut Packed) -> u32 {
         self.cases.values_mut().for_each(|(trie, _)| trie.clear(packed));
+        packed.memo_cases -= self.cases.len();
         *self = Self { rests: self.rests + 1, ..Self::default() };
         1 << (12 + 3 * self.rests).min(30)
     }

@@ -106,6 +106,7 @@ pub(crate) struct Packed {
     /// What look-ups of batches have cost.
     pub cache_work: usize,
     pub cache_nodes: usize,
+    pub memo_cases: usize,
     /// The results of cached evaluations.
     pub out: Vec<u64>,
 }
