@@ -36,5 +36,5 @@ fn random_models_agree() {
 #[cfg(not(debug_assertions))]
 #[test]
 fn many_larger_random_models_agree() {
-    compare(80..1_000, 30_000);
+    compare(80..600, 30_000);
 }

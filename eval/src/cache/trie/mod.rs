@@ -7,12 +7,14 @@
 mod cost;
 mod front;
 mod many;
+mod recording;
 
 use crate::state::{Bits, Block, Packed, Shapes, Update};
 pub(super) use cost::ALONE;
 use cost::Cost;
 use front::Front;
 pub(super) use many::Answers;
+pub(super) use recording::Recording;
 
 /// A node with the number of its question, or else where a result is.
 #[derive(Clone, Copy, Default, PartialEq, Eq)]
@@ -81,7 +83,6 @@ const WINDOW: u32 = 1024;
 /// In look-ups. Each rest is four times as long as the one before.
 const FIRST_REST: u32 = 1 << 21;
 const PATIENCE: i64 = 1 << 14;
-const LONGEST_RESULT: usize = 1 << 14;
 
 /// What a look-up needs comes first, to share a cache line.
 #[repr(C)]
@@ -344,46 +345,5 @@ impl Trie {
         self.resting = FIRST_REST << (2 * self.rests).min(9);
         self.rests += 1;
         self.cost.start_again();
-    }
-}
-
-/// An evaluation whose reads are being noted.
-pub(super) struct Recording {
-    outer_from: usize,
-    outer_touched: Shapes,
-    disturbances: u64,
-}
-
-impl Recording {
-    pub fn start(packed: &mut Packed) -> Self {
-        let outer_from = std::mem::replace(&mut packed.reads_from, packed.reads.len());
-        Self { outer_from, outer_touched: std::mem::take(&mut packed.touched), disturbances: packed.disturbances }
-    }
-
-    /// Stores the result if it is fit for that, and says whether it did.
-    pub fn finish(self, packed: &mut Packed, trie: &mut Trie, result: Option<&[u64]>) -> bool {
-        packed.compact_reads();
-        let mut is_stored = false;
-        if let Some(result) =
-            result.filter(|result| self.disturbances == packed.disturbances && result.len() <= LONGEST_RESULT)
-        {
-            let before = trie.bytes();
-            let result = packed.results.intern(result);
-            packed.scratch.clear();
-            packed.scratch.extend_from_slice(&packed.reads[packed.reads_from..]);
-            is_stored = trie.insert(&packed.words, &mut packed.scratch, result);
-            trie.touched |= packed.touched;
-            packed.cache_bytes = (packed.cache_bytes + trie.bytes()).saturating_sub(before);
-            if packed.cache_bytes > packed.cache_budget / 2 && trie.bytes() > packed.cache_budget / 16 {
-                trie.clear(packed);
-            }
-            if packed.cache_bytes + packed.results.bytes() + packed.effects.bytes() > packed.cache_budget {
-                packed.empty_caches();
-            }
-        }
-        trie.count_miss(packed);
-        packed.reads_from = self.outer_from;
-        packed.touched |= self.outer_touched;
-        is_stored
     }
 }
