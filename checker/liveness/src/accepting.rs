@@ -5,14 +5,14 @@
 //! split, because one that fails on a whole component is left with at most one way to hold inside it.
 
 use std::rc::Rc;
-use std::sync::atomic::AtomicBool;
 
 use crate::automaton::Automaton;
 use crate::components::Splitter;
 use crate::condition::Condition;
 use crate::graph::Edge;
 use crate::product::Product;
-use crate::{Stopped, bits, check};
+use crate::race::Signal;
+use crate::{Stopped, bits};
 
 /// Sorted nodes that are strongly connected by edges without a forbidden mark.
 pub struct AcceptingPart {
@@ -33,14 +33,14 @@ struct Candidate {
 struct Search<'a> {
     product: &'a Product,
     automaton: &'a Automaton,
-    stop: &'a AtomicBool,
+    stop: Signal<'a>,
     splitter: Splitter,
     is_member: Vec<bool>,
     candidates: Vec<Candidate>,
 }
 
 /// The accepting part with the least node. Single nodes are not considered: the product has tried stuttering.
-pub fn nearest(product: &Product, automaton: &Automaton, stop: &AtomicBool) -> Result<Option<AcceptingPart>, Stopped> {
+pub fn nearest(product: &Product, automaton: &Automaton, stop: Signal) -> Result<Option<AcceptingPart>, Stopped> {
     let size = product.nodes.len();
     let (splitter, is_member) = (Splitter::new(size), vec![false; size]);
     let mut search = Search { product, automaton, stop, splitter, is_member, candidates: Vec::new() };
@@ -57,7 +57,7 @@ pub fn nearest(product: &Product, automaton: &Automaton, stop: &AtomicBool) -> R
         let condition = automaton.condition(product.node(nodes[0]).phase);
         search.propose(nodes, &automaton.no_marks(), condition);
         while let Some(candidate) = search.candidates.pop() {
-            check(stop)?;
+            stop.check()?;
             if is_nearer(&best, &candidate.nodes) {
                 best = search.examine(candidate)?.or(best);
             }

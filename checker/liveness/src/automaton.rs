@@ -4,9 +4,11 @@
 //! A run is accepted if it puts off no `<>f` for ever, and its cycle satisfies the limit conditions that it owes.
 
 use rustc_hash::FxHashMap;
+use smallvec::SmallVec;
 
+use crate::alphabet::Alphabet;
 use crate::condition::{Condition, Mark};
-use crate::graph::{Graph, Letter};
+use crate::graph::Letter;
 use crate::normal::{Normal, Proposition, Side};
 use crate::{Stopped, bits};
 
@@ -78,25 +80,49 @@ struct PhaseData {
 
 /// What a phase does on a letter.
 pub struct Move {
-    pub targets: Box<[Phase]>,
+    pub targets: SmallVec<[Phase; 4]>,
     /// Whether staying in this phase and repeating this letter for ever is accepted.
     pub may_repeat: bool,
 }
 
 pub struct Automaton {
     terms: Vec<Term>,
-    /// The propositions that hold of each letter, `words` words a letter.
+    /// For each letter. The same propositions hold of all the letters of a class.
+    classes: Vec<u32>,
+    /// Those that hold of each class, `words` words a class.
     marks: Vec<u64>,
     words: usize,
     phases: Vec<PhaseData>,
     phase_ids: FxHashMap<Debts, Phase>,
-    moves: FxHashMap<(Phase, Letter), Move>,
+    moves: Vec<Move>,
+    /// By phase and class.
+    move_ids: FxHashMap<(Phase, u32), u32>,
+}
+
+/// The class of each letter, and the marks of each class.
+fn classify(alphabet: &Alphabet, propositions: &FxHashMap<Proposition, Mark>, words: usize) -> (Vec<u32>, Vec<u64>) {
+    let mut of_letters = vec![0; words * alphabet.letters];
+    for (proposition, &mark) in propositions {
+        let satisfying = alphabet.satisfying(proposition);
+        for (word, letter) in of_letters.iter_mut().skip(mark as usize / 64).step_by(words).zip(0..) {
+            *word |= (satisfying[letter / 64] >> (letter % 64) & 1) << (mark % 64);
+        }
+    }
+    let (mut ids, mut of_classes) = (FxHashMap::default(), Vec::new());
+    let class = |letter: usize| {
+        let (marks, next) = (&of_letters[letter * words..][..words], ids.len() as u32);
+        *ids.entry(marks).or_insert_with(|| {
+            of_classes.extend_from_slice(marks);
+            next
+        })
+    };
+    ((0..alphabet.letters).map(class).collect(), of_classes)
 }
 
 impl Automaton {
     pub const START: Phase = Phase(0);
 
-    pub fn new(graph: &Graph, formula: &Normal) -> Self {
+    pub fn new(alphabet: &Alphabet, formula: &Normal) -> Self {
         let mut terms = Terms::default();
         // All fairness becomes one debt, so that phases stay small.
         let (limits, others) = formula.clone().operands(Side::All).into_iter().partition::<Vec<_>, _>(Normal::is_limit);
@@ -104,22 +130,15 @@ impl Automaton {
         let debts: Debts = others.iter().chain(&limits).map(|part| terms.add(part)).collect();
 
         let words = terms.marks.len().div_ceil(64);
-        let mut marks = vec![0; words * graph.letter_count()];
-        for letter in 0..graph.letter_count() {
-            for (proposition, &mark) in &terms.marks {
-                if proposition.holds(graph, Letter(letter as u32)) {
-                    bits::insert(&mut marks[letter * words..], mark);
-                }
-            }
-        }
-        let (phase_ids, moves) = Default::default();
-        let mut automaton = Self { terms: terms.terms, marks, words, phases: Vec::new(), phase_ids, moves };
+        let (classes, marks) = classify(alphabet, &terms.marks, words);
+        let (phases, phase_ids, moves, move_ids) = Default::default();
+        let mut automaton = Self { terms: terms.terms, classes, marks, words, phases, phase_ids, moves, move_ids };
         automaton.phase(union(&debts, &[]));
         automaton
     }
 
     pub fn marks(&self, letter: Letter) -> &[u64] {
-        &self.marks[letter.0 as usize * self.words..][..self.words]
+        &self.marks[self.classes[letter.0 as usize] as usize * self.words..][..self.words]
     }
 
     pub fn no_marks(&self) -> Vec<u64> {
@@ -136,19 +155,32 @@ impl Automaton {
         &self.phases[phase.0 as usize].put_off
     }
 
+    #[inline]
     pub fn step(&mut self, phase: Phase, letter: Letter) -> Result<&Move, Stopped> {
-        if !self.moves.contains_key(&(phase, letter)) {
-            let choices = self.pay_all(&self.phases[phase.0 as usize].debts, self.marks(letter))?;
-            let targets: Box<[Phase]> = choices.into_iter().map(|debts| self.phase(debts)).collect();
-            if self.phases.len() > MAX_PHASES {
-                return Err(Stopped::TooLarge);
+        let key = (phase, self.classes[letter.0 as usize]);
+        let id = match self.move_ids.get(&key) {
+            Some(id) => *id,
+            None => {
+                let (id, new) = (self.moves.len() as u32, self.new_move(phase, letter)?);
+                self.moves.push(new);
+                self.move_ids.insert(key, id);
+                id
             }
-            let may_repeat = targets.contains(&phase)
-                && self.put_off(phase).is_empty()
-                && self.condition(phase).accepts(self.marks(letter));
-            self.moves.insert((phase, letter), Move { targets, may_repeat });
+        };
+        Ok(&self.moves[id as usize])
+    }
+
+    #[cold]
+    fn new_move(&mut self, phase: Phase, letter: Letter) -> Result<Move, Stopped> {
+        let choices = self.pay_all(&self.phases[phase.0 as usize].debts, self.marks(letter))?;
+        let targets: SmallVec<_> = choices.into_iter().map(|debts| self.phase(debts)).collect();
+        if self.phases.len() > MAX_PHASES {
+            return Err(Stopped::TooLarge);
         }
-        Ok(&self.moves[&(phase, letter)])
+        let may_repeat = targets.contains(&phase)
+            && self.put_off(phase).is_empty()
+            && self.condition(phase).accepts(self.marks(letter));
+        Ok(Move { targets, may_repeat })
     }
 
     fn phase(&mut self, debts: Debts) -> Phase {

@@ -12,6 +12,13 @@ pub fn insert(set: &mut [u64], bit: u32) {
     set[bit as usize / 64] |= 1 << (bit % 64);
 }
 
+pub fn members(set: &[u64]) -> impl Iterator<Item = usize> {
+    set.iter().enumerate().flat_map(|(at, word)| {
+        let rests = std::iter::successors(Some(*word), |rest| Some(rest & rest.wrapping_sub(1)));
+        rests.take_while(|rest| *rest != 0).map(move |rest| 64 * at + rest.trailing_zeros() as usize)
+    })
+}
+
 pub fn intersect(a: &[u64], b: &[u64]) -> bool {
     a.iter().zip(b).any(|(a, b)| a & b != 0)
 }

@@ -1,9 +1,8 @@
 //! Strongly connected components of part of a graph: Tarjan's algorithm with an explicit stack.
 
-use std::sync::atomic::AtomicBool;
-
+use crate::Stopped;
 use crate::graph::{Edge, Rows};
-use crate::{Stopped, check};
+use crate::race::Signal;
 
 const UNSEEN: u32 = 0;
 /// Outside the part being split, or already in a component. As the largest number it never lowers a link.
@@ -31,7 +30,7 @@ impl Splitter {
         rows: &Rows,
         part: impl Iterator<Item = u32> + Clone,
         allowed: impl Fn(Edge) -> bool,
-        stop: &AtomicBool,
+        stop: Signal,
     ) -> Result<Vec<Vec<u32>>, Stopped> {
         let order = &mut self.order;
         part.clone().for_each(|node| order[node as usize] = UNSEEN);
@@ -40,7 +39,7 @@ impl Splitter {
             let mut entering = (order[root as usize] == UNSEEN).then_some(root);
             loop {
                 if let Some(node) = entering.take() {
-                    check(stop)?;
+                    stop.check()?;
                     // A node's place on the stack of open nodes serves as its number.
                     open.push(node);
                     order[node as usize] = open.len() as u32;

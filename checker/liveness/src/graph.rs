@@ -148,8 +148,10 @@ impl Graph {
         self.rows.row(from).iter().find(|edge| edge.to == to).map(|edge| edge.letter)
     }
 
-    pub(crate) fn letter_count(&self) -> usize {
-        self.letters.len()
+    /// The state labels and the step labels of each letter.
+    pub(crate) fn letters(&self) -> impl ExactSizeIterator<Item = (&[u64], &[u64])> {
+        let (states, steps) = (&self.state_sets.sets, &self.step_sets.sets);
+        self.letters.iter().map(|(state, step)| (&*states[*state as usize], &*steps[*step as usize]))
     }
 
     pub(crate) fn state_has(&self, state: u32, label: u32) -> bool {

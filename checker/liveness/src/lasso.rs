@@ -1,7 +1,6 @@
 //! From an accepting part of the product to a short behaviour.
 
 use std::collections::VecDeque;
-use std::sync::atomic::AtomicBool;
 
 use rustc_hash::FxHashMap;
 
@@ -9,7 +8,8 @@ use crate::accepting::AcceptingPart;
 use crate::automaton::Automaton;
 use crate::graph::{Edge, Graph};
 use crate::product::Product;
-use crate::{Formula, Stopped, bits, check, holds_on};
+use crate::race::Signal;
+use crate::{Formula, Stopped, bits, holds_on};
 
 /// Each attempt to drop one stuttering step evaluates the whole formula on the whole lasso.
 const MAX_SINGLE_DROPS: usize = 256;
@@ -27,7 +27,7 @@ pub(crate) fn cycle_through(
     product: &Product,
     automaton: &Automaton,
     part: &AcceptingPart,
-    stop: &AtomicBool,
+    stop: Signal,
 ) -> Result<Vec<u32>, Stopped> {
     let start = part.nodes[0];
     let put_off = |node| automaton.put_off(product.node(node).phase);
@@ -57,12 +57,12 @@ fn shortest_path(
     part: &AcceptingPart,
     from: u32,
     is_goal: impl Fn(Edge) -> bool,
-    stop: &AtomicBool,
+    stop: Signal,
 ) -> Result<Vec<Edge>, Stopped> {
     let mut entered_by = FxHashMap::from_iter([(from, None)]);
     let mut queue = VecDeque::from([from]);
     while let Some(node) = queue.pop_front() {
-        check(stop)?;
+        stop.check()?;
         for &edge in product.rows.row(node) {
             if bits::intersect(automaton.marks(edge.letter), &part.forbidden)
                 || part.nodes.binary_search(&edge.to).is_err()

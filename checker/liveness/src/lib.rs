@@ -11,6 +11,7 @@
 //! [`holds_on`] evaluates a formula on a lasso directly, so a caller can confirm what the search found.
 
 mod accepting;
+mod alphabet;
 mod automaton;
 mod bits;
 mod components;
@@ -21,10 +22,12 @@ mod graph;
 mod lasso;
 mod normal;
 mod product;
+mod race;
 mod reach;
 
-use std::sync::atomic::{AtomicBool, Ordering};
+use std::sync::atomic::AtomicBool;
 
+use alphabet::Alphabet;
 use automaton::Automaton;
 pub use direct::holds_on;
 pub use formula::Formula;
@@ -48,22 +51,31 @@ pub enum Stopped {
 /// A behaviour that ends by stuttering is preferred to one that cycles. Edges to states that were never added are
 /// not followed.
 pub fn find_behavior(graph: &Graph, formula: &Formula, stop: &AtomicBool) -> Result<Option<Lasso>, Stopped> {
-    for alternative in Normal::of(formula).alternatives() {
-        check(stop)?;
-        let mut automaton = Automaton::new(graph, &alternative);
+    Ok(first_with_behavior(graph, std::slice::from_ref(formula), 1, stop)?.map(|(_, lasso)| lasso))
+}
+
+/// The place of the first formula for which [`find_behavior`] finds one, and that behaviour. Each thread needs up to
+/// twice the memory of the graph, for most formulas.
+pub fn first_with_behavior(
+    graph: &Graph,
+    formulas: &[Formula],
+    threads: usize,
+    stop: &AtomicBool,
+) -> Result<Option<(usize, Lasso)>, Stopped> {
+    let alternatives = |(at, formula)| Normal::of(formula).alternatives().into_iter().map(move |one| (at, one));
+    let (tasks, alphabet) =
+        (formulas.iter().enumerate().flat_map(alternatives).collect::<Vec<_>>(), Alphabet::of(graph));
+    race::first(&tasks, threads, stop, |(at, alternative), stop| {
+        stop.check()?;
+        let mut automaton = Automaton::new(&alphabet, alternative);
         let product = Product::explore(graph, &mut automaton, stop)?;
         let cycle = match product.stutters_at {
             Some(node) => vec![node],
             None => match accepting::nearest(&product, &automaton, stop)? {
                 Some(part) => lasso::cycle_through(&product, &automaton, &part, stop)?,
-                None => continue,
+                None => return Ok(None),
             },
         };
-        return Ok(Some(Lasso::reaching(&product, &cycle).shortened(graph, formula)));
-    }
-    Ok(None)
-}
-
-fn check(stop: &AtomicBool) -> Result<(), Stopped> {
-    if stop.load(Ordering::Relaxed) { Err(Stopped::Interrupted) } else { Ok(()) }
+        Ok(Some((*at, Lasso::reaching(&product, &cycle).shortened(graph, &formulas[*at]))))
+    })
 }

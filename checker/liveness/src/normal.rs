@@ -3,7 +3,6 @@
 //! Every rule has a dual, so each is written once, for a [`Side`]. The comments show the `All` side.
 
 use crate::Formula;
-use crate::graph::{Graph, Letter};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub enum Side {
@@ -27,18 +26,6 @@ pub enum Proposition {
     Step(u32),
     Not(Box<Proposition>),
     Junction(Side, Vec<Proposition>),
-}
-
-impl Proposition {
-    pub fn holds(&self, graph: &Graph, letter: Letter) -> bool {
-        match self {
-            Self::State(label) => graph.has_state_label(letter, *label),
-            Self::Step(label) => graph.has_step_label(letter, *label),
-            Self::Not(inner) => !inner.holds(graph, letter),
-            Self::Junction(Side::All, parts) => parts.iter().all(|part| part.holds(graph, letter)),
-            Self::Junction(Side::Any, parts) => parts.iter().any(|part| part.holds(graph, letter)),
-        }
-    }
 }
 
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]

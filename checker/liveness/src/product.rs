@@ -1,12 +1,12 @@
 //! The reachable part of the product of the graph and the automaton.
 
-use std::sync::atomic::AtomicBool;
-
 use rustc_hash::FxHashMap;
+use smallvec::SmallVec;
 
+use crate::Stopped;
 use crate::automaton::{Automaton, Phase};
 use crate::graph::{Edge, Graph, Rows};
-use crate::{Stopped, check};
+use crate::race::Signal;
 
 const NONE: u32 = u32::MAX;
 /// The first phases get a table with an entry for every state. Most formulas have no more.
@@ -29,7 +29,7 @@ pub struct Product {
 }
 
 impl Product {
-    pub fn explore(graph: &Graph, automaton: &mut Automaton, stop: &AtomicBool) -> Result<Self, Stopped> {
+    pub fn explore(graph: &Graph, automaton: &mut Automaton, stop: Signal) -> Result<Self, Stopped> {
         let (product, dense, sparse) = Default::default();
         let mut explorer = Explorer { graph, automaton, product, dense, sparse };
         for state in graph.initial_states() {
@@ -37,11 +37,12 @@ impl Product {
         }
         let (mut parent, mut targets) = (0, Vec::new());
         while let (Some(&node), None) = (explorer.product.nodes.get(parent as usize), explorer.product.stutters_at) {
-            check(stop)?;
+            stop.check()?;
             explorer.product.rows.start_row();
             for edge in graph.edges(node.state) {
-                targets.extend_from_slice(&explorer.automaton.step(node.phase, edge.letter)?.targets);
-                for phase in targets.drain(..) {
+                targets.clear();
+                explorer.automaton.step(node.phase, edge.letter)?.targets.iter().for_each(|phase| targets.push(*phase));
+                for &phase in &targets {
                     let to = explorer.reach(Node { state: edge.to, phase, parent })?;
                     explorer.product.rows.push(Edge { to, letter: edge.letter });
                 }
@@ -84,7 +85,7 @@ impl Explorer<'_> {
             if step.may_repeat {
                 self.product.stutters_at.get_or_insert(parent);
             }
-            let others: Vec<Phase> = step.targets.iter().copied().filter(|&target| target != phase).collect();
+            let others: SmallVec<[Phase; 4]> = step.targets.iter().copied().filter(|&target| target != phase).collect();
             for phase in others {
                 self.number(Node { state, phase, parent })?;
             }

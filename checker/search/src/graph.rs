@@ -9,6 +9,17 @@ use crate::table::GROUP;
 use crate::{Finding, Found, Search, Stop, System};
 
 impl Search {
+    /// A search for cycles needs about twice as much memory as the graph.
+    fn searches_that_fit(&self, graph: &Graph) -> usize {
+        self.store.budget.saturating_sub(self.store.bytes() + graph.bytes()) / (2 * graph.bytes()).max(1)
+    }
+
+    /// How many threads should look for cycles.
+    pub fn threads_for(&self, graph: &Graph) -> usize {
+        const SMALL: usize = 1 << 16;
+        if graph.bytes() < SMALL { 1 } else { self.limits.workers.min(self.searches_that_fit(graph)) }
+    }
+
     /// `labels` is how many there are for states, and for steps.
     pub fn graph<S: System>(
         &mut self,
@@ -47,8 +58,7 @@ impl Search {
                         }
                     }
                 }
-                // The search for cycles needs about as much again.
-                if self.store.bytes() + 3 * graph.bytes() > self.store.budget {
+                if self.searches_that_fit(&graph) == 0 {
                     return Err(Stop::Graph);
                 }
                 crew.recycle(job);

@@ -1,7 +1,7 @@
 //! Looks in the labelled graph for a behaviour that breaks a property, and confirms and explains it.
 
 use primed_checker::{Search, Stop};
-use primed_liveness::{Formula, Lasso, Stopped, find_behavior, first_that_cannot_reach, holds_on};
+use primed_liveness::{Formula, Lasso, Stopped, first_that_cannot_reach, first_with_behavior, holds_on};
 use primed_text::Diagnostic;
 
 use super::system::Model;
@@ -26,12 +26,16 @@ impl Run<'_> {
             Ok(graph) => graph,
             Err(found) => return Err(Halted::Report(self.report(found)?)),
         };
-        for property in &parts.liveness {
-            let broken = [&parts.assumed[..], &[Formula::Not(Box::new(property.formula.clone()))]].concat();
-            let broken = Formula::And(broken);
-            if let Some(lasso) = find_behavior(&graph, &broken, interrupt)? {
-                return Err(Halted::Report(Box::new(self.lasso(property, &broken, &lasso)?)));
-            }
+        let broken = |property: &Liveness| Formula::Not(Box::new(property.formula.clone()));
+        let mut formulas: Vec<_> =
+            parts.liveness.iter().map(|it| Formula::And([&parts.assumed[..], &[broken(it)]].concat())).collect();
+        // If no property is broken, this one shows whether any could have been.
+        formulas.extend((!formulas.is_empty()).then(|| Formula::And(parts.assumed.clone())));
+        let found = first_with_behavior(&graph, &formulas, self.search.threads_for(&graph), interrupt)?;
+        if let Some((at, lasso)) = &found
+            && let Some(property) = parts.liveness.get(*at)
+        {
+            return Err(Halted::Report(Box::new(self.lasso(property, &formulas[*at], lasso)?)));
         }
         for (goal, label) in self.model.options.always_reachable.iter().zip(goals) {
             if let Some(lost) = first_that_cannot_reach(&graph, *label) {
@@ -45,10 +49,7 @@ impl Run<'_> {
                 return Err(Halted::Report(Box::new(self.with_trace(report, &states))));
             }
         }
-        if !parts.liveness.is_empty()
-            && !graph.is_empty()
-            && find_behavior(&graph, &Formula::And(parts.assumed.clone()), interrupt)?.is_none()
-        {
+        if !parts.liveness.is_empty() && !graph.is_empty() && found.is_none() {
             let cause = if parts.constraints.is_empty() && parts.action_constraints.is_empty() {
                 ""
             } else {
