@@ -93,12 +93,6 @@ fn a_view_keeps_the_first_state_that_has_it() {
 }
 
 #[test]
-fn many_initial_candidates_are_filtered_exactly() {
-    let body = "VARIABLES x, y\nInit == x \\in 1..100 /\\ y \\in 1..100 /\\ x < y /\\ (x + y) % 2 = 0\nNext == FALSE /\\ UNCHANGED <<x, y>>";
-    model(body, "").passes([2450, 2450, 1]);
-}
-
-#[test]
 fn enabled_in_an_instance_binds_the_variables_of_its_own_module() {
     let inner = "---- MODULE Pair ----\nVARIABLES a, b\nApart == a' = 0 /\\ b' = 1\nCan == ENABLED Apart\n====\n";
     let body = r"VARIABLE x

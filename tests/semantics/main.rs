@@ -5,6 +5,7 @@ mod batches;
 mod differential;
 mod expressions;
 mod generator;
+mod initial;
 mod limits;
 mod model;
 mod storage;

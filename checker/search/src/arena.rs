@@ -44,7 +44,7 @@ impl Rows {
     }
 
     #[cold]
-    fn widen(&mut self, width: usize) {
+    pub fn widen(&mut self, width: usize) {
         let mut words = Vec::new();
         self.states().widened(width, &mut words);
         (self.words, self.width) = (words, width);

@@ -2,22 +2,25 @@
 
 use std::collections::VecDeque;
 use std::ops::ControlFlow;
-use std::sync::{Condvar, Mutex, MutexGuard, PoisonError};
+use std::sync::{Arc, Condvar, Mutex, MutexGuard, PoisonError};
 use std::thread::Scope;
 use std::time::{Duration, Instant};
 
 use crate::arena::Rows;
 use crate::successors::Recent;
-use crate::{BATCH, Finding, Position, STACK_BYTES, States, Successors, System, Work, Worker};
+use crate::{BATCH, Candidates, Finding, Position, STACK_BYTES, Seeds, States, Successors, System, Work, Worker};
 
 /// A search that ends sooner never starts a thread.
 const ALONE: Duration = Duration::from_millis(8);
 /// Long enough to make handing a job over cheap, and short enough to keep its successors in the cache.
 const JOB_TIME: Duration = Duration::from_millis(1);
 const MOST_STATES: usize = 4096;
+/// Most candidates are soon ruled out.
+const MOST_CANDIDATES: usize = 1 << 15;
 
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub(crate) enum Task {
+    Start,
     Expand,
     Check,
     /// Like `Check`, but going on after a finding.
@@ -29,7 +32,9 @@ pub(crate) struct Job<F> {
     pub task: Task,
     pub first: u64,
     pub position: Position,
+    /// For `Start`, only how many there are of the `seeds`.
     pub states: Rows,
+    pub seeds: Option<Arc<Seeds>>,
     pub successors: Successors,
     /// Each with the number of its state.
     pub findings: Vec<(u64, F)>,
@@ -41,23 +46,34 @@ impl<F> Job<F> {
         let start = Instant::now();
         worker.begin(self.position);
         std::mem::swap(&mut self.successors.recent, recent);
-        for first in (0..self.states.len).step_by(BATCH) {
-            if self.run_batch(worker, first).is_break() {
-                break;
-            }
-        }
+        let mut candidates = Candidates::default();
+        let _ = (0..self.states.len).step_by(BATCH).try_for_each(|first| match self.task {
+            Task::Start => self.start_batch(worker, first, &mut candidates),
+            Task::Expand => self.run_batch(worker, first, Work::Expand),
+            Task::Check | Task::CheckAll => self.run_batch(worker, first, Work::Check),
+            Task::Label => self.run_batch(worker, first, Work::Label),
+        });
         std::mem::swap(&mut self.successors.recent, recent);
         self.took = start.elapsed();
     }
 
-    fn run_batch(&mut self, worker: &mut impl Worker<Finding = F>, first: usize) -> ControlFlow<()> {
+    fn start_batch(
+        &mut self,
+        worker: &mut impl Worker<Finding = F>,
+        first: usize,
+        candidates: &mut Candidates,
+    ) -> ControlFlow<()> {
+        if let Some(seeds) = &self.seeds {
+            seeds.list(self.first + first as u64, BATCH.min(self.states.len - first), candidates);
+        }
+        let Err(finding) = worker.start(candidates, &mut self.successors) else { return ControlFlow::Continue(()) };
+        self.findings.push((self.first, finding));
+        ControlFlow::Break(())
+    }
+
+    fn run_batch(&mut self, worker: &mut impl Worker<Finding = F>, first: usize, work: Work) -> ControlFlow<()> {
         let (width, count) = (self.states.width, BATCH.min(self.states.len - first));
         let states = States { words: &self.states.words[first * width..][..count * width], width, count };
-        let work = match self.task {
-            Task::Expand => Work::Expand,
-            Task::Check | Task::CheckAll => Work::Check,
-            Task::Label => Work::Label,
-        };
         self.successors.parent = first as u32;
         if worker.at_once(work, states, &mut self.successors) {
             return ControlFlow::Continue(());
@@ -155,9 +171,9 @@ pub(crate) struct Crew<'scope, 'env, S: System> {
     hired: usize,
     started: Instant,
     out: usize,
-    spare: Vec<Job<Finding<S>>>,
-    /// States in a job that checks, and in any other.
-    sizes: [usize; 2],
+    spare: Vec<(Rows, Successors)>,
+    /// States in a job, by its task.
+    sizes: [usize; 3],
     largest: usize,
 }
 
@@ -186,7 +202,7 @@ pub(crate) fn with_crew<S: System, T>(
             started,
             out: 0,
             spare: Vec::new(),
-            sizes: [1; 2],
+            sizes: [1; 3],
             largest,
         })
     })
@@ -202,17 +218,21 @@ impl<S: System> Crew<'_, '_, S> {
     }
 
     pub fn size(&mut self, task: Task) -> &mut usize {
-        &mut self.sizes[usize::from(matches!(task, Task::Expand | Task::Label))]
+        &mut self.sizes[match task {
+            Task::Start => 0,
+            Task::Check | Task::CheckAll => 1,
+            Task::Expand | Task::Label => 2,
+        }]
     }
 
     pub fn blank(&mut self, task: Task, first: u64, position: Position) -> Job<Finding<S>> {
-        let (states, mut successors) = self.spare.pop().map(|job| (job.states, job.successors)).unwrap_or_default();
+        let (states, mut successors) = self.spare.pop().unwrap_or_default();
         successors.clear();
-        Job { task, first, position, states, successors, findings: Vec::new(), took: Duration::ZERO }
+        Job { task, first, position, states, seeds: None, successors, findings: Vec::new(), took: Duration::ZERO }
     }
 
     pub fn recycle(&mut self, job: Job<Finding<S>>) {
-        self.spare.push(job);
+        self.spare.push((job.states, job.successors));
     }
 
     pub fn give(&mut self, job: Job<Finding<S>>) {
@@ -260,7 +280,11 @@ impl<S: System> Crew<'_, '_, S> {
         drop(board);
         self.out -= 1;
         // With no other thread to hand jobs to, short ones keep more in the processor's cache.
-        let largest = if self.hired == 0 { self.largest.min(2 * BATCH) } else { self.largest };
+        let largest = match job.task {
+            Task::Start if self.largest > 1 => MOST_CANDIDATES,
+            _ if self.hired == 0 => self.largest.min(2 * BATCH),
+            _ => self.largest,
+        };
         let size = self.size(job.task);
         if job.took < JOB_TIME / 2 && job.states.len >= *size {
             *size = (*size * 2).min(largest);

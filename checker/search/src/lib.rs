@@ -12,6 +12,7 @@ mod filter;
 mod graph;
 mod parents;
 mod search;
+mod seeds;
 mod shard;
 mod store;
 mod successors;
@@ -19,6 +20,7 @@ mod table;
 
 pub use checkpoint::{Checkpoints, Refusal};
 pub use search::{Counts, End, Found, Limits, Search, Stop};
+pub use seeds::{Candidates, Factor, Seeds};
 pub use shard::{Edge, Expansion, Shard, with_shard};
 pub use store::Storage;
 pub use successors::{Step, Successors};
@@ -86,6 +88,8 @@ pub trait Worker {
     /// Does the work for up to [`BATCH`] states, if it can and finds nothing. Otherwise it adds nothing, and is
     /// given the states one by one.
     fn at_once(&mut self, work: Work, states: States, successors: &mut Successors) -> bool;
+    /// Adds those that are initial states. Those that come before a finding still count.
+    fn start(&mut self, candidates: &Candidates, states: &mut Successors) -> Result<(), Self::Finding>;
     /// Successors that come before a finding still count.
     fn expand(&mut self, state: &[u64], successors: &mut Successors) -> Result<(), Self::Finding>;
     fn check(&mut self, state: &[u64]) -> Result<(), Self::Finding>;

@@ -1,13 +1,15 @@
 //! The search loop.
 
 use std::io;
+use std::ops::Range;
+use std::sync::Arc;
 use std::sync::atomic::Ordering;
 use std::time::{Duration, Instant};
 
 use crate::arena::Rows;
 use crate::crew::{Crew, Job, Task, with_crew};
 use crate::store::{Storage, Store};
-use crate::{Checkpoints, Finding, Position, Successors, System};
+use crate::{Checkpoints, Finding, Position, Seeds, Successors, System};
 
 const PULSE: Duration = Duration::from_millis(50);
 
@@ -57,6 +59,8 @@ pub struct Found<F> {
 pub struct End<F> {
     /// In the order in which one worker would meet them.
     pub found: Vec<Found<F>>,
+    /// About a candidate for an initial state. It comes after those that were found.
+    pub at_start: Option<F>,
     pub stop: Option<Stop>,
     /// A checkpoint could not be written, and the last one stands.
     pub unsaved: Option<io::Error>,
@@ -70,10 +74,13 @@ pub struct Search {
     cut_short: u64,
     /// The states before this one have had their successors added.
     pub(crate) expanded: u64,
+    /// Until all of them have been looked at. There is no checkpoint before that.
+    seeds: Option<Arc<Seeds>>,
 }
 
 /// The states that have been given out.
 struct Cursors {
+    starting: Range<u64>,
     expanding: u64,
     checking: u64,
 }
@@ -82,7 +89,7 @@ impl Search {
     pub fn new(storage: Storage, limits: Limits) -> io::Result<Self> {
         let mut store = Store::new(storage)?;
         (store.budget, store.workers) = (limits.memory, if limits.in_turn { 1 } else { limits.workers });
-        Ok(Self { store, limits, generated: 0, cut_short: 0, expanded: 0 })
+        Ok(Self { store, limits, generated: 0, cut_short: 0, expanded: 0, seeds: None })
     }
 
     pub fn counts(&self) -> Counts {
@@ -112,11 +119,13 @@ impl Search {
 
     /// Leaves this much of the memory to others, and some to the allocator's own waste.
     pub fn reserve(&mut self, bytes: usize) {
-        self.store.budget = self.limits.memory.saturating_sub(bytes) / 8 * 7;
+        let seeds = self.seeds.as_ref().map_or(0, |seeds| seeds.bytes());
+        self.store.budget = self.limits.memory.saturating_sub(bytes + seeds) / 8 * 7;
     }
 
-    pub fn add_initial(&mut self, states: &Successors) -> Result<(), Stop> {
-        self.add(states, None)
+    /// The search starts from those of these that a worker admits.
+    pub fn sow(&mut self, seeds: Seeds) {
+        self.seeds = (seeds.count() > 0).then(|| Arc::new(seeds));
     }
 
     fn add(&mut self, successors: &Successors, first: Option<u64>) -> Result<(), Stop> {
@@ -161,12 +170,12 @@ impl Search {
         expands: bool,
         mut checkpoints: Option<&mut Checkpoints>,
     ) -> End<Finding<S>> {
-        let mut end = End { found: Vec::new(), stop: None, unsaved: None };
+        let mut end = End { found: Vec::new(), at_start: None, stop: None, unsaved: None };
         with_crew(system, own, (self.limits.workers, self.limits.in_turn), |crew| {
             let result = self.explore(system, crew, expands, &mut checkpoints, &mut end);
             end.stop = result.err().or(end.stop.take());
         });
-        let is_resumable = end.found.is_empty() && !matches!(end.stop, Some(Stop::Disk(_)));
+        let is_resumable = end.found.is_empty() && self.seeds.is_none() && !matches!(end.stop, Some(Stop::Disk(_)));
         if let Some(checkpoints) = checkpoints.filter(|_| is_resumable) {
             end.unsaved = checkpoints.save(self, &system.snapshot()).err();
         }
@@ -181,7 +190,8 @@ impl Search {
         checkpoints: &mut Option<&mut Checkpoints>,
         end: &mut End<Finding<S>>,
     ) -> Result<(), Stop> {
-        let mut cursors = Cursors { expanding: self.expanded, checking: self.checked() };
+        let starting = 0..self.seeds.as_ref().map_or(0, |seeds| seeds.count());
+        let mut cursors = Cursors { starting, expanding: self.expanded, checking: self.checked() };
         // A finding in a step comes after any in the states that were found before it.
         let mut in_step = None;
         let mut pulse = Instant::now();
@@ -197,7 +207,12 @@ impl Search {
             }
             let job = crew.take().filter(|_| !system.interrupt().load(Ordering::Relaxed));
             let mut job = job.ok_or(Stop::Interrupted)?;
-            if job.task != Task::Expand {
+            if job.task == Task::Start {
+                self.take_initial(&mut job, end)?;
+                if end.at_start.is_some() || end.stop.is_some() {
+                    (cursors.starting, expands) = (0..0, false);
+                }
+            } else if job.task != Task::Expand {
                 self.take_checks(&mut job, &mut end.found);
                 if end.found.len() >= self.limits.findings {
                     return Ok(());
@@ -218,9 +233,8 @@ impl Search {
                 self.keep_within_memory(system)?;
                 pulse = Instant::now();
             }
-            if let Some(checkpoints) =
-                checkpoints.as_mut().filter(|due| expands && end.found.is_empty() && due.is_due())
-            {
+            let is_resumable = expands && end.found.is_empty() && self.seeds.is_none();
+            if let Some(checkpoints) = checkpoints.as_mut().filter(|due| is_resumable && due.is_due()) {
                 end.unsaved = checkpoints.save(self, &system.snapshot()).err();
             }
         }
@@ -234,14 +248,38 @@ impl Search {
         let expandable = if expands { last.copied().unwrap_or(self.store.len) } else { 0 };
         while crew.has_room() {
             let unchecked = self.store.len - cursors.checking;
-            let can_expand = cursors.expanding < expandable.min(cursors.checking);
-            if unchecked > 0 && (!can_expand || unchecked >= *crew.size(check) as u64) {
+            let can_start = !cursors.starting.is_empty();
+            let can_expand = self.seeds.is_none() && cursors.expanding < expandable.min(cursors.checking);
+            if unchecked > 0 && (!(can_start || can_expand) || unchecked >= *crew.size(check) as u64) {
                 self.give(crew, check, &mut cursors.checking)?;
+            } else if can_start {
+                self.give_seeds(crew, &mut cursors.starting);
             } else if can_expand {
                 self.give(crew, Task::Expand, &mut cursors.expanding)?;
             } else {
                 break;
             }
+        }
+        Ok(())
+    }
+
+    fn give_seeds<S: System>(&self, crew: &mut Crew<S>, left: &mut Range<u64>) {
+        let mut job = crew.blank(Task::Start, left.start, Position { level: 1, ..Position::default() });
+        job.states.len = (left.end - left.start).min(*crew.size(Task::Start) as u64) as usize;
+        job.seeds.clone_from(&self.seeds);
+        left.start += job.states.len as u64;
+        crew.give(job);
+    }
+
+    fn take_initial<F>(&mut self, job: &mut Job<F>, end: &mut End<F>) -> Result<(), Stop> {
+        if end.at_start.is_some() || end.stop.is_some() {
+            return Ok(());
+        }
+        match (self.add(&job.successors, None), job.findings.pop()) {
+            (Err(Stop::States), _) => end.stop = Some(Stop::States),
+            (Err(stop), _) => return Err(stop),
+            (Ok(()), Some((_, finding))) => end.at_start = Some(finding),
+            (Ok(()), None) => drop(self.seeds.take_if(|seeds| job.first + job.states.len as u64 == seeds.count())),
         }
         Ok(())
     }

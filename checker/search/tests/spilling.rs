@@ -4,7 +4,8 @@ use std::sync::atomic::AtomicBool;
 use std::time::Duration;
 
 use primed_checker::{
-    Checkpoints, Counts, Limits, Position, Search, States, Stop, Storage, Successors, System, Work, Worker,
+    Candidates, Checkpoints, Counts, Factor, Limits, Position, Search, States, Stop, Storage, Successors, System, Work,
+    Worker,
 };
 
 const MEMORY: usize = 1 << 32;
@@ -29,6 +30,10 @@ impl Worker for Ring {
 
     fn at_once(&mut self, _: Work, _: States, _: &mut Successors) -> bool {
         false
+    }
+
+    fn start(&mut self, candidates: &Candidates, states: &mut Successors) -> Result<(), ()> {
+        candidates.states().iter().try_for_each(|state| self.expand(state, states))
     }
 
     fn expand(&mut self, state: &[u64], successors: &mut Successors) -> Result<(), ()> {
@@ -80,10 +85,10 @@ fn start(ring: Ring, folder: &std::path::Path, states: Option<u64>) -> Search {
     search
 }
 
-fn seeded(mut search: Search, mut ring: Ring) -> Search {
-    let mut initial = Successors::default();
-    ring.expand(&[0], &mut initial).expect("no finding");
-    search.add_initial(&initial).expect("room");
+fn seeded(mut search: Search) -> Search {
+    let mut only = Factor::default();
+    only.push(&[0], 1);
+    search.sow(only.into());
     search
 }
 
@@ -101,7 +106,7 @@ fn counts_and_traces_do_not_depend_on_the_budget() {
     for (bad, has_keys) in [(None, false), (Some(236_194), false), (Some(236_194), true)] {
         let [roomy, tight] = [MEMORY, TIGHT]
             .map(|room| Ring { bad, has_keys, room })
-            .map(|ring| finish(seeded(start(ring, folder.path(), None), ring), ring));
+            .map(|ring| finish(seeded(start(ring, folder.path(), None)), ring));
         assert_eq!(roomy, tight);
         assert!(if bad.is_none() {
             tight.0.distinct == SIZE
@@ -114,7 +119,7 @@ fn counts_and_traces_do_not_depend_on_the_budget() {
 #[test]
 fn a_tight_budget_needs_the_disk() {
     let mut ring = Ring { bad: None, has_keys: false, room: TIGHT };
-    let mut search = seeded(start(ring, "no such folder".as_ref(), None), ring);
+    let mut search = seeded(start(ring, "no such folder".as_ref(), None));
     assert!(matches!(search.run(&Shared(ring, false.into()), &mut ring, true, None).stop, Some(Stop::Disk(_))));
 }
 
@@ -123,7 +128,7 @@ fn a_checkpoint_of_a_spilled_search_resumes_under_any_budget() {
     let folder = tempfile::tempdir().expect("a folder");
     let mut ring = Ring { bad: None, has_keys: false, room: TIGHT };
     let mut checkpoints = Checkpoints::open(folder.path(), [1; 32], Duration::MAX).expect("a folder");
-    let mut search = seeded(start(ring, folder.path(), Some(SIZE / 4 * 3)), ring);
+    let mut search = seeded(start(ring, folder.path(), Some(SIZE / 4 * 3)));
     assert!(matches!(
         search.run(&Shared(ring, false.into()), &mut ring, true, Some(&mut checkpoints)).stop,
         Some(Stop::States)

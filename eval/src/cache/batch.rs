@@ -2,9 +2,10 @@
 //! processor fetches many entries at once.
 
 use primed_checker::States;
+use smallvec::SmallVec;
 
 use super::remembered::{complete_fields, fill_fields};
-use super::trie::Answers;
+use super::trie::{Answers, Target};
 use crate::state::{Block, Packed};
 
 /// The most states or steps in a batch.
@@ -19,6 +20,15 @@ impl Row {
     pub fn index(self) -> usize {
         self.0.into()
     }
+}
+
+pub(crate) type RowList = SmallVec<[Row; primed_checker::BATCH]>;
+
+#[inline]
+pub(crate) fn first_rows(count: usize) -> RowList {
+    let mut rows = SmallVec::from_elem(Row(0), count);
+    rows.iter_mut().zip(0..).for_each(|(row, at)| *row = Row(at));
+    rows
 }
 
 /// Too few to gain from being looked up together.
@@ -95,11 +105,15 @@ impl Batch {
         self.count
     }
 
-    /// Lists its rows in order.
-    pub fn rows<'a>(&self, rows: &'a mut Vec<Row>) -> &'a mut [Row] {
-        rows.clear();
-        rows.extend((0..self.count as u16).map(Row));
-        rows
+    #[inline]
+    pub fn rows(&self) -> RowList {
+        first_rows(self.count)
+    }
+
+    /// What a cache said of the row at this place, unless evaluating an earlier row has changed the caches since.
+    #[inline]
+    pub(super) fn answer(&self, packed: &Packed, place: usize, updates: usize) -> Option<Target> {
+        Some(self.answers.targets[place]).filter(|target| *target != Target::NONE && packed.updates.len() == updates)
     }
 
     /// Adds columns of zeros for the words that the layout has gained since it was loaded.

@@ -3,7 +3,7 @@
 use super::batch::{Batch, Row};
 use super::plan::Plan;
 use super::remembered::log_behind_fields;
-use super::trie::{Recording, Role, Target, Trie};
+use super::trie::{Recording, Role, Trie};
 use crate::machine::Machine;
 use crate::state::Block;
 
@@ -31,13 +31,12 @@ impl Condition {
         let (updates, mut own) = (m.packed.updates.len(), Vec::new());
         self.masks.ask(&mut m.packed, batch, rows);
         for ((place, row), bits) in rows.iter().enumerate().zip(matter) {
-            let target = batch.answers.targets[place];
-            let mask = if target == Target::NONE || m.packed.updates.len() > updates {
+            let mask = if let Some(target) = batch.answer(&m.packed, place, updates) {
+                m.packed.results.words(target)
+            } else {
                 batch.enter(&mut m.packed, *row);
                 self.find_mask(m, &mut own);
                 &own[..]
-            } else {
-                m.packed.results.words(target)
             };
             match (bits, mask) {
                 ([bits], [mask]) => *bits |= mask,

@@ -7,8 +7,7 @@ use std::cell::{Cell, RefCell};
 use rustc_hash::FxHashMap;
 use smallvec::SmallVec;
 
-use super::remembered::afresh;
-use super::trie::{Recording, Role, Trie};
+use super::values::{Known, Values};
 use crate::machine::{Machine, Res};
 use crate::state::{Block, Packed};
 use crate::term::{Slot, Term};
@@ -28,7 +27,7 @@ type Arguments = (Block, SmallVec<[Value; 3]>);
 
 #[derive(Default)]
 struct Cache {
-    cases: FxHashMap<Arguments, (Trie, Vec<Value>)>,
+    cases: FxHashMap<Arguments, Values>,
     /// The mean ticks of an evaluation without it. Zero while it is not in use.
     usual: u64,
     timed: u32,
@@ -86,28 +85,18 @@ impl Cache {
         {
             return run(m);
         }
-        let (trie, values) = self.cases.entry(key).or_insert_with(|| {
+        let case = self.cases.entry(key).or_insert_with(|| {
             m.packed.memo_cases += 1;
-            (Trie::new(Role::Value), Vec::new())
+            Values::new()
         });
-        let is_on = trie.is_on(&mut m.packed);
-        if is_on && let Some(found) = trie.look_up::<true>(&mut m.packed) {
-            return Ok(values[m.packed.results.first_word(found) as usize].clone());
-        }
-        if !is_on {
+        if !case.trie.is_on(&mut m.packed) {
             return run(m);
         }
+        if let Some(Known::Value(value)) = case.look_up(&mut m.packed) {
+            return Ok(value);
+        }
         self.spent += MISS_TICKS;
-        let recording = Recording::start(&mut m.packed);
-        let value = afresh(m, run);
-        if trie.is_empty() {
-            values.clear();
-        }
-        let place = [values.len() as u64];
-        if recording.finish(&mut m.packed, trie, value.is_ok().then_some(&place)) {
-            values.extend(value.clone());
-        }
-        value
+        case.record(m, run, |_| 0).map(|(value, _)| value)
     }
 
     fn goes_on(&mut self) -> bool {
@@ -124,7 +113,7 @@ impl Cache {
 
     /// Forgets everything, and says for how many evaluations to rest.
     fn rest(&mut self, packed: &mut Packed) -> u32 {
-        self.cases.values_mut().for_each(|(trie, _)| trie.clear(packed));
+        self.cases.values_mut().for_each(|case| case.trie.clear(packed));
         packed.memo_cases -= self.cases.len();
         *self = Self { rests: self.rests + 1, ..Self::default() };
         1 << (12 + 3 * self.rests).min(30)

@@ -15,8 +15,9 @@ mod results;
 mod sift;
 mod template;
 mod trie;
+mod values;
 
-pub(crate) use batch::{Batch, MOST_ROWS, Row};
+pub(crate) use batch::{Batch, MOST_ROWS, Row, first_rows};
 pub(crate) use effects::Effects;
 pub(crate) use matter::Condition;
 pub(crate) use memo::Memo;

@@ -26,7 +26,6 @@ impl Output {
 
 #[derive(Default)]
 pub(crate) struct Outputs {
-    rows: Vec<Row>,
     height: usize,
     /// A target for each row, of each part that is asked directly because the groups around it are resting.
     parts: Vec<Target>,
@@ -42,16 +41,12 @@ const GROUP: usize = u32::BITS as usize;
 impl Outputs {
     /// Returns how many rows have no output. `None` if the plan fails, or if the caches were emptied on the way.
     pub fn gather(&mut self, m: &mut Machine, plan: &mut Plan, batch: &mut Batch) -> Option<usize> {
-        let (updates, mut rows) = (m.packed.updates.len(), std::mem::take(&mut self.rows));
+        let (updates, rows) = (m.packed.updates.len(), batch.rows());
         m.packed.out.clear();
         self.parts.clear();
         self.height = batch.len();
-        batch.rows(&mut rows);
-        let visited = self.visit(m, plan, batch, &rows);
-        self.rows = rows;
-        visited.ok()?;
-        (are_few(&self.rows) || !m.packed.updates[updates..].contains(&Update::Emptied))
-            .then(|| self.flatten(&m.packed))
+        self.visit(m, plan, batch, &rows).ok()?;
+        (are_few(&rows) || !m.packed.updates[updates..].contains(&Update::Emptied)).then(|| self.flatten(&m.packed))
     }
 
     /// In the plan's order, row after row.

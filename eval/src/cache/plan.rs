@@ -134,14 +134,6 @@ impl Plan {
         Self::of_list(all.iter().zip(0..).map(signal).collect(), Until::End, Stage::STATE)
     }
 
-    /// Replaces the machine's output with this plan's.
-    #[inline]
-    pub fn run(&mut self, m: &mut Machine) -> Res<()> {
-        m.packed.out.clear();
-        m.packed.reads.clear();
-        self.append::<false>(m)
-    }
-
     /// `LOGS` is whether a cache above is noting what is read.
     #[inline(always)]
     pub(super) fn append<const LOGS: bool>(&mut self, m: &mut Machine) -> Res<()> {

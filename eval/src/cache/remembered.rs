@@ -11,7 +11,8 @@ use indexmap::IndexSet;
 use rustc_hash::FxBuildHasher;
 
 use super::batch::Batch;
-use super::trie::{Recording, Role, Target, Trie};
+use super::trie::Target;
+use super::values::{Known, Values};
 use crate::compile::Code;
 use crate::machine::{Machine, Res};
 use crate::state::{Bits, Block, Packed, Shapes, Update};
@@ -21,33 +22,17 @@ const FIELD_BITS: usize = 10;
 const LARGEST_CODE: u64 = (1 << FIELD_BITS) - 1;
 const SIDES: [Block; 2] = [Block::Cur, Block::Next];
 
-/// A result is a code, or else zero and a place in `values`.
-struct Side {
-    trie: Trie,
-    values: Vec<Value>,
-}
-
 pub(crate) struct Remembered {
-    sides: [RefCell<Side>; 2],
+    sides: [RefCell<Values>; 2],
     /// Where its field starts.
     shift: Cell<Option<usize>>,
     coded: RefCell<IndexSet<Value, FxBuildHasher>>,
 }
 
 pub(crate) fn remembered(code: Code) -> Code {
-    let sides = SIDES.map(|_| RefCell::new(Side { trie: Trie::new(Role::Value), values: Vec::new() }));
+    let sides = SIDES.map(|_| RefCell::new(Values::new()));
     let known = Rc::new(Remembered { sides, shift: Cell::new(None), coded: RefCell::default() });
     Code::new(move |m| known.value(m, &code))
-}
-
-/// Evaluates code with all that it reads in the log, and no field among that.
-pub(super) fn afresh<T>(m: &mut Machine, run: impl FnOnce(&mut Machine) -> T) -> T {
-    // What is already known in this state would not be read again.
-    let stamp = m.tick();
-    let outer = (std::mem::replace(&mut m.cur.stamp, stamp), std::mem::replace(&mut m.packed.ignores_fields, true));
-    let result = run(m);
-    (m.cur.stamp, m.packed.ignores_fields) = outer;
-    result
 }
 
 fn field(packed: &Packed, block: Block, shift: usize) -> Bits {
@@ -65,12 +50,10 @@ impl Remembered {
             return code.run(m);
         }
         let mark = m.packed.reads.len();
-        let (value, number) = match side.trie.look_up::<true>(&mut m.packed) {
-            Some(found) => match *m.packed.results.words(found) {
-                [_, place] => (side.values[place as usize].clone(), 0),
-                ref code => (self.coded.borrow()[code[0] as usize - 1].clone(), code[0]),
-            },
-            None => self.record(m, &mut side, code)?,
+        let (value, number) = match side.look_up(&mut m.packed) {
+            Some(Known::Value(value)) => (value, 0),
+            Some(Known::Code(number)) => (self.coded.borrow()[number as usize - 1].clone(), number),
+            None => side.record(m, |m| code.run(m), |value| self.code_for(value))?,
         };
         if let Some(shift) = self.shift.get().filter(|_| number != 0 && m.packed.reads_fields()) {
             let field = field(&m.packed, block, shift);
@@ -79,21 +62,6 @@ impl Remembered {
             m.packed.log(field);
         }
         Ok(value)
-    }
-
-    /// The value, and its code or zero.
-    fn record(&self, m: &mut Machine, side: &mut Side, code: &Code) -> Res<(Value, u64)> {
-        let recording = Recording::start(&mut m.packed);
-        let value = afresh(m, |m| code.run(m));
-        if side.trie.is_empty() {
-            side.values.clear();
-        }
-        let number = value.as_ref().map_or(0, |value| self.code_for(value));
-        let result: &[u64] = if number == 0 { &[0, side.values.len() as u64] } else { &[number] };
-        if recording.finish(&mut m.packed, &mut side.trie, value.is_ok().then_some(result)) && number == 0 {
-            side.values.extend(value.clone());
-        }
-        value.map(|value| (value, number))
     }
 
     fn code_for(&self, value: &Value) -> u64 {
@@ -135,8 +103,7 @@ fn each_field(packed: &mut Packed, mut visit: impl FnMut(&mut Packed, &Remembere
 
 /// Sets the fields of one block of a batch, as far as the caches know them.
 pub(super) fn fill_fields(packed: &mut Packed, batch: &mut Batch, block: Block) {
-    let mut rows = Vec::new();
-    batch.rows(&mut rows);
+    let rows = batch.rows();
     each_field(packed, |packed, function, shift| {
         function.sides[block as usize].borrow_mut().trie.ask(packed, batch, &rows);
         for (word, target) in batch.columns[packed.fields_word(block)].iter_mut().zip(&batch.answers.targets) {

@@ -124,14 +124,12 @@ impl Plan {
         let (mark, updates) = (m.packed.out.len(), m.packed.updates.len());
         self.trie.ask(&mut m.packed, batch, rows);
         for (place, row) in rows.iter().enumerate() {
-            let target = batch.answers.targets[place];
-            // Evaluating an earlier row may have emptied the caches.
-            let choice = if target == Target::NONE || m.packed.updates.len() > updates {
+            let choice = if let Some(target) = batch.answer(&m.packed, place, updates) {
+                m.packed.results.words(target)
+            } else {
                 batch.enter(&mut m.packed, *row);
                 self.append_apart(m)?;
                 &m.packed.out[mark..]
-            } else {
-                m.packed.results.words(target)
             };
             match taking.get_mut(choice[0] as usize) {
                 Some(_) if choice[1] > 1 => weighty.push(*row),

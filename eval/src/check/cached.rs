@@ -8,7 +8,7 @@ use super::conditions::Conditions;
 use super::explorer::{Explorer, Purpose};
 use super::judge::choices_of;
 use super::taken::Taken;
-use crate::cache::{Batch, Effects, Output, Outputs, Plan, Row, Templates};
+use crate::cache::{Batch, Effects, Output, Outputs, Plan, Templates};
 use crate::machine::Machine;
 use crate::temporal::{Parts, Steps};
 
@@ -24,7 +24,6 @@ pub(super) struct Plans {
     pub outputs: Outputs,
     pub taken: Taken,
     keys: Vec<u64>,
-    rows: Vec<Row>,
 }
 
 impl Plans {
@@ -34,8 +33,8 @@ impl Plans {
         let conditions = Conditions::new(m, &mut templates, parts);
         let invariants = Plan::violation(m, &mut templates, parts.invariants.iter().map(|it| &it.predicate));
         let next = Plan::successors(m, &steps.next, choices_of(m));
-        let (labels, batch, outputs, taken, keys, rows) = Default::default();
-        Self { templates, next, invariants, initially, conditions, labels, batch, outputs, taken, keys, rows }
+        let (labels, batch, outputs, taken, keys) = Default::default();
+        Self { templates, next, invariants, initially, conditions, labels, batch, outputs, taken, keys }
     }
 
     /// Leaves the steps in `outputs`, and their successors in `taken`.
@@ -64,7 +63,7 @@ impl Explorer {
         let (m, plans) = (&mut self.m, self.plans.as_mut()?);
         m.host.level = self.level;
         plans.batch.load(&m.packed, states, 0..states.count);
-        let rows = plans.batch.rows(&mut plans.rows);
+        let rows = &mut plans.batch.rows();
         self.premises.watch_cached(m, &mut plans.batch, rows);
         let initially = plans.initially.as_mut().filter(|_| self.level == 1);
         let mut all = [&mut plans.invariants].into_iter().chain(initially);

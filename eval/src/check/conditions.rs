@@ -3,7 +3,7 @@
 use primed_checker::States;
 
 use super::taken::{ANY_WIDTH, Taken};
-use crate::cache::{Batch, Condition, MOST_ROWS, Output, Plan, Row, Templates};
+use crate::cache::{Batch, Condition, MOST_ROWS, Output, Plan, Row, Templates, first_rows};
 use crate::machine::Machine;
 use crate::state::Block;
 use crate::temporal::Parts;
@@ -18,7 +18,6 @@ pub(super) struct Conditions {
     matter: Vec<u64>,
     /// The steps that must be looked at.
     suspects: Vec<u32>,
-    rows: Vec<Row>,
 }
 
 /// A step that changes none of the bits that the conditions read of a stuttering step passes them as that does.
@@ -80,13 +79,12 @@ impl Conditions {
             shortcut: Shortcut { left: 0, saved: None, is_possible },
             matter: Vec::new(),
             suspects: Vec::new(),
-            rows: Vec::new(),
         }
     }
 
     fn find_bits_that_matter(&mut self, m: &mut Machine, batch: &mut Batch, states: States) {
         batch.load_steps(&mut m.packed, (states, 0..states.count), (states, 0..states.count));
-        let rows = batch.rows(&mut self.rows);
+        let rows = &batch.rows();
         for condition in [&mut self.constraints, &mut self.action_constraints, &mut self.on_steps].into_iter().flatten()
         {
             condition.add_bits_that_matter(m, batch, rows, self.matter.chunks_exact_mut(states.width));
@@ -126,8 +124,10 @@ impl Conditions {
         let level = m.host.level;
         for suspects in self.suspects[..count].chunks(if m.world.prints { 1 } else { MOST_ROWS }) {
             let numbers = suspects.iter().map(|step| *step as usize);
-            batch.load(&m.packed, taken.successors(), numbers.clone());
-            let rows = batch.rows(&mut self.rows);
+            let rows = &mut first_rows(suspects.len());
+            if self.constraints.is_some() {
+                batch.load(&m.packed, taken.successors(), numbers.clone());
+            }
             m.host.level = level + 1;
             let mut dropped = broken(&mut self.constraints, m, batch, rows)?;
             m.host.level = level;

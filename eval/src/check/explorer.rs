@@ -3,11 +3,12 @@
 use std::rc::Rc;
 use std::sync::{Arc, PoisonError};
 
-use primed_checker::{Position, States, Successors, Work, Worker};
+use primed_checker::{Candidates, Position, States, Successors, Work, Worker};
 use rand::SeedableRng;
 use rustc_hash::FxHashMap;
 
 use super::cached::Plans;
+use super::initial::Filter;
 use super::judge::{Judge, Predicates, Ruling};
 use super::keys::Keys;
 use super::premises::Premises;
@@ -38,6 +39,7 @@ pub(crate) struct Explorer {
     /// Bare, and traced.
     judges: [Option<Judge>; 2],
     pub(super) labels: Option<[Predicates; 2]>,
+    pub(super) filter: Option<Filter>,
     pub(super) premises: Premises,
     pub(super) keys: Keys,
     pub(super) level: u64,
@@ -72,6 +74,7 @@ impl Explorer {
             plans,
             judges,
             labels: None,
+            filter: None,
             premises,
             keys,
             level: 0,
@@ -298,6 +301,10 @@ impl Worker for Explorer {
             Work::Label => self.label_cached(states, out),
         };
         result.is_some()
+    }
+
+    fn start(&mut self, candidates: &Candidates, out: &mut Successors) -> Result<(), Finding> {
+        self.admit_candidates(candidates, out)
     }
 
     fn expand(&mut self, state: &[u64], out: &mut Successors) -> Result<(), Finding> {

@@ -21,7 +21,7 @@ use std::sync::atomic::Ordering;
 use std::sync::{Arc, Mutex, PoisonError};
 use std::time::Duration;
 
-use primed_checker::{Checkpoints, Counts, Found, Limits, Refusal, Search, Stop, Storage, System};
+use primed_checker::{Checkpoints, Counts, End, Found, Limits, Refusal, Search, Stop, Storage, System};
 use primed_model::Formula;
 use primed_text::Diagnostic;
 
@@ -30,6 +30,7 @@ use crate::compile::action::Flow;
 use crate::machine::Machine;
 use crate::report::{Report, Tracing, Verdict, codes};
 use crate::state::{Permutation, group_of};
+use crate::temporal::Steps;
 use crate::value::Value;
 use explorer::{Explorer, Finding};
 use system::{Common, Model};
@@ -187,6 +188,7 @@ fn run(
             && parts.action_constraints.is_empty()
             && parts.on_steps.is_empty()),
         needs_graph,
+        filters_candidates: false.into(),
         fired: Mutex::default(),
         premises_held: premises.iter().map(|_| false.into()).collect(),
     });
@@ -260,7 +262,7 @@ fn run(
 }
 
 impl Run<'_> {
-    fn search_safety(&mut self, steps: &crate::temporal::Steps) -> Result<(), Halted> {
+    fn search_safety(&mut self, steps: &Steps) -> Result<(), Halted> {
         let Checkpointing { save, resume, model } = &self.model.options.checkpointing;
         let open = |(folder, interval): &(PathBuf, Duration)| {
             Checkpoints::open(folder, *model, *interval)
@@ -275,17 +277,22 @@ impl Run<'_> {
             Some((Err(Refusal::Missing), folder)) if save.as_ref().is_some_and(|(saved, _)| saved == folder) => false,
             Some((Err(refusal), folder)) => return Err(stops::refusal(&refusal, folder).into()),
         };
-        let failure = match if is_resumed { Ok(None) } else { self.add_initial_states(steps) } {
-            Err(Halted::Stopped(Stop::States)) => Some(Halted::Stopped(Stop::States)),
-            result => result?.map(Halted::Report),
-        };
+        let failure = if is_resumed { None } else { self.sow(steps) };
         let expands = failure.is_none();
         let end = self.search.run(&self.model, &mut self.own, expands, checkpoints.as_mut().filter(|_| expands));
+        self.judge_end(steps, end, failure)
+    }
+
+    /// `failure` is that of the initial predicate, after the candidates that the search was given.
+    fn judge_end(&mut self, steps: &Steps, end: End<Finding>, failure: Option<Box<Report>>) -> Result<(), Halted> {
         self.warnings.extend(end.unsaved.map(stops::unsaved));
         if !end.found.is_empty() {
             return Err(Halted::Report(self.report_all(end.found, end.stop.is_none())?));
         }
-        failure.or(end.stop.map(Halted::Stopped)).map_or(Ok(()), Err)
+        let is_reached = !matches!(end.stop, Some(Stop::States));
+        let failure =
+            end.at_start.map(|finding| self.report_candidate(steps, finding)).or(failure.filter(|_| is_reached));
+        failure.map(Halted::Report).or(end.stop.map(Halted::Stopped)).map_or(Ok(()), Err)
     }
 
     fn states(&mut self, numbers: &[u64]) -> Result<Vec<Vec<Value>>, Stop> {
@@ -343,7 +350,7 @@ impl Run<'_> {
         }
     }
 
-    fn whole_graph(&mut self, steps: &crate::temporal::Steps) -> Result<crate::report::Graph, Stop> {
+    fn whole_graph(&mut self, steps: &Steps) -> Result<crate::report::Graph, Stop> {
         let states = self.states(&(0..self.search.counts().distinct).collect::<Vec<_>>())?;
         let tracing = Tracing::new(&mut self.own.m, steps, Flow::Continue);
         let mut keys = rustc_hash::FxHashMap::default();

@@ -22,6 +22,8 @@ pub(crate) struct Common {
     /// Whether there is anything to evaluate on each step.
     pub checks_steps: bool,
     pub needs_graph: bool,
+    /// Whether the candidates for initial states have yet to be put to the end of the initial predicate.
+    pub filters_candidates: AtomicBool,
     pub fired: Mutex<Vec<u64>>,
     pub premises_held: Vec<AtomicBool>,
 }

@@ -80,6 +80,10 @@ impl Packed {
         (self.shared, self.permutations) = (shared, permutations);
     }
 
+    pub fn is_laid_out(&self) -> bool {
+        !self.roots.is_empty()
+    }
+
     /// Lays out the state like this one, unless that is done.
     pub fn lay_out(&mut self, first: &[Value]) -> Attempt<()> {
         if self.roots.is_empty() {

@@ -111,12 +111,9 @@ impl Run<'_> {
         let options = self.model.options;
         let plan = plan(options, cluster.seat)?;
         // Every process finds and checks all initial states, so all report a violation there alike.
-        let failure = self.add_initial_states(steps)?;
+        let failure = self.sow(steps);
         let end = self.search.run(&self.model, &mut self.own, false, None);
-        if !end.found.is_empty() {
-            return Err(Halted::Report(self.report_all(end.found, end.stop.is_none())?));
-        }
-        failure.map(Halted::Report).or(end.stop.map(Halted::Stopped)).map_or(Ok(()), Err)?;
+        self.judge_end(steps, end, failure)?;
 
         let mut courier = Courier::new(self.model.worker(), cluster.portable);
         let storage =
