@@ -15,6 +15,7 @@ use crate::{Stopped, bits};
 /// Dropping redundant choices is quadratic in their number.
 const MAX_CHOICES: usize = 1 << 12;
 const MAX_PHASES: usize = 1 << 20;
+const NEAR_PHASES: usize = 4;
 
 pub type TermId = u32;
 /// Sorted, without duplicates.
@@ -97,6 +98,8 @@ pub struct Automaton {
     moves: Vec<Move>,
     /// By phase and class.
     move_ids: FxHashMap<(Phase, u32), u32>,
+    /// The same for the first phases, which are the only ones of most formulas: by class, and then by phase.
+    near_ids: Vec<[Option<u32>; NEAR_PHASES]>,
 }
 
 /// The class of each letter, and the marks of each class.
@@ -131,8 +134,10 @@ impl Automaton {
 
         let words = terms.marks.len().div_ceil(64);
         let (classes, marks) = classify(alphabet, &terms.marks, words);
+        let near_ids = vec![[None; NEAR_PHASES]; marks.len() / words.max(1) + 1];
         let (phases, phase_ids, moves, move_ids) = Default::default();
-        let mut automaton = Self { terms: terms.terms, classes, marks, words, phases, phase_ids, moves, move_ids };
+        let mut automaton =
+            Self { terms: terms.terms, classes, marks, words, phases, phase_ids, moves, move_ids, near_ids };
         automaton.phase(union(&debts, &[]));
         automaton
     }
@@ -155,19 +160,27 @@ impl Automaton {
         &self.phases[phase.0 as usize].put_off
     }
 
-    #[inline]
+    #[inline(always)]
     pub fn step(&mut self, phase: Phase, letter: Letter) -> Result<&Move, Stopped> {
-        let key = (phase, self.classes[letter.0 as usize]);
-        let id = match self.move_ids.get(&key) {
-            Some(id) => *id,
-            None => {
-                let (id, new) = (self.moves.len() as u32, self.new_move(phase, letter)?);
-                self.moves.push(new);
-                self.move_ids.insert(key, id);
-                id
-            }
+        let class = self.classes[letter.0 as usize];
+        let id = match self.near_ids[class as usize].get(phase.0 as usize) {
+            Some(Some(id)) => *id,
+            _ => self.move_id(phase, letter, class)?,
         };
         Ok(&self.moves[id as usize])
+    }
+
+    fn move_id(&mut self, phase: Phase, letter: Letter, class: u32) -> Result<u32, Stopped> {
+        if let Some(id) = self.move_ids.get(&(phase, class)) {
+            return Ok(*id);
+        }
+        let (id, new) = (self.moves.len() as u32, self.new_move(phase, letter)?);
+        self.moves.push(new);
+        match self.near_ids[class as usize].get_mut(phase.0 as usize) {
+            Some(near) => *near = Some(id),
+            None => drop(self.move_ids.insert((phase, class), id)),
+        }
+        Ok(id)
     }
 
     #[cold]

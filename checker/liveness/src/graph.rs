@@ -24,14 +24,17 @@ pub(crate) struct Rows {
 }
 
 impl Rows {
+    #[inline]
     pub fn start_row(&mut self) {
         self.starts.push(self.edges.len());
     }
 
+    #[inline]
     pub fn push(&mut self, edge: Edge) {
         self.edges.push(edge);
     }
 
+    #[inline]
     pub fn row(&self, source: u32) -> &[Edge] {
         let end = self.starts.get(source as usize + 1).copied().unwrap_or(self.edges.len());
         &self.edges[self.starts[source as usize]..end]
@@ -134,6 +137,11 @@ impl Graph {
 
     pub fn is_empty(&self) -> bool {
         self.states.is_empty()
+    }
+
+    /// No rows, with room for as many as the graph has.
+    pub(crate) fn room_for_rows(&self) -> Rows {
+        Rows { starts: Vec::with_capacity(self.len()), edges: Vec::with_capacity(self.rows.edges.len()) }
     }
 
     pub(crate) fn initial_states(&self) -> std::ops::Range<u32> {

@@ -20,7 +20,6 @@ pub struct Node {
 }
 
 /// Nodes are numbered by their distance from an initial one, not counting stuttering steps.
-#[derive(Default)]
 pub struct Product {
     pub nodes: Vec<Node>,
     pub rows: Rows,
@@ -30,7 +29,8 @@ pub struct Product {
 
 impl Product {
     pub fn explore(graph: &Graph, automaton: &mut Automaton, stop: Signal) -> Result<Self, Stopped> {
-        let (product, dense, sparse) = Default::default();
+        let (nodes, rows) = (Vec::with_capacity(graph.len()), graph.room_for_rows());
+        let (product, (dense, sparse)) = (Self { nodes, rows, stutters_at: None }, Default::default());
         let mut explorer = Explorer { graph, automaton, product, dense, sparse };
         for state in graph.initial_states() {
             explorer.reach(Node { state, phase: Automaton::START, parent: NONE })?;
@@ -71,8 +71,14 @@ struct Explorer<'a> {
 }
 
 impl Explorer<'_> {
-    /// Numbers `node`, and right after it whatever it reaches by stuttering.
+    #[inline(always)]
     fn reach(&mut self, node: Node) -> Result<u32, Stopped> {
+        let known = self.dense.get(node.phase.0 as usize).and_then(|table| table.get(node.state as usize));
+        known.copied().filter(|id| *id != NONE).map_or_else(|| self.reach_anew(node), Ok)
+    }
+
+    /// Numbers `node`, and right after it whatever it reaches by stuttering.
+    fn reach_anew(&mut self, node: Node) -> Result<u32, Stopped> {
         let first_new = self.product.nodes.len() as u32;
         let id = self.number(node)?;
         if id != first_new {
