@@ -61,18 +61,23 @@ pub(crate) struct Recent {
 }
 
 impl Recent {
-    const BITS: u32 = 14;
     const WIDEST: usize = 6;
+
+    /// Of a row's number. The rows must stay in the processor's cache.
+    const fn bits(width: usize) -> u32 {
+        15 - width.next_power_of_two().ilog2() - (width == 1) as u32
+    }
 
     /// Notes up to 64 keys if they are kept, and gives a bit for each of those that was not there.
     #[inline(never)]
     fn note<const WIDTH: usize>(&mut self, keys: &[u64], kept: &[bool]) -> u64 {
         const FACTOR: u64 = 0x9e37_79b9_7f4a_7c15;
-        let rows = &mut self.rows.as_chunks_mut::<WIDTH>().0[..=1 << Self::BITS];
+        let rows = &mut self.rows.as_chunks_mut::<WIDTH>().0[..=1 << Self::bits(WIDTH)];
         let mut are_new = 0u64;
         for (key, is_kept) in keys.as_chunks::<WIDTH>().0.iter().zip(kept) {
             let hash = key.iter().fold(0u64, |sum, word| (sum.rotate_left(29) ^ word).wrapping_mul(FACTOR));
-            let at = select_unpredictable(*is_kept, (hash >> (64 - Self::BITS)) as usize, 1 << Self::BITS);
+            let at =
+                select_unpredictable(*is_kept, (hash >> (64 - Self::bits(WIDTH))) as usize, 1 << Self::bits(WIDTH));
             let known = std::mem::replace(&mut rows[at], *key);
             let differences = known.iter().zip(key).fold(0, |all, (known, word)| all | known ^ word);
             are_new = 2 * are_new + u64::from(is_kept & (differences != 0));
@@ -94,7 +99,7 @@ impl Recent {
 
     fn new(width: usize) -> Self {
         // The last row takes the keys that are not kept.
-        let mut rows = vec![0; width * ((1 << Self::BITS) + 1)];
+        let mut rows = vec![0; width * ((1 << Self::bits(width)) + 1)];
         // The key of zeros belongs in the first row, and this one does not.
         rows[width - 1] = 1;
         Self { width, rows }

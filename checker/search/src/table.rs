@@ -15,7 +15,7 @@ const MOST_FILLERS: usize = 8;
 /// States are added so many at a time.
 pub(crate) const GROUP: usize = 64;
 /// A bucket is fetched so many states before it is needed.
-pub(crate) const AHEAD: usize = 16;
+pub(crate) const AHEAD: usize = 32;
 
 /// A byte of each state's hash, and in the last byte how many there are.
 #[derive(Clone, Copy, Default, bytemuck::Pod, bytemuck::Zeroable)]

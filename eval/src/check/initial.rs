@@ -4,7 +4,7 @@ use std::cell::RefCell;
 use std::rc::Rc;
 use std::sync::atomic::Ordering;
 
-use primed_checker::{Candidates, Factor, Seeds, States, Successors};
+use primed_checker::{BATCH, Candidates, Factor, Seeds, States, Successors};
 use primed_model::Builtin;
 use primed_text::Span;
 
@@ -176,12 +176,13 @@ impl Filter {
 
     /// The places of the states that pass, up to the first for which it fails.
     fn passing(&mut self, m: &mut Machine, states: States) -> (Vec<usize>, Res<()>) {
-        let mut passing = Vec::new();
+        let mut passing = Vec::with_capacity(states.count);
         self.batch.load(&m.packed, states, 0..states.count);
         let rows = &mut self.batch.rows();
         if let Ok(false_ones) = self.plan.sift(m, &mut self.batch, rows) {
-            passing.extend(rows[false_ones..].iter().map(|row| row.index()));
-            passing.sort_unstable();
+            let mut passes = [false; BATCH];
+            rows[false_ones..].iter().for_each(|row| passes[row.index()] = true);
+            passing.extend((0..states.count).filter(|at| passes[*at]));
             return (passing, Ok(()));
         }
         let result = states.iter().enumerate().try_for_each(|(at, state)| {

@@ -22,21 +22,30 @@ pub(super) struct Keys {
 #[derive(Default)]
 struct Lately {
     width: usize,
-    /// Each is a one, a state, and its key.
+    /// Part of each entry's hash, so that a miss seldom waits for the entry. Zero for a free one.
+    tags: Vec<u16>,
+    /// Each is a state and its key.
     entries: Vec<u64>,
+}
+
+struct Entry<'a> {
+    tag: &'a mut u16,
+    wanted: u16,
+    words: &'a mut [u64],
 }
 
 impl Lately {
     const ENTRIES: usize = 1 << 12;
     const WIDEST: usize = 16;
 
-    fn entry(&mut self, state: &[u64]) -> &mut [u64] {
-        let stride = 1 + 2 * state.len();
-        if self.width != state.len() || self.entries.is_empty() {
-            *self = Self { width: state.len(), entries: vec![0; Self::ENTRIES * stride] };
+    fn entry(&mut self, state: &[u64]) -> Entry<'_> {
+        let (width, stride) = (state.len(), 2 * state.len());
+        if self.width != width || self.tags.is_empty() {
+            *self = Self { width, tags: vec![0; Self::ENTRIES], entries: vec![0; Self::ENTRIES * stride] };
         }
         let hash = state.iter().fold(1, |sum, word| mix(sum, *word));
-        &mut self.entries[hash as usize % Self::ENTRIES * stride..][..stride]
+        let (at, wanted) = (hash as usize % Self::ENTRIES, (hash >> 48) as u16 | 1);
+        Entry { tag: &mut self.tags[at], wanted, words: &mut self.entries[at * stride..][..stride] }
     }
 }
 
@@ -65,7 +74,8 @@ impl Keys {
     fn least_image(&mut self, m: &mut Machine, state: &[u64]) -> Res<&[u64]> {
         let width = state.len();
         let mut entry = (width == m.packed.width() && width <= Lately::WIDEST).then(|| self.lately.entry(state));
-        if let Some([1, known @ ..]) = entry.as_deref()
+        if let Some(Entry { tag, wanted, words: known }) = &entry
+            && **tag == *wanted
             && known.iter().zip(state).all(|(known, word)| known == word)
         {
             self.key.clear();
@@ -73,8 +83,8 @@ impl Keys {
             return Ok(&self.key);
         }
         self.images.least(&mut m.packed, state, &mut self.key).map_err(|problem| m.raise_unlocated(*problem))?;
-        if let Some([used, known @ ..]) = entry.take_if(|_| self.key.len() == width) {
-            *used = 1;
+        if let Some(Entry { tag, wanted, words: known }) = entry.take_if(|_| self.key.len() == width) {
+            *tag = wanted;
             known[..width].copy_from_slice(state);
             known[width..].copy_from_slice(&self.key);
         }

@@ -15,6 +15,7 @@ use crate::value::function::{self, Function};
 use crate::value::{Atom, Kind, Value, set};
 
 const LARGEST_GROUP: usize = 50_000;
+const FEW_CODES: u32 = 24;
 
 /// The model values that it moves, in order, each with its image.
 pub(crate) type Permutation = Vec<(Atom, Atom)>;
@@ -90,7 +91,8 @@ type Flips = Rc<[(u32, u64)]>;
 pub(crate) struct Images {
     /// For each permutation, where it takes each shape.
     shapes: Vec<Vec<ShapeId>>,
-    of_codes: FxHashMap<(ShapeId, u32), Flips>,
+    /// For a part that goes from one code to another, with the greater last. Code zero has no bits in any image.
+    of_changes: FxHashMap<(ShapeId, u32, u32), Flips>,
     of_members: Vec<Option<Flips>>,
     state: Vec<u64>,
     /// Word by word, and within a word permutation by permutation.
@@ -112,15 +114,17 @@ impl Images {
         }
     }
 
-    fn flips_of_code(&self, packed: &mut Packed, shape: ShapeId, code: u32) -> Attempt<Flips> {
-        let (value, permutations) = (packed.value_of(shape, code), packed.permutations.clone());
-        let mut flips = Vec::new();
+    fn flips_of_change(&self, packed: &mut Packed, shape: ShapeId, codes: [u32; 2]) -> Attempt<Flips> {
+        let (mut flips, permutations) = (Vec::new(), packed.permutations.clone());
+        let values = codes.map(|code| (code != 0).then(|| packed.value_of(shape, code)));
         for (at, permutation) in permutations.iter().enumerate() {
-            let target = self.shapes[at][shape.0 as usize];
-            let code = u64::from(packed.code_for(target, &permute(&value, permutation))?);
+            let (target, mut change) = (self.shapes[at][shape.0 as usize], 0);
+            for value in values.iter().flatten() {
+                change ^= u64::from(packed.code_for(target, &permute(value, permutation))?);
+            }
             for segment in &packed.shape(target).segments {
                 let position = segment.bits.word * permutations.len() as u32 + at as u32;
-                flips.push((position, code.rotate_left(segment.turn) & segment.bits.mask));
+                flips.push((position, change.rotate_left(segment.turn) & segment.bits.mask));
             }
         }
         flips.retain(|(_, bits)| *bits != 0);
@@ -143,21 +147,19 @@ impl Images {
     }
 
     #[inline]
-    fn flip_code(&mut self, packed: &mut Packed, shape: ShapeId, code: u32) -> Attempt<()> {
+    fn flip_change(&mut self, packed: &mut Packed, shape: ShapeId, old: u32, new: u32) -> Attempt<()> {
         const MOST_REMEMBERED: usize = 1 << 23;
-        if code == 0 {
-            return Ok(());
-        }
-        if let Some(flips) = self.of_codes.get(&(shape, code)) {
+        let key = (shape, old.min(new), old.max(new));
+        if let Some(flips) = self.of_changes.get(&key) {
             Self::flip(&mut self.words, flips);
             return Ok(());
         }
-        if self.of_codes.len() * (self.shapes.len() + 4) > MOST_REMEMBERED {
-            self.of_codes.clear();
+        if self.of_changes.len() * (self.shapes.len() + 4) > MOST_REMEMBERED {
+            self.of_changes.clear();
         }
-        let flips = self.flips_of_code(packed, shape, code)?;
+        let flips = self.flips_of_change(packed, shape, [old, new])?;
         Self::flip(&mut self.words, &flips);
-        self.of_codes.insert((shape, code), flips);
+        self.of_changes.insert(key, flips);
         Ok(())
     }
 
@@ -199,8 +201,12 @@ impl Images {
                     let word = segment.bits.word as usize;
                     self.state[word] ^= (self.state[word] ^ state.get(word).unwrap_or(&0)) & segment.bits.mask;
                 }
-                self.flip_code(packed, owner.shape, old)?;
-                self.flip_code(packed, owner.shape, packed.code_in(owner.shape, &self.state))?;
+                let new = packed.code_in(owner.shape, &self.state);
+                // Larger codes have too many pairs to remember.
+                let halfway = if old.max(new) < FEW_CODES { new } else { 0 };
+                for (from, to) in [(old, halfway), (halfway, new)].into_iter().filter(|(from, to)| from != to) {
+                    self.flip_change(packed, owner.shape, from, to)?;
+                }
             }
         }
         self.write_least(packed.width(), key);
