@@ -1,6 +1,7 @@
 //! Exhaustive checking: assumptions, then safety over all reachable states, then liveness.
 
 mod cached;
+mod candidates;
 mod cluster;
 mod conditions;
 mod explorer;
