@@ -17,6 +17,8 @@ const JOB_TIME: Duration = Duration::from_millis(1);
 const MOST_STATES: usize = 4096;
 /// Most candidates are soon ruled out.
 const MOST_CANDIDATES: usize = 1 << 15;
+/// What jobs should hand back at most. Several for each worker wait in memory.
+const MOST_SUCCESSORS: usize = 1 << 13;
 
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub(crate) enum Task {
@@ -55,6 +57,17 @@ impl<F> Job<F> {
         });
         std::mem::swap(&mut self.successors.recent, recent);
         self.took = start.elapsed();
+    }
+
+    /// For the jobs after this one, which have had `size` states so far.
+    fn next_size(&self, size: usize) -> usize {
+        let timely = match self.took {
+            took if took < JOB_TIME / 2 && self.states.len >= size => size * 2,
+            took if took > JOB_TIME * 2 => size - size / 4,
+            _ => size,
+        };
+        let fitting = (self.states.len * MOST_SUCCESSORS).checked_div(self.successors.len());
+        timely.min(fitting.unwrap_or(timely)).max(1)
     }
 
     fn start_batch(
@@ -232,7 +245,9 @@ impl<S: System> Crew<'_, '_, S> {
     }
 
     pub fn recycle(&mut self, job: Job<Finding<S>>) {
-        self.spare.push((job.states, job.successors));
+        if job.successors.len() <= 4 * MOST_SUCCESSORS {
+            self.spare.push((job.states, job.successors));
+        }
     }
 
     pub fn give(&mut self, job: Job<Finding<S>>) {
@@ -279,6 +294,11 @@ impl<S: System> Crew<'_, '_, S> {
         board.oldest += 1;
         drop(board);
         self.out -= 1;
+        self.resize_after(&job);
+        Some(job)
+    }
+
+    fn resize_after(&mut self, job: &Job<Finding<S>>) {
         // With no other thread to hand jobs to, short ones keep more in the processor's cache.
         let largest = match job.task {
             Task::Start if self.largest > 1 => MOST_CANDIDATES,
@@ -286,11 +306,29 @@ impl<S: System> Crew<'_, '_, S> {
             _ => self.largest,
         };
         let size = self.size(job.task);
-        if job.took < JOB_TIME / 2 && job.states.len >= *size {
-            *size = (*size * 2).min(largest);
-        } else if job.took > JOB_TIME * 2 {
-            *size = (*size - *size / 4).max(1);
-        }
-        Some(job)
+        *size = job.next_size(*size).min(largest);
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    fn size_after(states: usize, successors: u64, took: Duration) -> usize {
+        let (first, position, seeds, findings) = Default::default();
+        let (rows, none) = Default::default();
+        let mut job =
+            Job::<()> { task: Task::Expand, first, position, states: rows, seeds, successors: none, findings, took };
+        job.states.len = states;
+        (0..successors).for_each(|key| job.successors.add(&[key], &[], 0));
+        job.next_size(states)
+    }
+
+    #[test]
+    fn quick_jobs_grow_only_while_they_hand_back_little() {
+        assert_eq!(size_after(512, 0, Duration::ZERO), 1024);
+        assert_eq!(size_after(512, 1024, JOB_TIME * 3), 384);
+        assert_eq!(size_after(512, 1 << 16, Duration::ZERO), 64);
+        assert_eq!(size_after(1, 1 << 16, JOB_TIME * 3), 1);
     }
 }
