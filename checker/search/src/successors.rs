@@ -65,7 +65,11 @@ impl Recent {
 
     /// Of a row's number. The rows must stay in the processor's cache.
     const fn bits(width: usize) -> u32 {
-        15 - width.next_power_of_two().ilog2() - (width == 1) as u32
+        match width {
+            ..=2 => 14,
+            3 | 4 => 13,
+            _ => 12,
+        }
     }
 
     /// Notes up to 64 keys if they are kept, and gives a bit for each of those that was not there.

@@ -34,6 +34,19 @@ struct Entry<'a> {
     words: &'a mut [u64],
 }
 
+impl Entry<'_> {
+    fn key_of(&self, state: &[u64]) -> Option<&[u64]> {
+        let (known, key) = self.words.split_at(state.len());
+        (*self.tag == self.wanted && known.iter().zip(state).all(|(known, word)| known == word)).then_some(key)
+    }
+
+    fn fill(self, state: &[u64], key: &[u64]) {
+        *self.tag = self.wanted;
+        self.words[..state.len()].copy_from_slice(state);
+        self.words[state.len()..].copy_from_slice(key);
+    }
+}
+
 impl Lately {
     const ENTRIES: usize = 1 << 12;
     const WIDEST: usize = 16;
@@ -73,20 +86,15 @@ impl Keys {
 
     fn least_image(&mut self, m: &mut Machine, state: &[u64]) -> Res<&[u64]> {
         let width = state.len();
-        let mut entry = (width == m.packed.width() && width <= Lately::WIDEST).then(|| self.lately.entry(state));
-        if let Some(Entry { tag, wanted, words: known }) = &entry
-            && **tag == *wanted
-            && known.iter().zip(state).all(|(known, word)| known == word)
-        {
+        let entry = (width == m.packed.width() && width <= Lately::WIDEST).then(|| self.lately.entry(state));
+        if let Some(key) = entry.as_ref().and_then(|entry| entry.key_of(state)) {
             self.key.clear();
-            self.key.extend_from_slice(&known[width..]);
+            self.key.extend_from_slice(key);
             return Ok(&self.key);
         }
         self.images.least(&mut m.packed, state, &mut self.key).map_err(|problem| m.raise_unlocated(*problem))?;
-        if let Some(Entry { tag, wanted, words: known }) = entry.take_if(|_| self.key.len() == width) {
-            *tag = wanted;
-            known[..width].copy_from_slice(state);
-            known[width..].copy_from_slice(&self.key);
+        if let Some(entry) = entry.filter(|_| self.key.len() == width) {
+            entry.fill(state, &self.key);
         }
         Ok(&self.key)
     }
