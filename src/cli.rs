@@ -27,6 +27,9 @@ pub struct Cli {
     /// Print the result as one JSON object, and nothing else, on standard output
     #[arg(long, global = true)]
     pub json: bool,
+    /// Fail if there is any warning
+    #[arg(long, global = true)]
+    pub strict: bool,
 }
 
 #[derive(Subcommand)]

@@ -33,3 +33,9 @@ pub fn within<T>(limit: Option<Duration>, interrupt: &AtomicBool, work: impl FnO
         (result, clock.join().unwrap_or(false))
     })
 }
+
+/// Makes a write past the limit on the size of files an error, where it would end the process without a word.
+pub fn survive_file_size_limit() {
+    #[cfg(unix)]
+    drop(flag::register(signal_hook::consts::SIGXFSZ, Arc::default()));
+}

@@ -10,13 +10,14 @@ use primed_text::{Diagnostic, Origin, Sources};
 use sha2::Digest;
 
 use crate::cli::{ModelArgs, ScopeArgs};
-use crate::outcome::{Attempt, Outcome, codes};
+use crate::outcome::{Attempt, Outcome, Strictness, codes};
 use crate::output::{self, Format};
 
 /// What every command runs in.
 #[derive(Clone)]
 pub struct Context {
     pub format: Format,
+    pub strictness: Strictness,
     pub interrupt: Arc<AtomicBool>,
 }
 

@@ -7,6 +7,8 @@ use primed_model::Language;
 use primed_text::{Diagnostic, Sources};
 use serde_json::{Map, Value as Json};
 
+use crate::output::{BAD, GOOD, summary};
+
 /// The codes of what the command itself reports.
 pub mod codes {
     primed_text::codes! {
@@ -22,7 +24,17 @@ pub mod codes {
         STALE_TABLE = "stale-table",
         UNCAUGHT_CHANGE = "uncaught-change",
         NO_TLC = "no-tlc",
+        NO_TESTS = "no-tests",
+        STRICT = "strict",
+        CHECK_WARNS = "check-has-warnings",
     }
+}
+
+/// Whether a warning fails a run that would pass.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Strictness {
+    Lenient,
+    Strict,
 }
 
 pub struct Outcome {
@@ -40,7 +52,11 @@ impl Outcome {
         Self { report, sources, language, fields: Map::new(), summary: String::new() }
     }
 
-    pub fn of(report: Report, world: &World) -> Self {
+    /// With the warnings of the model.
+    pub fn of(mut report: Report, world: &World) -> Self {
+        let is_new = |warning: &&Diagnostic| !report.diagnostics.contains(warning);
+        let warnings: Vec<Diagnostic> = world.model.warnings.iter().filter(is_new).cloned().collect();
+        report.diagnostics.extend(warnings);
         Self::new(report, world.sources.clone(), world.model.language)
     }
 
@@ -53,20 +69,47 @@ impl Outcome {
         self.fields.insert(field.to_owned(), value.into());
     }
 
+    pub fn warnings(&self) -> impl Iterator<Item = &Diagnostic> {
+        self.report.diagnostics.iter().filter(|found| found.is_warning())
+    }
+
+    /// Turns a pass with warnings into a failure, if the command is strict.
+    pub fn judge(&mut self, strictness: Strictness) {
+        let count = self.warnings().count() as u64;
+        if strictness == Strictness::Strict && self.report.verdict == Verdict::Ok && count > 0 {
+            let warnings = summary::several(count, "warning");
+            let error = Diagnostic::error(codes::STRICT, "`--strict` allows no warning");
+            self.fail(error, &format!("{BAD}failed{BAD:#}: {warnings}.\n"));
+        }
+    }
+
+    /// Withdraws a pass. Scripts look for the lines that announce one, so `headline` takes their place.
+    pub fn fail(&mut self, error: Diagnostic, headline: &str) {
+        self.report.verdict = Verdict::Failed;
+        self.report.diagnostics.push(error);
+        let good = GOOD.to_string();
+        let others = self.summary.split_inclusive('\n').filter(|line| !line.starts_with(&good));
+        self.summary = others.chain([headline]).collect();
+    }
+
     /// Writes a file that the user asked for. If that fails, so does a run that would have passed.
     pub fn write(&mut self, path: &std::path::Path, text: &str) {
         if let Err(error) = std::fs::write(path, text) {
-            let cause = match error.kind() {
-                std::io::ErrorKind::NotFound => "its folder does not exist".to_owned(),
-                kind => kind.to_string(),
-            };
-            let message = format!("cannot write {}: {cause}", path.display());
-            self.report.diagnostics.push(Diagnostic::error(codes::UNWRITABLE, message));
+            self.report.diagnostics.push(unwritable(path.display(), &error));
             if self.report.verdict == Verdict::Ok {
                 (self.report.verdict, self.summary) = (Verdict::ConfigError, String::new());
             }
         }
     }
+}
+
+pub fn unwritable(place: impl std::fmt::Display, error: &std::io::Error) -> Diagnostic {
+    let cause = match error.kind() {
+        std::io::ErrorKind::NotFound => "its folder does not exist".to_owned(),
+        std::io::ErrorKind::FileTooLarge => "it would pass the limit on the size of files".to_owned(),
+        kind => kind.to_string(),
+    };
+    Diagnostic::error(codes::UNWRITABLE, format!("cannot write {place}: {cause}"))
 }
 
 /// The result of a command that may end early.
@@ -90,10 +133,13 @@ pub fn verdict_name(verdict: Verdict) -> &'static str {
     }
 }
 
+/// The exit code when the spec, the command or its surroundings are at fault.
+pub const WRONG: u8 = 2;
+
 pub fn exit_code(verdict: Verdict) -> u8 {
     match verdict {
         Verdict::Ok => 0,
-        Verdict::StaticError | Verdict::ConfigError | Verdict::EvalError => 2,
+        Verdict::StaticError | Verdict::ConfigError | Verdict::EvalError => WRONG,
         Verdict::Incomplete => 3,
         _ => 1,
     }

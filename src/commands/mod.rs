@@ -18,69 +18,81 @@ mod translate;
 mod watch;
 
 use std::ffi::OsString;
+use std::sync::Arc;
 
 use clap::{CommandFactory, Parser};
 use primed_text::Diagnostic;
 
 use crate::cli::{Cli, Command, TraceArgs};
 use crate::load::Context;
-use crate::outcome::{Attempt, Outcome, codes};
+use crate::outcome::{Attempt, Outcome, Strictness, WRONG, codes, exit_code};
 use crate::output::{self, Format, Style};
 pub use {compare::CompareArgs, mutate::MutateArgs, suite::SuiteArgs, tlc::TlcArgs, translate::TranslateArgs};
 
 pub fn dispatch(words: Vec<OsString>) -> u8 {
+    crate::interrupt::survive_file_size_limit();
     let words = tlc::expand_link(words);
     let cli = match Cli::try_parse_from(&words) {
         Ok(cli) => cli,
-        Err(error) if error.use_stderr() && words.iter().any(|word| word == "--json") => {
-            let text = error.render().to_string();
-            let message = text.split("\n\n").next().unwrap_or_default().trim_start_matches("error: ");
-            return finish(
-                Err(Outcome::refusal(Diagnostic::error(codes::USAGE, message))),
-                Format::Json,
-                &TraceArgs::default(),
-            );
-        }
-        Err(error) => {
-            drop(error.print());
-            return error.exit_code() as u8;
-        }
+        Err(error) => return usage(&error, &words),
     };
-    let format = if cli.json { Format::Json } else { Format::Text };
-    let context = || Context { format, interrupt: crate::interrupt::on_signal() };
-    let plain = TraceArgs::default();
-    match cli.command {
-        Command::Check(args) if args.watch => watch::watch(&args, format),
-        Command::Check(args) => finish(check::command(&args, &context()), format, &args.traces),
-        Command::Verify(args) => finish(check::verify(&args, &context()), format, &args.check.traces),
-        Command::Run(args) => finish(run::run(&args, &context()), format, &args.traces),
-        Command::Test(args) => {
-            finish(test::test(&args, &context()), format, &TraceArgs { out_itf: None, ..args.traces.clone() })
+    // A signal ends a command at once, unless it asks for `context`.
+    let base = Context {
+        format: if cli.json { Format::Json } else { Format::Text },
+        strictness: if cli.strict { Strictness::Strict } else { Strictness::Lenient },
+        interrupt: Arc::default(),
+    };
+    let context = || Context { interrupt: crate::interrupt::on_signal(), ..base };
+    let plain = TraceArgs::default;
+    let (attempt, traces) = match cli.command {
+        Command::Check(args) if args.watch => return watch::watch(&args, &base, check::command),
+        Command::Check(args) => (check::command(&args, &context()), args.traces),
+        Command::Verify(args) if args.check.watch => {
+            return watch::watch(&args.check, &base, |_, context| check::verify(&args, context));
         }
-        Command::Parse(args) => finish(statics::parse(&args), format, &plain),
-        Command::Typecheck(args) => finish(statics::typecheck(&args), format, &plain),
-        Command::Eval(args) => finish(eval::eval(&args, &context()), format, &plain),
-        Command::Repl(args) => repl::repl(&args, &context()),
-        Command::Replay(args) => finish(replay::replay(&args, &context()), format, &args.traces),
-        Command::Suite(args) => finish(suite::suite(&args, &context()), format, &plain),
-        Command::Mutate(args) => finish(mutate::mutate(&args, &context()), format, &plain),
-        Command::Compare(args) => finish(compare::compare(&args, &context()), format, &plain),
-        Command::Translate(args) => finish(translate::translate(&args), format, &plain),
-        Command::Tlc(args) => tlc::tlc(&args, context()),
-        Command::Lsp(args) => u8::from(primed_lsp::serve(args.library).is_err()),
+        Command::Verify(args) => (check::verify(&args, &context()), args.check.traces),
+        Command::Run(args) => (run::run(&args, &context()), args.traces),
+        Command::Test(args) => (test::test(&args, &context()), TraceArgs { out_itf: None, ..args.traces }),
+        Command::Parse(args) => (statics::parse(&args), plain()),
+        Command::Typecheck(args) => (statics::typecheck(&args), plain()),
+        Command::Eval(args) => (eval::eval(&args, &context()), plain()),
+        Command::Repl(args) => return repl::repl(&args, &context()),
+        Command::Replay(args) => (replay::replay(&args, &context()), args.traces),
+        Command::Suite(args) => (suite::suite(&args, &context()), plain()),
+        Command::Mutate(args) => (mutate::mutate(&args, &context()), plain()),
+        Command::Compare(args) => (compare::compare(&args, &context()), plain()),
+        Command::Translate(args) => (translate::translate(&args), plain()),
+        Command::Tlc(args) => return tlc::tlc(&args, context()),
+        Command::Lsp(args) => return u8::from(primed_lsp::serve(args.library).is_err()),
         Command::Completions { shell } => {
             let mut script = Vec::new();
             clap_complete::generate(shell, &mut Cli::command(), "primed", &mut script);
-            output::print(&String::from_utf8_lossy(&script));
-            0
+            return output::exit_after(output::deliver(&String::from_utf8_lossy(&script)), 0, WRONG);
         }
-    }
+    };
+    finish(attempt, &base, &traces)
 }
 
-/// Writes the files that were asked for, prints the outcome, and gives the exit code.
-pub fn finish(attempt: Attempt, format: Format, traces: &TraceArgs) -> u8 {
+/// A wrong command line, or a request for help.
+fn usage(error: &clap::Error, words: &[OsString]) -> u8 {
+    if !error.use_stderr() {
+        return output::exit_after(output::deliver(&error.render().ansi().to_string()), 0, WRONG);
+    }
+    let text = error.render().to_string();
+    if words.iter().any(|word| word == "--json") {
+        let message = text.split("\n\n").next().unwrap_or_default().trim_start_matches("error: ");
+        let refusal = Outcome::refusal(Diagnostic::error(codes::USAGE, message));
+        return output::exit_after(output::show(&refusal, Format::Json, &Style::default()), WRONG, WRONG);
+    }
+    output::print_error(&output::plain(&text));
+    WRONG
+}
+
+/// Applies `--strict`, writes the files that were asked for, prints the outcome, and gives the exit code.
+pub fn finish(attempt: Attempt, context: &Context, traces: &TraceArgs) -> u8 {
     let mut outcome = attempt.unwrap_or_else(|early| *early);
+    outcome.judge(context.strictness);
     output::write_files(&mut outcome, traces);
-    output::show(&outcome, format, &Style::of(traces));
-    crate::outcome::exit_code(outcome.report.verdict)
+    let delivery = output::show(&outcome, context.format, &Style::of(traces));
+    output::exit_after(delivery, exit_code(outcome.report.verdict), WRONG)
 }

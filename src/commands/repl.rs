@@ -129,7 +129,7 @@ fn open(args: &ReplArgs, context: &Context) -> Attempt<Dialogue> {
 pub fn repl(args: &ReplArgs, context: &Context) -> u8 {
     let mut dialogue = match open(args, context) {
         Ok(dialogue) => dialogue,
-        Err(refusal) => return finish(Err(refusal), context.format, &TraceArgs::default()),
+        Err(refusal) => return finish(Err(refusal), context, &TraceArgs::default()),
     };
     let Ok(mut editor) = Editor::<Names, DefaultHistory>::new() else {
         return exit_code(primed_eval::Verdict::ConfigError);
@@ -170,7 +170,10 @@ pub fn repl(args: &ReplArgs, context: &Context) -> u8 {
             ".clear" => (dialogue.request.declarations, dialogue.state) = Default::default(),
             text if text.starts_with('.') => output::print_error(&format!("There is no such command. {HELP}")),
             text => {
-                output::show(&dialogue.take(text).unwrap_or_else(|failure| *failure), context.format, &Style::default())
+                let outcome = dialogue.take(text).unwrap_or_else(|failure| *failure);
+                if let lost @ Err(_) = output::show(&outcome, context.format, &Style::default()) {
+                    return output::exit_after(lost, 0, crate::outcome::WRONG);
+                }
             }
         }
     }

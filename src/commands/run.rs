@@ -25,7 +25,8 @@ pub fn run(args: &RunArgs, context: &Context) -> Attempt {
         let message = format!("`--n-traces` is {}, but `--max-samples` is only {samples}", args.n_traces);
         return Err(Outcome::refusal(Diagnostic::error(codes::USAGE, message)));
     }
-    let (model, sources) = args.model.load(args.witnesses.clone())?;
+    let (mut model, sources) = args.model.load(args.witnesses.clone())?;
+    model.warnings.retain(|warning| warning.code != primed_quint::RANDOM_CHOICE);
     let (workers, seed) = (load::workers(args.samples.workers), scope.seed_or_random());
     let options = SimulateOptions {
         workers,

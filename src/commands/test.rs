@@ -10,7 +10,7 @@ use primed_text::Diagnostic;
 use crate::cli::TestArgs;
 use crate::load::{self, Context};
 use crate::outcome::{Attempt, Outcome, codes};
-use crate::output::{self, BAD, GOOD, Style, UNSURE, plain};
+use crate::output::{self, BAD, GOOD, Style, plain};
 
 pub fn test(args: &TestArgs, context: &Context) -> Attempt {
     if load::language_of(&args.spec)? == Language::Tla {
@@ -38,6 +38,7 @@ pub fn test(args: &TestArgs, context: &Context) -> Attempt {
     let failed: Vec<&TestResult> =
         results.iter().filter(|result| !has(Verdict::Ok)(result) && !has(Verdict::Incomplete)(result)).collect();
     let verdict = match (failed.len(), results.len() - passed.len()) {
+        _ if results.is_empty() => Verdict::Failed,
         (_, 0) => Verdict::Ok,
         (0, _) => Verdict::Incomplete,
         _ => Verdict::Failed,
@@ -52,7 +53,7 @@ pub fn test(args: &TestArgs, context: &Context) -> Attempt {
         };
     }
     for result in &failed {
-        let failure = Outcome::of(result.report.clone(), &world);
+        let failure = Outcome::new(result.report.clone(), world.sources.clone(), Language::Quint);
         let _ = write!(text, "\n{BAD}{}:{BAD:#}\n\n{}", result.name, output::text(&failure, &Style::of(&args.traces)));
         let name = result.name.rsplit("::").next().unwrap_or_default();
         let _ = writeln!(text, "Use --seed={:#x} --match={} to repeat.", result.seed, plain(name));
@@ -61,13 +62,23 @@ pub fn test(args: &TestArgs, context: &Context) -> Attempt {
     if !failed.is_empty() {
         let _ = writeln!(text, "  {} failed", failed.len());
     }
+    let diagnostics = &mut outcome.report.diagnostics;
     if results.is_empty() {
         let rule = if args.pattern.is_some() { "matches `--match`" } else { "ends in `Test`" };
-        let _ = writeln!(text, "  {UNSURE}Nothing was tested{UNSURE:#}: no definition has a name that {rule}.");
+        let error =
+            Diagnostic::error(codes::NO_TESTS, format!("nothing was tested: no definition has a name that {rule}"));
+        diagnostics.push(error.help("`--match '.*'` selects every Boolean definition without parameters"));
+    } else {
+        outcome.summary = text;
     }
-    outcome.summary = text;
+    // As text, those of a failed test are already under its name.
     if context.format == output::Format::Json || args.traces.out.is_some() {
-        outcome.report.diagnostics = failed.iter().flat_map(|result| result.report.diagnostics.clone()).collect();
+        diagnostics.splice(..0, failed.iter().flat_map(|result| result.report.diagnostics.clone()));
+    }
+    for found in passed.iter().flat_map(|result| &result.report.diagnostics) {
+        if !diagnostics.contains(found) {
+            diagnostics.push(found.clone());
+        }
     }
     for (field, results) in [("passed", &passed), ("failed", &failed)] {
         outcome.set(field, results.iter().map(|result| result.name.clone()).collect::<Vec<_>>());
@@ -81,7 +92,7 @@ pub fn test(args: &TestArgs, context: &Context) -> Attempt {
             results.len() > 1 && !pattern.contains("{test}"),
         );
         let trace = output::itf::trace(&result.report.trace, result.report.verdict, &world.sources, &args.traces);
-        outcome.write(&path, &trace.to_string());
+        outcome.write(&path, &output::escape::json(&trace));
     }
     Ok(outcome)
 }

@@ -1,19 +1,19 @@
-//! `check --watch`: checks again whenever a file of the model is saved.
+//! `--watch`: checks again whenever a file of the model is saved.
 
 use std::collections::BTreeSet;
 use std::path::{Path, PathBuf};
-use std::sync::atomic::{AtomicBool, Ordering};
+use std::sync::atomic::Ordering;
 use std::sync::{Arc, Mutex, PoisonError, mpsc};
 use std::time::Duration;
 
 use notify::{EventKind, RecursiveMode, Watcher};
 use primed_text::{Diagnostic, Origin};
 
-use super::{check, finish};
+use super::finish;
 use crate::cli::CheckArgs;
 use crate::load::Context;
-use crate::outcome::{Outcome, codes};
-use crate::output::{self, Format};
+use crate::outcome::{Attempt, Outcome, codes};
+use crate::output;
 
 /// An editor saves in several steps.
 const SETTLING: Duration = Duration::from_millis(40);
@@ -33,8 +33,7 @@ fn files_of(args: &CheckArgs) -> (BTreeSet<PathBuf>, bool) {
     (read.chain([args.model.spec.clone(), config]).filter_map(|path| resolved(&path)).collect(), loads)
 }
 
-pub fn watch(args: &CheckArgs, format: Format) -> u8 {
-    let context = Context { format, interrupt: Arc::<AtomicBool>::default() };
+pub fn watch(args: &CheckArgs, context: &Context, command: impl Fn(&CheckArgs, &Context) -> Attempt) -> u8 {
     let files = Arc::new(Mutex::new((BTreeSet::new(), false)));
     let (saved, saves) = mpsc::channel();
     let (watched, interrupt) = (files.clone(), context.interrupt.clone());
@@ -51,7 +50,7 @@ pub fn watch(args: &CheckArgs, format: Format) -> u8 {
     let refuse = |error: notify::Error| {
         finish(
             Err(Outcome::refusal(Diagnostic::error(codes::USAGE, format!("cannot watch the files: {error}")))),
-            format,
+            context,
             &args.traces,
         )
     };
@@ -62,7 +61,7 @@ pub fn watch(args: &CheckArgs, format: Format) -> u8 {
     loop {
         let current = files_of(args);
         if current.0.is_empty() {
-            return finish(check::command(args, &context), format, &args.traces);
+            return finish(command(args, context), context, &args.traces);
         }
         if let Err(error) = current
             .0
@@ -74,10 +73,10 @@ pub fn watch(args: &CheckArgs, format: Format) -> u8 {
         }
         *files.lock().unwrap_or_else(PoisonError::into_inner) = current;
         context.interrupt.store(false, Ordering::Relaxed);
-        let attempt = check::command(args, &context);
+        let attempt = command(args, context);
         if saves.try_recv().is_err() {
-            output::clear_screen(format);
-            finish(attempt, format, &args.traces);
+            output::clear_screen(context.format);
+            finish(attempt, context, &args.traces);
             output::print_error("Watching for changes. Ctrl-C ends.\n");
             if saves.recv().is_err() {
                 return 0;

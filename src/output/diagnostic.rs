@@ -3,7 +3,7 @@
 use miette::{GraphicalReportHandler, GraphicalTheme, LabeledSpan, MietteDiagnostic};
 use primed_text::{Diagnostic, FileId, Label, Severity, Sources};
 
-use super::{BAD, STRONG, UNSURE, plain};
+use super::{BAD, STRONG, UNSURE, escape, plain};
 
 /// Of a longer span, only the first line is marked.
 const MOST_LINES: usize = 5;
@@ -76,7 +76,7 @@ fn gutter(line: &str) -> Option<usize> {
 
 fn snippet(file: FileId, labels: &[&Label], sources: &Sources) -> String {
     let source = sources.file(file);
-    let text = plain(&source.text.replace("\r\n", " \n").replace('\r', "\n"));
+    let text = escape::masked(&source.text.replace("\r\n", " \n").replace('\r', "\n"));
     let place = |label: &Label| {
         let at = sources.location(label.span);
         format!("{}:{}:{}", plain(&source.path.display().to_string()), at.line, at.column)
@@ -113,6 +113,16 @@ pub fn severity_name(severity: Severity) -> &'static str {
         Severity::Warning => "warning",
         Severity::Note => "note",
     }
+}
+
+/// `Spec.tla:3:1: warning[code]: message`, for where the source cannot be quoted.
+pub fn one_line(diagnostic: &Diagnostic, sources: &Sources) -> String {
+    let place = diagnostic.span().map(|span| {
+        let at = sources.location(span);
+        format!("{}:{}:{}: ", sources.file(span.file).path.display(), at.line, at.column)
+    });
+    let (severity, code) = (severity_name(diagnostic.severity), diagnostic.code.0);
+    format!("{}{severity}[{code}]: {}", place.unwrap_or_default(), diagnostic.message)
 }
 
 pub fn render(diagnostic: &Diagnostic, sources: &Sources) -> String {

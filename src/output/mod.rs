@@ -2,6 +2,7 @@
 
 pub mod diagnostic;
 pub mod dot;
+pub mod escape;
 mod html;
 pub mod itf;
 pub mod json;
@@ -9,13 +10,15 @@ mod progress;
 pub mod summary;
 pub mod trace;
 
-use std::io::{IsTerminal, Write};
+use std::io::{self, IsTerminal, Write};
 
 use anstyle::AnsiColor;
 use primed_eval::Verdict;
+use primed_text::Sources;
 
 use crate::cli::TraceArgs;
-use crate::outcome::{Outcome, exit_code};
+use crate::outcome::{Outcome, exit_code, unwritable};
+pub use escape::plain;
 pub use progress::Progress;
 
 pub const GOOD: anstyle::Style = AnsiColor::Green.on_default().bold();
@@ -57,26 +60,29 @@ impl Style {
     }
 }
 
-/// A user's text with nothing in it that a terminal would act on. Byte offsets stay as they were.
-pub fn plain(text: &str) -> String {
-    let mut result = String::with_capacity(text.len());
-    for c in text.chars() {
-        match c {
-            '\n' | '\t' => result.push(c),
-            _ if c.is_control() => result.extend(std::iter::repeat_n(if c == '\r' { ' ' } else { '?' }, c.len_utf8())),
-            _ => result.push(c),
-        }
+/// Prints a result. Styles are dropped in a pipe and under `NO_COLOR`. A reader that has gone away is no error.
+pub fn deliver(text: &str) -> io::Result<()> {
+    let mut stdout = anstream::stdout().lock();
+    match stdout.write_all(escape::styled(text).as_bytes()).and_then(|()| stdout.flush()) {
+        Err(error) if error.kind() == io::ErrorKind::BrokenPipe => Ok(()),
+        written => written,
     }
-    result
 }
 
-/// Styles are dropped in a pipe and under `NO_COLOR`. A reader that has gone away is no error.
+/// Prints what comes before a result. If that cannot be written, the result cannot either, and that is reported.
 pub fn print(text: &str) {
-    drop(anstream::stdout().lock().write_all(text.as_bytes()));
+    drop(deliver(text));
 }
 
 pub fn print_error(text: &str) {
-    drop(anstream::stderr().lock().write_all(text.as_bytes()));
+    drop(anstream::stderr().lock().write_all(escape::styled(text).as_bytes()));
+}
+
+/// The exit code, which is `failure` in place of 0 if the result was lost.
+pub fn exit_after(delivery: io::Result<()>, code: u8, failure: u8) -> u8 {
+    let Err(error) = delivery else { return code };
+    print_error(&diagnostic::render(&unwritable("standard output", &error), &Sources::default()));
+    if code == 0 { failure } else { code }
 }
 
 pub fn print_from_spec(line: &str, format: Format) {
@@ -108,14 +114,15 @@ pub fn text(outcome: &Outcome, style: &Style) -> String {
     text + &outcome.summary
 }
 
-pub fn show(outcome: &Outcome, format: Format, style: &Style) {
+pub fn show(outcome: &Outcome, format: Format, style: &Style) -> io::Result<()> {
     let is_error = exit_code(outcome.report.verdict) == exit_code(Verdict::EvalError);
     match format {
-        Format::Json => drop(writeln!(std::io::stdout().lock(), "{}", json::result(outcome))),
+        Format::Json => return deliver(&(escape::json(&json::result(outcome)) + "\n")),
         Format::Text if is_error => print_error(&text(outcome, style)),
         Format::Text if style.detail == Detail::Silent => {}
-        Format::Text => print(&text(outcome, style)),
+        Format::Text => return deliver(&text(outcome, style)),
     }
+    Ok(())
 }
 
 pub fn write_files(outcome: &mut Outcome, args: &TraceArgs) {
@@ -130,12 +137,12 @@ pub fn write_files(outcome: &mut Outcome, args: &TraceArgs) {
                 )
             })
             .collect();
-        files.iter().for_each(|(path, trace)| outcome.write(path, &trace.to_string()));
+        files.iter().for_each(|(path, trace)| outcome.write(path, &escape::json(trace)));
     }
     if let Some(path) = &args.html {
-        outcome.write(path, &html::page(outcome));
+        outcome.write(path, &plain(&html::page(outcome)));
     }
     if let Some(path) = &args.out {
-        outcome.write(path, &json::result(outcome).to_string());
+        outcome.write(path, &escape::json(&json::result(outcome)));
     }
 }

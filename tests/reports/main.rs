@@ -1,6 +1,7 @@
 //! What users see, through the binary.
 
 mod cases;
+mod delivery;
 mod documents;
 mod files;
 mod interactive;

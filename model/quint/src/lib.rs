@@ -27,6 +27,9 @@ pub use load::load;
 /// The code of every diagnostic about Quint.
 pub const CODES: &[&[Code]] = &[primed_quint_parser::codes::ALL, codes::ALL];
 
+/// The code of the warning about a choice that only a simulation can make.
+pub const RANDOM_CHOICE: Code = codes::MISPLACED_CHOICE;
+
 /// Checks the syntax of one file, without reading its imports.
 pub fn parse(sources: &mut Sources, path: &Path) -> Vec<Diagnostic> {
     let mut errors = Vec::new();

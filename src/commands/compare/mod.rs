@@ -20,7 +20,7 @@ use super::batch::BatchArgs;
 use super::suite;
 use crate::cli::ModelArgs;
 use crate::load::{self, Context};
-use crate::outcome::{Attempt, Outcome, codes, exit_code};
+use crate::outcome::{Attempt, Outcome, Strictness, codes, exit_code};
 use crate::output::{self, BAD, Format, GOOD, STRONG, Style, UNSURE, plain, summary};
 use answer::{Answer, Aspect};
 use java::Tlc;
@@ -76,7 +76,8 @@ impl Comparer<'_> {
                 (Verdict::Failed, format!("{BAD}failed{BAD:#}: primed and TLC disagree on {}", titles.join(", ")))
             }
         };
-        let mut outcome = Outcome::new(Report::new(verdict, Vec::new()), sources, language);
+        let warnings = report.diagnostics.into_iter().filter(Diagnostic::is_warning).collect();
+        let mut outcome = Outcome::new(Report::new(verdict, warnings), sources, language);
         outcome.summary = format!("{}\n{closing}\n", table(&ours, &theirs, &differences));
         outcome.set("primed", json_of(&ours));
         outcome.set("tlc", json_of(&theirs));
@@ -103,10 +104,11 @@ impl Comparer<'_> {
         }
         let (mut verdicts, mut results) = (Vec::new(), Vec::new());
         for check in searches {
-            let compared = match self.context.interrupt.load(Ordering::Relaxed) {
+            let mut compared = match self.context.interrupt.load(Ordering::Relaxed) {
                 true => Outcome::new(Report::new(Verdict::Incomplete, Vec::new()), Arc::default(), Language::Tla),
                 false => self.model(&check.request).unwrap_or_else(|early| *early),
             };
+            compared.judge(self.context.strictness);
             if self.context.format == Format::Text {
                 output::print(&format!(
                     "{STRONG}{}{STRONG:#}\n{}\n",
@@ -126,9 +128,10 @@ impl Comparer<'_> {
             .filter(|verdict| *verdict != Verdict::Ok)
             .min_by_key(|verdict| exit_code(*verdict));
         outcome.report.verdict = worst.unwrap_or(Verdict::Ok);
+        let failing = if self.context.strictness == Strictness::Strict { "disagree or warn" } else { "disagree" };
         let (unsettled, skipped) = (verdicts.len() - agreed - disagreed, tests.len());
         outcome.summary = format!(
-            "{agreed} agree, {disagreed} disagree, {unsettled} could not be compared, {skipped} tests skipped\n"
+            "{agreed} agree, {disagreed} {failing}, {unsettled} could not be compared, {skipped} tests skipped\n"
         );
         outcome.set("checks", results);
         Ok(outcome)

@@ -18,14 +18,22 @@ pub fn xml(suite: &str, results: &[Checked]) -> String {
 fn case(suite: &str, result: &Checked) -> String {
     let (name, seconds) = (escaped(&result.check.name), result.time.as_secs_f64());
     let start = format!(r#"    <testcase classname="{suite}" name="{name}" time="{seconds:.3}""#);
+    let warnings = match &result.warnings[..] {
+        [] => String::new(),
+        all => {
+            let lines: Vec<String> = all.iter().map(|warning| escaped(warning)).collect();
+            format!("      <system-err>{}</system-err>\n", lines.join("\n"))
+        }
+    };
     let (element, message) = match &result.standing {
-        Standing::Passed => return start + "/>\n",
+        Standing::Passed if warnings.is_empty() => return start + "/>\n",
+        Standing::Passed => return format!("{start}>\n{warnings}    </testcase>\n"),
         Standing::Failed(mismatch) => ("failure", escaped(mismatch)),
         Standing::Incomplete => ("error", "the search stopped early".to_owned()),
     };
     let errors = result.report.diagnostics.iter().filter(|found| found.is_error());
     let details = errors.map(|error| escaped(&error.message)).collect::<Vec<_>>().join("\n");
-    format!("{start}>\n      <{element} message=\"{message}\">{details}</{element}>\n    </testcase>\n")
+    format!("{start}>\n      <{element} message=\"{message}\">{details}</{element}>\n{warnings}    </testcase>\n")
 }
 
 fn escaped(text: &str) -> String {
@@ -41,5 +49,5 @@ fn escaped(text: &str) -> String {
             _ => xml.push(c),
         }
     }
-    xml
+    crate::output::plain(&xml)
 }

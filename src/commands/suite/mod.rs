@@ -19,7 +19,7 @@ use serde_json::{Value as Json, json};
 use super::batch::BatchArgs;
 use crate::cli::{SampleArgs, ScopeArgs, TestArgs};
 use crate::load::{self, Context};
-use crate::outcome::{Attempt, Outcome, codes};
+use crate::outcome::{Attempt, Outcome, Strictness, codes};
 use crate::output::{self, BAD, Format, GOOD, Style, UNSURE, plain, summary};
 use file::Check;
 use table::ModelHash;
@@ -69,6 +69,8 @@ struct Checked<'a> {
     check: &'a Check,
     report: Report,
     standing: Standing,
+    /// Each on one line, with its place.
+    warnings: Vec<String>,
     hash: ModelHash,
     time: Duration,
     json: Json,
@@ -134,9 +136,15 @@ pub fn suite(args: &SuiteArgs, context: &Context) -> Attempt {
 fn run<'a>(check: &'a Check, args: &SuiteArgs, context: &Context) -> Checked<'a> {
     let started = Instant::now();
     let outcome = attempt(check, args, context).unwrap_or_else(|early| *early);
+    let warnings: Vec<String> =
+        outcome.warnings().map(|warning| output::diagnostic::one_line(warning, &outcome.sources)).collect();
     let standing = match outcome.report.verdict {
         Verdict::Incomplete => Standing::Incomplete,
-        _ => check.expect.mismatch(&outcome.report).map_or(Standing::Passed, Standing::Failed),
+        _ if let Some(mismatch) = check.expect.mismatch(&outcome.report) => Standing::Failed(mismatch),
+        _ if context.strictness == Strictness::Strict && !warnings.is_empty() => {
+            Standing::Failed(format!("`--strict` allows no warning, and it has {}", warnings.len()))
+        }
+        _ => Standing::Passed,
     };
     let (hash, time) = (ModelHash::new(check, &outcome.sources), started.elapsed());
     let json = json!({
@@ -149,7 +157,7 @@ fn run<'a>(check: &'a Check, args: &SuiteArgs, context: &Context) -> Checked<'a>
     if context.format == Format::Text {
         output::print(&progress_line(check, &standing, &outcome));
     }
-    Checked { check, report: outcome.report, standing, hash, time, json }
+    Checked { check, report: outcome.report, standing, warnings, hash, time, json }
 }
 
 fn attempt(check: &Check, args: &SuiteArgs, context: &Context) -> Attempt {
@@ -181,7 +189,7 @@ fn run_tests(check: &Check, scope: ScopeArgs, args: &SuiteArgs, context: &Contex
     };
     let mut outcome = super::test::test(&tests, context)?;
     let first = |field: &str| outcome.fields.get(field).and_then(|names| names[0].as_str()).map(str::to_owned);
-    if outcome.report.verdict == Verdict::Ok && first("passed").is_none() {
+    if outcome.report.diagnostics.iter().any(|found| found.code == codes::NO_TESTS) {
         let error = Diagnostic::error(codes::BAD_SUITE, format!("{} has no tests", check.spec().display()));
         outcome.report = Report::new(Verdict::ConfigError, vec![error.help("the name of a test ends in `Test`")]);
     }
@@ -198,17 +206,22 @@ fn progress_line(check: &Check, standing: &Standing, outcome: &Outcome) -> Strin
         (0, Some(counts)) => format!(", {} states", summary::number(counts.distinct)),
         (states, _) => format!(", a trace of {states}"),
     };
+    let warnings = || outcome.warnings().map(|warning| output::diagnostic::render(warning, &outcome.sources)).collect();
     let (style, detail) = match standing {
-        Standing::Passed => (GOOD, String::new()),
+        Standing::Passed => (GOOD, warnings()),
         Standing::Failed(_) => (BAD, format!("\n{}", output::text(outcome, &Style::default()))),
-        Standing::Incomplete => (UNSURE, String::new()),
+        Standing::Incomplete => (UNSURE, warnings()),
     };
     format!("{style}{}{style:#}  {}: {result}{figure}\n{detail}", standing.word(), plain(&check.name))
 }
 
 impl Checked<'_> {
     fn complaint(&self) -> Option<Diagnostic> {
-        let Standing::Failed(mismatch) = &self.standing else { return None };
+        let Standing::Failed(mismatch) = &self.standing else {
+            let warnings = summary::several(self.warnings.len() as u64, "warning");
+            let message = format!("the check `{}` has {warnings}", self.check.name);
+            return (!self.warnings.is_empty()).then(|| Diagnostic::warning(codes::CHECK_WARNS, message));
+        };
         let error = Diagnostic::error(codes::UNEXPECTED_RESULT, format!("the check `{}` failed", self.check.name));
         Some(error.label(self.check.span, mismatch))
     }

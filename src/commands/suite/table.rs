@@ -62,7 +62,7 @@ fn escaped(text: &str) -> String {
             _ => cell.push(c),
         }
     }
-    cell
+    crate::output::plain(&cell)
 }
 
 /// Why the table does not describe these checks: one sentence for each row that is missing, outdated or left over.

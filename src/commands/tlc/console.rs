@@ -52,16 +52,20 @@ impl Console {
     }
 
     pub fn say(self, message: Message, class: Class, text: &str) {
+        drop(self.deliver(message, class, text));
+    }
+
+    pub fn deliver(self, message: Message, class: Class, text: &str) -> std::io::Result<()> {
         let text = output::plain(text);
         let text = match (self, class) {
-            (Self::Silent, _) => return,
+            (Self::Silent, _) => return Ok(()),
             (Self::Tool, _) => protocol::framed(message, class, &text),
             (Self::Plain, Class::Plain) => text,
             (Self::Plain, Class::Error | Class::Bug) => format!("Error: {text}"),
             (Self::Plain, Class::Warning) => format!("Warning: {text}"),
             (Self::Plain, Class::State) => format!("State {text}"),
         };
-        output::print(&(text + "\n"));
+        output::deliver(&(text + "\n"))
     }
 
     pub fn plain(self, message: Message, text: &str) {

@@ -23,6 +23,7 @@ Usage: tlc [FLAGS] SPEC[.tla] [FLAGS]
   -nowarning             Show no warnings
   -DTLA-Library=FOLDERS  Where else to look for modules
   --allow-exec           Let the spec start programs
+  --strict               Fail, with exit code 1, if there is any warning
   --json                 Print the result of `primed check --json` instead
 
 Accepted, with no effect: -metadir, -cleanup, -lncheck, -fp, -fpmem, -fpbits, -gzip, -checkpoint, -modelcheck,
@@ -48,6 +49,7 @@ pub enum Switch {
     DiffTrace,
     NoWarning,
     AllowExec,
+    Strict,
 }
 
 #[derive(Clone, Debug, Default)]
@@ -180,6 +182,7 @@ impl Flags {
             "-nowarning" => self.switches.push(Switch::NoWarning),
             // These decide how even a wrong flag is reported, so they were looked for before.
             "-tool" | "--json" => {}
+            "--strict" => self.switches.push(Switch::Strict),
             "--allow-exec" => self.switches.push(Switch::AllowExec),
             "-coverage" => {
                 words.number::<u64>(flag)?;

@@ -19,7 +19,7 @@ use primed_text::Diagnostic;
 
 use crate::cli::{ScopeArgs, SearchArgs};
 use crate::load::{self, Context};
-use crate::outcome::{Outcome, codes};
+use crate::outcome::{Outcome, Strictness, codes};
 use crate::output::{self, Format, Style};
 use console::Console;
 use flags::{Flags, Mode, Refusal, Switch};
@@ -53,28 +53,25 @@ pub fn tlc(args: &TlcArgs, context: Context) -> u8 {
     let flags = match Flags::parse(&args.words) {
         Ok(flags) => flags,
         Err(Refusal::Help) => {
-            output::print(&format!("{}\n", flags::USAGE));
-            return Exit::Success as u8;
+            return output::exit_after(output::deliver(&format!("{}\n", flags::USAGE)), 0, Exit::System as u8);
         }
         Err(Refusal::Wrong(message)) => {
             console.say(Message::CommandLine, Class::Error, &format!("{message}\n`tlc -help` lists the flags."));
-            show_json(&Outcome::refusal(Diagnostic::error(codes::USAGE, message)), format);
-            return Exit::Usage as u8;
+            drop(show_json(&Outcome::refusal(Diagnostic::error(codes::USAGE, message)), format));
+            return Exit::Failure as u8;
         }
     };
     let started = Instant::now();
     console.plain(Message::Version, &format!("primed {}, in place of TLC2", env!("CARGO_PKG_VERSION")));
-    let (outcome, exit) = run(&flags, console, &Context { format, ..context });
-    console
-        .plain(Message::Finished, &format!("Finished in {}ms at ({})", started.elapsed().as_millis(), console::now()));
-    show_json(&outcome, format);
-    exit as u8
+    let strictness = if flags.has(Switch::Strict) { Strictness::Strict } else { context.strictness };
+    let (outcome, exit) = run(&flags, console, &Context { format, strictness, ..context });
+    let finished = format!("Finished in {}ms at ({})", started.elapsed().as_millis(), console::now());
+    let delivery = console.deliver(Message::Finished, Class::Plain, &finished).and(show_json(&outcome, format));
+    output::exit_after(delivery, exit as u8, Exit::System as u8)
 }
 
-fn show_json(outcome: &Outcome, format: Format) {
-    if format == Format::Json {
-        output::show(outcome, format, &Style::default());
-    }
+fn show_json(outcome: &Outcome, format: Format) -> std::io::Result<()> {
+    if format == Format::Json { output::show(outcome, format, &Style::default()) } else { Ok(()) }
 }
 
 /// Always named, because without one `check` would pass having checked no invariant, where TLC refuses.
@@ -104,12 +101,12 @@ fn run(flags: &Flags, console: Console, context: &Context) -> (Outcome, Exit) {
     let seed = if flags.mode == Mode::Search { seed.unwrap_or(0) } else { scope.seed_or_random() };
     // TLC reads and writes a spec's data files from the current folder.
     let world = World::new(model, Arc::clone(&sources), Settings { seed, ..scope.settings(None, context) });
-    let (mut report, closing) = match flags.mode {
+    let (report, closing) = match flags.mode {
         Mode::Search => search(&world, flags, console),
         Mode::Simulate { behaviors } => simulate(&world, flags, console, behaviors, seed),
     };
-    report.diagnostics.extend(world.model.warnings.iter().cloned());
     let mut outcome = Outcome::of(report, &world);
+    outcome.judge(context.strictness);
     let exit = verdict::announce(&outcome.report, &world, flags, console);
     let known = outcome.report.diagnostics.len();
     write_files(&mut outcome, &world, flags);
@@ -191,7 +188,7 @@ fn workers(flags: &Flags) -> String {
 fn write_files(outcome: &mut Outcome, world: &World, flags: &Flags) {
     if let Some(path) = flags.trace_file.as_ref().filter(|_| !outcome.report.trace.steps.is_empty()) {
         let json = trace_json::counterexample(&outcome.report.trace, &world.model, &world.sources);
-        outcome.write(path, &json.to_string());
+        outcome.write(path, &output::escape::json(&json));
     }
     match (&flags.graph_file, outcome.report.graph.take()) {
         (Some(path), Some(graph)) => outcome.write(path, &output::dot::graph(&graph, Language::Tla)),

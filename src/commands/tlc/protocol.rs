@@ -55,7 +55,7 @@ pub enum Class {
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Exit {
     Success = 0,
-    Usage = 1,
+    Failure = 1,
     Assumption = 10,
     Deadlock = 11,
     Safety = 12,

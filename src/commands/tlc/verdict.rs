@@ -116,7 +116,10 @@ impl Announcer<'_> {
             }
             Verdict::StaticError => (Message::Parsing, detailed("Parsing or semantic analysis failed."), Exit::Spec),
             Verdict::ConfigError => (Message::Configuration, detailed("The configuration is wrong."), Exit::Config),
-            Verdict::EvalError | Verdict::Failed | Verdict::Rejected => {
+            Verdict::Failed => {
+                (Message::General, format!("{}.", error.map_or("It failed", |error| &error.message)), Exit::Failure)
+            }
+            Verdict::EvalError | Verdict::Rejected => {
                 (Message::Evaluation, detailed("An expression could not be evaluated."), Exit::Evaluation)
             }
             Verdict::Incomplete => {
