@@ -21,8 +21,8 @@ pub fn analyze(sources: &mut Sources, path: &Path) -> Analysis {
     let Resolver { names, errors, .. } = Resolver::new(&syntax.ast, &syntax.modules);
     let mut types = Types::new(sources, &syntax.ast, &names);
     // After a syntax error the later passes run only for the index: their errors could be echoes.
-    if diagnostics.is_empty() {
-        diagnostics = errors;
+    if !diagnostics.iter().any(Diagnostic::is_error) {
+        diagnostics.extend(errors);
         diagnostics.extend(in_source_order(std::mem::take(&mut types.errors)));
     }
     if !diagnostics.iter().any(Diagnostic::is_error) {

@@ -143,6 +143,10 @@ pub enum Annotation {
 pub enum Mode {
     PureVal,
     Val,
+    /// A `val` that is checked in every state, unless a flag says otherwise.
+    Invariant,
+    /// A `val` that should be true in some state.
+    Observation,
     PureDef,
     Def,
     Nondet,
@@ -156,6 +160,8 @@ impl Mode {
         match self {
             Self::PureVal => "pure val",
             Self::Val => "val",
+            Self::Invariant => "invariant",
+            Self::Observation => "observation",
             Self::PureDef => "pure def",
             Self::Def => "def",
             Self::Nondet => "nondet",

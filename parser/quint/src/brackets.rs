@@ -14,22 +14,31 @@ fn closer(opener: Kind) -> (Kind, char) {
     }
 }
 
-/// For each token, whether it is a bracket that directly holds a comma, or nothing at all.
-pub fn holds_list(tokens: &[Token]) -> Vec<bool> {
-    let mut lists = vec![false; tokens.len()];
+/// What lies between a bracket and its partner.
+#[derive(Clone, Copy)]
+pub struct Group {
+    /// The token after the closing bracket.
+    pub end: usize,
+    /// It directly holds a comma, or nothing at all.
+    pub is_list: bool,
+}
+
+/// One for each token, of which only those of opening brackets mean anything.
+pub fn groups(tokens: &[Token]) -> Vec<Group> {
+    let mut groups = vec![Group { end: tokens.len(), is_list: false }; tokens.len()];
     let mut open = Vec::new();
     for (at, token) in tokens.iter().enumerate() {
         match open.last() {
             _ if token.kind.opens() => open.push(at),
-            Some(&opener) if token.kind == Kind::Comma => lists[opener] = true,
+            Some(&opener) if token.kind == Kind::Comma => groups[opener].is_list = true,
             Some(&opener) if token.kind.closes() => {
-                lists[opener] |= opener + 1 == at;
+                groups[opener] = Group { end: at + 1, is_list: groups[opener].is_list || opener + 1 == at };
                 open.pop();
             }
             _ => {}
         }
     }
-    lists
+    groups
 }
 
 struct Opener<'a> {

@@ -18,5 +18,7 @@ primed_text::codes! {
     INVALID_NAME = "invalid-name",
     DUPLICATE_FIELD = "duplicate-field",
     SEVERAL_SPREADS = "several-spreads",
+    /// A line break where Quint does not end a definition.
+    MISLEADING_LAYOUT = "misleading-layout",
     PARTIAL_ANNOTATION = "partial-annotation",
 }

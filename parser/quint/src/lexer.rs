@@ -37,6 +37,7 @@ impl<'a> Lexer<'a> {
             Kind::LineComment => self.skip_line(),
             Kind::BlockComment => self.block_comment(start),
             Kind::String => self.string(start),
+            Kind::Number => self.number(start),
             Kind::Foreign => self.foreign(start),
             _ => self.push(kind, start),
         }
@@ -65,7 +66,7 @@ impl<'a> Lexer<'a> {
         let span = self.span_from(start);
         match (kind, self.tokens.as_mut_slice()) {
             (Name, [.., prefix, Token { kind: Colons, .. }]) if prefix.kind == Name => {
-                prefix.span = prefix.span.to(span);
+                (prefix.span, prefix.qualifier) = (prefix.span.to(span), None);
                 self.tokens.pop();
                 return;
             }
@@ -79,7 +80,22 @@ impl<'a> Lexer<'a> {
         }
         let previous = self.tokens.last().map(|token| token.span.end as usize);
         let starts_line = previous.is_none_or(|end| self.input.text[end..start].contains(['\n', '\r']));
-        self.tokens.push(Token { kind, span, starts_line });
+        let qualifier = match self.input.snippet(span) {
+            "invariant" => Some(Invariant),
+            "observation" => Some(Observation),
+            _ => None,
+        };
+        self.tokens.push(Token { kind, span, starts_line, qualifier });
+    }
+
+    /// A keyword may touch the number before it, as in `1else`. Other letters make it a wrong number.
+    fn number(&mut self, start: usize) {
+        let written = &self.input.text[start..self.at];
+        let word = written.trim_start_matches(|c: char| c.is_ascii_digit() || c == '_');
+        if Kind::lexer(word).next().is_some_and(|kind| kind != Ok(Kind::Name)) {
+            self.at -= word.len();
+        }
+        self.push(Kind::Number, start);
     }
 
     fn block_comment(&mut self, start: usize) {

@@ -48,7 +48,8 @@ pub fn input_kind(input: Input) -> InputKind {
             let (mut as_declarations, mut as_expression) = (Vec::new(), Vec::new());
             parse_declarations(&mut Ast::default(), input, &mut as_declarations);
             parse_expression(&mut Ast::default(), input, &mut as_expression);
-            let only_expression = as_expression.is_empty() && !as_declarations.is_empty();
+            let only_expression =
+                !as_expression.iter().any(Diagnostic::is_error) && as_declarations.iter().any(Diagnostic::is_error);
             if only_expression { InputKind::Expression } else { InputKind::Declarations }
         }
         _ => InputKind::Expression,
@@ -93,7 +94,8 @@ fn run<T: Default>(
         garbled = true;
     }
     garbled |= found.iter().any(|error| error.code == codes::STRAY_CHARACTER);
-    let result = match layout::settle(&mut tokens, outermost) {
+    let mut warnings = Vec::new();
+    let result = match layout::settle(&mut tokens, outermost, &mut warnings) {
         Err(error) => {
             found = vec![error];
             T::default()
@@ -105,6 +107,9 @@ fn run<T: Default>(
             let result = stacker::maybe_grow(stack, stack, || parse(&mut parser));
             // After such an error the rest is read only for the editor: its errors would be echoes.
             if !garbled {
+                // What looks misleading in a text with errors is most likely one of those.
+                warnings.retain(|_| found.is_empty() && parser.errors.is_empty());
+                found.append(&mut warnings);
                 found.append(&mut parser.errors);
             }
             result

@@ -155,13 +155,17 @@ pub enum Kind {
     #[token("<=>")]
     Foreign = b'!',
 
+    /// `invariant` where it starts a definition. Elsewhere it is a name.
+    Invariant = b'X',
+    /// Likewise `observation`.
+    Observation = b'O',
     /// A `(` that starts an expression, though it follows a name.
     LeadingParen = b'G',
     /// A `[` that starts a list, though it follows an expression.
     LeadingBracket = b'H',
     /// A `-` that negates, though it follows an expression.
     LeadingMinus = b'U',
-    /// An `and` or `or` that starts a block or a call, though it follows an expression.
+    /// A connective such as `and` that starts a block or a call, though it follows an expression.
     LeadingJunction = b'J',
 }
 
@@ -170,6 +174,8 @@ pub struct Token {
     pub kind: Kind,
     pub span: Span,
     pub starts_line: bool,
+    /// What a name is if a definition's header follows it.
+    pub qualifier: Option<Kind>,
 }
 
 impl Kind {
@@ -198,7 +204,12 @@ impl Kind {
 
     pub fn starts_definition(self) -> bool {
         use Kind::*;
-        matches!(self, Pure | Val | Def | Action | Run | Temporal | Nondet)
+        matches!(self, Pure | Val | Def | Action | Run | Temporal | Nondet | Invariant | Observation)
+    }
+
+    /// Whether this operator can also be called by its name.
+    pub fn is_connective(self) -> bool {
+        matches!(self, Self::And | Self::Or | Self::Iff | Self::Implies | Self::LeadsTo)
     }
 
     /// Whether this token starts a declaration that only a module can hold.

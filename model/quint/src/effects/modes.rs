@@ -91,7 +91,10 @@ impl Effects<'_> {
             Diagnostic::error(codes::WRONG_MODE, format!("`{text}` is declared as `{keyword}`, but it {does}"))
                 .label(name.span, format!("declared as `{keyword}`"))
                 .label(span, format!("here it {does}"))
-                .help(format!("write `{}` in place of `{keyword}`", needed.keyword()))
+                .help(match def.mode {
+                    Mode::Invariant | Mode::Observation => format!("an `{keyword}` is a condition on one state"),
+                    _ => format!("write `{}` in place of `{keyword}`", needed.keyword()),
+                })
         };
         self.errors.push(error);
     }

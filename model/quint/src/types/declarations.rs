@@ -80,6 +80,9 @@ impl Types<'_> {
                 Some(Annotation::Result(written) | Annotation::Whole(written)) => Reason::Annotation(written),
                 None => Reason::None,
             };
+            if matches!(def.mode, Mode::Invariant | Mode::Observation) {
+                self.require(self.ast[id].name.span, result, Store::BOOL, Reason::Formula);
+            }
             self.check(body, result, reason);
         }
         if self.errors.len() == errors {

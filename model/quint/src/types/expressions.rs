@@ -3,6 +3,7 @@
 use primed_quint_parser::ast::{Arm, DeclId, DeclKind, Def, ExprId, ExprKind, Mode};
 use primed_quint_parser::with_stack;
 use primed_text::{Diagnostic, Span};
+use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::store::{Row, RowKind, Store, Ty};
 use super::{Reason, Types};
@@ -52,7 +53,7 @@ impl Types<'_> {
     fn match_(&mut self, span: Span, subject: ExprId, arms: &[Arm], expected: Ty, mut reason: Reason) {
         let found = self.infer(subject);
         let sum = self.store.as_row(found).filter(|row| row.kind == RowKind::Sum);
-        let (mut cases, mut rest) = (Vec::new(), None);
+        let (mut cases, mut rest, mut seen) = (Vec::new(), None, FxHashSet::default());
         let is_open = self.store.is_unknown(expected);
         self.reject_unreachable(arms);
         for arm in arms {
@@ -61,7 +62,7 @@ impl Types<'_> {
             self.declared.extend(arm.payload.map(|decl| (decl, payload)));
             if arm.tag.is_anonymous() {
                 rest = Some(self.store.fresh());
-            } else if cases.iter().all(|(tag, _)| *tag != arm.tag.text) {
+            } else if seen.insert(&arm.tag.text) {
                 cases.push((arm.tag.text.clone(), payload));
             }
         }
@@ -81,9 +82,11 @@ impl Types<'_> {
     }
 
     fn reject_unreachable(&mut self, arms: &[Arm]) {
+        let mut first_with: FxHashMap<&str, usize> = FxHashMap::default();
         for (at, arm) in arms.iter().enumerate() {
-            let covers = |earlier: &&Arm| earlier.tag.is_anonymous() || earlier.tag.text == arm.tag.text;
-            let Some(earlier) = arms[..at].iter().find(covers) else { continue };
+            let earlier = [&*arm.tag.text, "_"].iter().filter_map(|tag| first_with.get(tag).copied()).min();
+            first_with.entry(&arm.tag.text).or_insert(at);
+            let Some(earlier) = earlier.map(|at| &arms[at]) else { continue };
             let message = "this case can never be reached";
             let error = if earlier.tag.is_anonymous() {
                 Diagnostic::error(codes::UNREACHABLE_CASE, message).help("make `_` the last case")
@@ -106,7 +109,8 @@ impl Types<'_> {
                 error.label(tag.span, "not a variant").label(subject, format!("this is `{shown}`")).help(help),
             );
         }
-        let missing: Vec<&str> = sum.names().filter(|name| tags.clone().all(|tag| *tag.text != **name)).collect();
+        let handled: FxHashSet<&str> = tags.clone().map(|tag| &*tag.text).collect();
+        let missing: Vec<&str> = sum.names().filter(|name| !handled.contains(name)).collect();
         let first = missing.first().filter(|_| !tags.any(|tag| tag.is_anonymous()))?;
         let is_bare =
             sum.field(first).and_then(|payload| self.store.as_row(payload)).is_some_and(|row| row.fields.is_empty());

@@ -46,13 +46,23 @@ pub enum RowKind {
 pub struct Row {
     pub kind: RowKind,
     pub fields: Rc<[(Text, Ty)]>,
+    /// The positions of the fields, in the order of their names. Copies of a row share it.
+    by_name: Rc<[usize]>,
     /// The other fields, if there can be any.
     pub rest: Option<Ty>,
 }
 
 impl Row {
+    fn new(kind: RowKind, fields: Rc<[(Text, Ty)]>, rest: Option<Ty>) -> Self {
+        let mut by_name: Vec<usize> = (0..fields.len()).collect();
+        by_name.sort_by_key(|at| &fields[*at].0);
+        Self { kind, fields, by_name: by_name.into(), rest }
+    }
+
     pub fn field(&self, name: &str) -> Option<Ty> {
-        self.fields.iter().find(|(field, _)| **field == *name).map(|(_, ty)| *ty)
+        let first = self.by_name.partition_point(|at| *self.fields[*at].0 < *name);
+        let (found, ty) = &self.fields[*self.by_name.get(first)?];
+        (**found == *name).then_some(*ty)
     }
 
     pub fn names(&self) -> impl Iterator<Item = &str> {
@@ -91,6 +101,10 @@ impl Store {
 
     fn add(&mut self, node: Node) -> Ty {
         let is_ground = !matches!(node, Node::Unknown(_)) && parts(&node).all(|part| self.is_ground(self.find(part)));
+        self.push(node, is_ground)
+    }
+
+    fn push(&mut self, node: Node, is_ground: bool) -> Ty {
         self.ground.push(is_ground);
         self.nodes.push(node);
         Ty(self.nodes.len() as u32 - 1)
@@ -114,7 +128,7 @@ impl Store {
     }
 
     pub fn row(&mut self, kind: RowKind, fields: Vec<(Text, Ty)>, rest: Option<Ty>) -> Ty {
-        self.add(Node::Row(Row { kind, fields: fields.into(), rest }))
+        self.add(Node::Row(Row::new(kind, fields.into(), rest)))
     }
 
     pub fn tuple(&mut self, items: impl IntoIterator<Item = Ty>, rest: Option<Ty>) -> Ty {
@@ -128,7 +142,7 @@ impl Store {
         if matches!(node, Node::Unknown(_)) {
             return ty;
         }
-        let copy = self.add(node);
+        let copy = self.push(node, self.is_ground(self.find(ty)));
         self.aliases.insert(copy, (name, args));
         copy
     }
@@ -160,15 +174,18 @@ impl Store {
     /// All the fields that are known, and a variable if there can be more.
     pub fn as_row(&self, ty: Ty) -> Option<Row> {
         let Node::Row(row) = self.node(ty) else { return None };
-        let mut row = row.clone();
+        let (mut row, mut more_fields) = (row.clone(), Vec::new());
         while let Some(rest) = row.rest.filter(|rest| !self.is_unknown(*rest)) {
             row.rest = None;
             if let Node::Row(more) = self.node(rest) {
-                row.fields = row.fields.iter().chain(more.fields.iter()).cloned().collect();
+                more_fields.extend_from_slice(&more.fields);
                 row.rest = more.rest;
             }
         }
         row.rest = row.rest.map(|rest| self.find(rest));
+        if !more_fields.is_empty() {
+            row = Row::new(row.kind, row.fields.iter().cloned().chain(more_fields).collect(), row.rest);
+        }
         Some(row)
     }
 
@@ -201,6 +218,11 @@ impl Store {
     }
 
     fn unify_rows(&mut self, left: &Row, right: &Row, seen: &mut FxHashSet<(Ty, Ty)>) -> bool {
+        if Rc::ptr_eq(&left.by_name, &right.by_name) && left.rest.or(right.rest).is_none() {
+            let mut pairs = left.fields.iter().zip(right.fields.iter());
+            return Rc::ptr_eq(&left.fields, &right.fields)
+                || pairs.all(|((_, left), (_, right))| self.unify_once(*left, *right, seen));
+        }
         let missing_from = |row: &Row, other: &Row| -> Vec<(Text, Ty)> {
             other.fields.iter().filter(|(name, _)| row.field(name).is_none()).cloned().collect()
         };
@@ -294,7 +316,8 @@ impl Store {
             Node::Applied(head, _) => self.apply(head, copies),
             Node::Row(row) => {
                 let rest = row.rest.and_then(|_| copies.pop());
-                self.row(row.kind, row.fields.iter().map(|(name, _)| name.clone()).zip(copies).collect(), rest)
+                let fields = row.fields.iter().map(|(name, _)| name.clone()).zip(copies).collect();
+                self.add(Node::Row(Row { fields, rest, ..row }))
             }
             Node::Unknown(_) | Node::Same(_) => ty,
         };

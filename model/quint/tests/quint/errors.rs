@@ -23,6 +23,7 @@ const BODIES: &[(&str, &str)] = &[
     ("invalid-name", "type colour = Red | Blue"),
     ("duplicate-field", "val point = { x: 1, x: 2 }"),
     ("several-spreads", "val a = { x: 1 }\nval b = { ...a, ...a }"),
+    ("misleading-layout", "val a = val b = 1\n  -b - 2"),
     ("partial-annotation", "def add(a: int, b): int = a + b"),
     ("missing-import", "import lib.* from \"./lib.qnt\""),
     ("unknown-module", "import spells.*"),
@@ -85,7 +86,10 @@ fn every_code_has_a_snapshot() {
         let (sources, loaded) = load(&text, request);
         let diagnostics = loaded.expect_err(code.0).diagnostics;
         let shown = render(&sources, &diagnostics);
-        assert!(diagnostics.iter().all(|found| found.code == code), "{}:\n{shown}", code.0);
+        // The warning about layout explains the error that it causes.
+        let mut shown_codes =
+            diagnostics.iter().skip(usize::from(code.0 == "misleading-layout")).map(|found| found.code);
+        assert!(shown_codes.len() > 0 && shown_codes.all(|found| found == code), "{}:\n{shown}", code.0);
         insta::assert_snapshot!(code.0, shown);
     }
 }

@@ -96,6 +96,8 @@ impl Builder<'_> {
             Kind::Action => Mode::Action,
             Kind::Run => Mode::Run,
             Kind::Temporal => Mode::Temporal,
+            Kind::Invariant => Mode::Invariant,
+            Kind::Observation => Mode::Observation,
             _ => Mode::Nondet,
         }
     }

@@ -37,8 +37,18 @@ impl Builder<'_> {
     pub fn name_at(&self, at: usize) -> Name {
         let span = self.tokens[at].span;
         let text = self.input.snippet(span);
-        let spaced = text.contains(char::is_whitespace);
-        Name { text: if spaced { text.split_whitespace().collect::<String>().into() } else { text.into() }, span }
+        if !text.contains(|c: char| c.is_whitespace() || c == '/') {
+            return Name { text: text.into(), span };
+        }
+        // Spaces and comments may stand around `::`.
+        let (mut bare, mut rest) = (String::new(), text);
+        while let Some((before, comment)) = rest.split_once('/') {
+            bare += before;
+            let end =
+                comment.strip_prefix('*').map_or(comment.split_once(['\n', '\r']), |block| block.split_once("*/"));
+            rest = end.map_or("", |(_, after)| after);
+        }
+        Name { text: (bare + rest).split_whitespace().collect::<String>().into(), span }
     }
 
     fn name(&self, node: &Node) -> Name {

@@ -143,10 +143,22 @@ impl Builder<'_> {
                     wait(Waiting::Let(decl), Precedence::Open);
                 }
             }
-            Rule::definition => wait(Waiting::Let(self.definition(node)?), Precedence::Open),
+            Rule::definition => {
+                self.reject_local_property(self.token(&node));
+                wait(Waiting::Let(self.definition(node)?), Precedence::Open);
+            }
             _ => self.destructuring(node)?.into_iter().for_each(|decl| wait(Waiting::Let(decl), Precedence::Open)),
         }
         Some(())
+    }
+
+    /// Nothing would check it.
+    fn reject_local_property(&mut self, keyword: Token) {
+        if matches!(keyword.kind, Kind::Invariant | Kind::Observation) {
+            let message = format!("an `{}` must be at the top of a module", self.input.snippet(keyword.span));
+            let error = Diagnostic::error(codes::SYNTAX, message).label(keyword.span, "inside another definition");
+            self.errors.push(error.help("move it out, or write `val`"));
+        }
     }
 
     fn reject_single_equals(&mut self, left: ExprId, sign: Token) {
