@@ -19,6 +19,10 @@ Examples:
 
 Exit codes: 0 holds, 1 does not hold, 2 the spec or the command is wrong, 3 incomplete.";
 
+/// These need the whole search, which an observation ends.
+const NOT_WITH_OBSERVATIONS: [&str; 5] =
+    ["reachable", "always_reachable", "inductive_invariant", "temporal", "counterexamples"];
+
 #[derive(Parser)]
 #[command(name = "primed", version, about = "A fast model checker for Quint and TLA+", after_help = EXAMPLES)]
 pub struct Cli {
@@ -106,12 +110,24 @@ pub struct ModelArgs {
     /// The step [default: step, or Next]
     #[arg(long, value_name = "NAME")]
     pub step: Option<String>,
-    /// A name or an expression that must hold in every state
+    /// A name or an expression that must hold in every state [default: those declared, or in the configuration]
     #[arg(long, value_name = "EXPR", allow_hyphen_values = true)]
     pub invariant: Vec<String>,
     /// Several invariants
     #[arg(long, value_name = "EXPR", num_args = 1..)]
     pub invariants: Vec<String>,
+    /// Check no invariant, not even those that the spec declares
+    #[arg(long, conflicts_with_all = ["invariant", "invariants"])]
+    pub no_invariant: bool,
+    /// States in which one of these is false are not counted, checked or explored
+    #[arg(long, value_name = "EXPR", num_args = 1..)]
+    pub state_constraints: Vec<String>,
+    /// Go on past a false `assume` of a Quint spec, with a warning
+    #[arg(long)]
+    pub allow_false_assume: bool,
+    /// Observations whose first state ends the search
+    #[arg(skip)]
+    pub sought: Vec<String>,
     /// A name or a formula that must hold of every behaviour
     #[arg(long, value_name = "EXPR")]
     pub temporal: Vec<String>,
@@ -183,6 +199,9 @@ pub struct TraceArgs {
     /// Add each step's action and picks to ITF states, for model-based testing
     #[arg(long)]
     pub mbt: bool,
+    /// In ITF, write each part of a TLA+ variable as a list, a record or a map throughout, also where it is empty
+    #[arg(long, requires = "out_itf")]
+    pub uniform_itf: bool,
 }
 
 #[derive(Args, Clone, Default)]
@@ -198,6 +217,12 @@ pub struct CheckArgs {
     /// Check that this holds initially, survives each step from any state in which it holds, and implies the invariants
     #[arg(long, value_name = "EXPR", conflicts_with_all = ["reachable", "always_reachable", "temporal", "checkpoint", "resume"])]
     pub inductive_invariant: Option<String>,
+    /// Stop at the first state like this, and fail if there is none; may be repeated, and then any one will do
+    #[arg(long, value_name = "EXPR", conflicts_with_all = NOT_WITH_OBSERVATIONS)]
+    pub observation: Vec<String>,
+    /// After a pass, search for each observation that the spec declares, and warn of those that no state meets
+    #[arg(long, conflicts_with_all = ["observation", "inductive_invariant", "hosts"])]
+    pub search_observations: bool,
     #[command(flatten)]
     pub search: SearchArgs,
     #[command(flatten)]
@@ -231,11 +256,11 @@ pub struct EngineArgs {
     apalache_config: Option<PathBuf>,
     #[arg(long, hide = true)]
     tlc_config: Option<PathBuf>,
-    #[arg(long, hide = true, num_args = 0..=1, require_equals = true)]
-    random_transitions: Option<Option<bool>>,
+    #[arg(long, hide = true)]
+    random_transitions: bool,
 }
 
-#[derive(Args)]
+#[derive(Args, Clone)]
 pub struct VerifyArgs {
     #[command(flatten)]
     pub check: CheckArgs,
@@ -246,7 +271,7 @@ pub struct VerifyArgs {
     pub engine: EngineArgs,
 }
 
-#[derive(Args)]
+#[derive(Args, Clone)]
 pub struct SampleArgs {
     /// The most runs to try [default: 10000, or 1 with --seed]
     #[arg(long, value_name = "N")]
@@ -258,13 +283,16 @@ pub struct SampleArgs {
     pub engine: EngineArgs,
 }
 
-#[derive(Args)]
+#[derive(Args, Clone)]
 pub struct RunArgs {
     #[command(flatten)]
     pub model: ModelArgs,
     /// Predicates to count the runs of in which they hold
     #[arg(long, value_name = "EXPR", num_args = 1..)]
     pub witnesses: Vec<String>,
+    /// Stop at the first run with a state like this, and fail if there is none; may be repeated
+    #[arg(long, value_name = "EXPR")]
+    pub observation: Vec<String>,
     /// The most steps in a run
     #[arg(long, value_name = "N", default_value_t = 20)]
     pub max_steps: u64,
@@ -284,6 +312,9 @@ pub struct TestArgs {
     /// Run the definitions whose names match this regular expression [default: those that end in Test]
     #[arg(long = "match", value_name = "REGEX")]
     pub pattern: Option<regex_lite::Regex>,
+    /// Quint's earlier name for `--out-itf`
+    #[arg(long, hide = true, conflicts_with = "out_itf")]
+    pub output: Option<String>,
     #[command(flatten)]
     pub samples: SampleArgs,
     #[command(flatten)]
@@ -299,6 +330,9 @@ pub struct FileArgs {
     /// A folder to search for TLA+ modules
     #[arg(long, short = 'I', value_name = "DIR")]
     pub library: Vec<PathBuf>,
+    /// Write the JSON result to a file, with Quint's `stage`, `errors` and `warnings`
+    #[arg(long, value_name = "FILE")]
+    pub out: Option<PathBuf>,
 }
 
 #[derive(Clone, Copy, ValueEnum)]
@@ -332,13 +366,20 @@ pub struct EvalArgs {
 
 #[derive(Args)]
 pub struct ReplArgs {
-    /// A .qnt or .tla file
-    pub spec: Option<PathBuf>,
+    /// A .qnt or .tla file, then inputs to take before standard input
+    #[arg(value_name = "SPEC | INPUT")]
+    pub words: Vec<String>,
     /// A file, and after :: its main module, as in `quint -r`
-    #[arg(long, short, value_name = "FILE[::MODULE]", conflicts_with = "spec")]
+    #[arg(long, short, value_name = "FILE[::MODULE]")]
     pub require: Option<String>,
+    /// Show no greeting and no prompts
+    #[arg(long, short)]
+    pub quiet: bool,
+    /// 0 is `--quiet`
+    #[arg(long, value_name = "LEVEL", default_value_t = 2)]
+    pub verbosity: u8,
     /// Without a spec [default: quint]
-    #[arg(long, conflicts_with_all = ["spec", "require"])]
+    #[arg(long, conflicts_with = "require")]
     pub language: Option<LanguageArg>,
     #[command(flatten)]
     pub scope: ScopeArgs,
@@ -373,7 +414,7 @@ fn constant(text: &str) -> Result<(String, String), String> {
 }
 
 /// Quint's seeds may be wider than ours, and are then cut to their low bits.
-fn seed(text: &str) -> Result<u64, String> {
+pub fn seed(text: &str) -> Result<u64, String> {
     let number = match text.strip_prefix("0x") {
         Some(digits) => num_bigint::BigUint::parse_bytes(digits.as_bytes(), 16),
         None => text.parse().ok(),

@@ -5,12 +5,14 @@
 //! assert_eq!(exit_code, 0);
 //! ```
 
+mod adjust;
 mod cli;
 mod commands;
 mod interrupt;
 mod load;
 mod outcome;
 mod output;
+mod spelling;
 
 use std::ffi::OsString;
 

@@ -92,6 +92,10 @@ impl ModelArgs {
             init: self.init.clone(),
             step: self.step.clone(),
             invariants: split_names(&[&self.invariant, &self.invariants]),
+            no_invariants: self.no_invariant,
+            sought: self.sought.clone(),
+            constraints: split_names(&[&self.state_constraints]),
+            allows_false_assumptions: self.allow_false_assume,
             properties: split_names(&[&self.temporal]),
             deadlock: (self.deadlock || self.no_deadlock).then_some(self.deadlock),
             ..self.scope.request(Goal::Explore, Some(&self.spec))
@@ -106,12 +110,18 @@ impl ModelArgs {
 
 pub fn load(language: Language, request: &Request) -> Attempt<(Model, Arc<Sources>)> {
     let mut sources = Sources::default();
+    let expressions = [&request.expressions[..], &request.sought, &request.constraints].concat();
+    let whole = &Request { expressions, ..request.clone() };
     let loaded = match language {
-        Language::Tla => primed_tla::load(&mut sources, request),
-        Language::Quint => primed_quint::load(&mut sources, request),
+        Language::Tla => primed_tla::load(&mut sources, whole),
+        Language::Quint => primed_quint::load(&mut sources, whole),
     };
     match loaded {
-        Ok(model) => Ok((model, Arc::new(sources))),
+        Ok(mut model) => {
+            let sources = Arc::new(sources);
+            crate::adjust::apply(request, &mut model, &sources)?;
+            Ok((model, sources))
+        }
         Err(failure) => {
             let verdict = if failure.stage == Stage::Static { Verdict::StaticError } else { Verdict::ConfigError };
             Err(Box::new(Outcome::new(Report::new(verdict, failure.diagnostics), Arc::new(sources), language)))
@@ -128,10 +138,13 @@ pub fn digest(sources: &Sources, request: &Request) -> [u8; 32] {
         .collect();
     files.sort();
     let Request { main, init, step, invariants, properties, constants, deadlock, .. } = request;
-    sha2::Sha256::digest(
-        serde_json::json!([files, main, init, step, invariants, properties, constants, deadlock]).to_string(),
-    )
-    .into()
+    let model = serde_json::json!([files, main, init, step, invariants, properties, constants, deadlock]);
+    let mut digest = sha2::Sha256::new_with_prefix(model.to_string());
+    // These count only where they are given, so that stored digests stay right.
+    if request.no_invariants || !request.sought.is_empty() || !request.constraints.is_empty() {
+        digest.update(serde_json::json!([request.no_invariants, request.sought, request.constraints]).to_string());
+    }
+    digest.finalize().into()
 }
 
 pub fn workers(asked: Option<u16>) -> usize {

@@ -25,6 +25,8 @@ pub mod codes {
         UNCAUGHT_CHANGE = "uncaught-change",
         NO_TLC = "no-tlc",
         NO_TESTS = "no-tests",
+        NOT_OBSERVED = "not-observed",
+        ASSUMPTION_IGNORED = "assumption-ignored",
         STRICT = "strict",
         CHECK_WARNS = "check-has-warnings",
     }

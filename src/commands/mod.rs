@@ -7,6 +7,7 @@ mod compare;
 mod eval;
 mod inductive;
 mod mutate;
+mod observe;
 mod repl;
 mod replay;
 mod run;
@@ -23,7 +24,8 @@ use std::sync::Arc;
 use clap::{CommandFactory, Parser};
 use primed_text::Diagnostic;
 
-use crate::cli::{Cli, Command, TraceArgs};
+use crate::adjust;
+use crate::cli::{CheckArgs, Cli, Command, TraceArgs, VerifyArgs};
 use crate::load::Context;
 use crate::outcome::{Attempt, Outcome, Strictness, WRONG, codes, exit_code};
 use crate::output::{self, Format, Style};
@@ -32,10 +34,11 @@ pub use {compare::CompareArgs, mutate::MutateArgs, suite::SuiteArgs, tlc::TlcArg
 pub fn dispatch(words: Vec<OsString>) -> u8 {
     crate::interrupt::survive_file_size_limit();
     let words = tlc::expand_link(words);
-    let cli = match Cli::try_parse_from(&words) {
+    let mut cli = match Cli::try_parse_from(crate::spelling::from_quint(&words)) {
         Ok(cli) => cli,
         Err(error) => return usage(&error, &words),
     };
+    crate::spelling::hide_synonyms(&mut cli.command);
     // A signal ends a command at once, unless it asks for `context`.
     let base = Context {
         format: if cli.json { Format::Json } else { Format::Text },
@@ -45,16 +48,16 @@ pub fn dispatch(words: Vec<OsString>) -> u8 {
     let context = || Context { interrupt: crate::interrupt::on_signal(), ..base };
     let plain = TraceArgs::default;
     let (attempt, traces) = match cli.command {
-        Command::Check(args) if args.watch => return watch::watch(&args, &base, check::command),
-        Command::Check(args) => (check::command(&args, &context()), args.traces),
+        Command::Check(args) if args.watch => return watch::watch(&args, &base, search),
+        Command::Check(args) => (search(&args, &context()), args.traces),
         Command::Verify(args) if args.check.watch => {
-            return watch::watch(&args.check, &base, |_, context| check::verify(&args, context));
+            return watch::watch(&args.check, &base, |_, context| verify(&args, context));
         }
-        Command::Verify(args) => (check::verify(&args, &context()), args.check.traces),
+        Command::Verify(args) => (verify(&args, &context()), args.check.traces),
         Command::Run(args) => (run::run(&args, &context()), args.traces),
         Command::Test(args) => (test::test(&args, &context()), TraceArgs { out_itf: None, ..args.traces }),
-        Command::Parse(args) => (statics::parse(&args), plain()),
-        Command::Typecheck(args) => (statics::typecheck(&args), plain()),
+        Command::Parse(args) => (statics::parse(&args), TraceArgs { out: args.out, ..plain() }),
+        Command::Typecheck(args) => (statics::typecheck(&args), TraceArgs { out: args.out, ..plain() }),
         Command::Eval(args) => (eval::eval(&args, &context()), plain()),
         Command::Repl(args) => return repl::repl(&args, &context()),
         Command::Replay(args) => (replay::replay(&args, &context()), args.traces),
@@ -71,6 +74,15 @@ pub fn dispatch(words: Vec<OsString>) -> u8 {
         }
     };
     finish(attempt, &base, &traces)
+}
+
+fn search(args: &CheckArgs, context: &Context) -> Attempt {
+    observe::search(args, |args| check::command(args, context)).map(adjust::suggest_waiver)
+}
+
+fn verify(args: &VerifyArgs, context: &Context) -> Attempt {
+    observe::search(&args.check, |check| check::verify(&VerifyArgs { check: check.clone(), ..args.clone() }, context))
+        .map(adjust::suggest_waiver)
 }
 
 /// A wrong command line, or a request for help.

@@ -3,7 +3,7 @@
 use primed_eval::{Verdict, World};
 use primed_text::Diagnostic;
 
-use crate::cli::ReplayArgs;
+use crate::cli::{ModelArgs, ReplayArgs};
 use crate::load::Context;
 use crate::outcome::{Attempt, Outcome, codes};
 use crate::output::{BAD, GOOD, itf, summary};
@@ -15,7 +15,9 @@ pub fn replay(args: &ReplayArgs, context: &Context) -> Attempt {
             format!("cannot read the trace {}: {cause}", args.trace.display()),
         ))
     };
-    if !(args.model.invariant.is_empty() && args.model.invariants.is_empty() && args.model.temporal.is_empty()) {
+    if !(args.model.invariant.is_empty() && args.model.invariants.is_empty() && args.model.temporal.is_empty())
+        || !args.model.state_constraints.is_empty()
+    {
         return Err(Outcome::refusal(Diagnostic::error(
             codes::USAGE,
             "`replay` checks the steps of a trace, and no properties",
@@ -25,8 +27,13 @@ pub fn replay(args: &ReplayArgs, context: &Context) -> Attempt {
         std::io::ErrorKind::NotFound => unreadable("there is no such file".into()),
         kind => unreadable(kind.to_string()),
     })?;
-    let observations = itf::read(text.trim_start_matches('\u{feff}')).map_err(unreadable)?;
-    let (mut model, sources) = args.model.load(Vec::new())?;
+    let mut observations = itf::read(text.trim_start_matches('\u{feff}')).map_err(unreadable)?;
+    let (mut model, sources) = ModelArgs { no_invariant: true, ..args.model.clone() }.load(Vec::new())?;
+    for (name, _) in observations.iter_mut().flat_map(|observation| &mut observation.state) {
+        if let Some((_, variable)) = model.synonyms.iter().find(|(synonym, _)| synonym == name) {
+            name.clone_from(&model.program[*variable].name);
+        }
+    }
     model.properties.clear();
     let world = World::new(model, sources, args.model.scope.settings(Some(&args.model.spec), context));
     let mut outcome = Outcome::of(primed_eval::replay(&world, &observations), &world);

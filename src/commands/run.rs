@@ -7,6 +7,7 @@ use primed_eval::{Settings, SimulateOptions, Verdict, World};
 use primed_text::Diagnostic;
 use serde_json::json;
 
+use super::observe;
 use crate::cli::{RunArgs, SampleArgs, ScopeArgs};
 use crate::load::{self, Context};
 use crate::outcome::{Attempt, Outcome, codes};
@@ -25,7 +26,7 @@ pub fn run(args: &RunArgs, context: &Context) -> Attempt {
         let message = format!("`--n-traces` is {}, but `--max-samples` is only {samples}", args.n_traces);
         return Err(Outcome::refusal(Diagnostic::error(codes::USAGE, message)));
     }
-    let (mut model, sources) = args.model.load(args.witnesses.clone())?;
+    let (mut model, sources, observations) = observe::load_for_run(args)?;
     model.warnings.retain(|warning| warning.code != primed_quint::RANDOM_CHOICE);
     let (workers, seed) = (load::workers(args.samples.workers), scope.seed_or_random());
     let options = SimulateOptions {
@@ -42,6 +43,7 @@ pub fn run(args: &RunArgs, context: &Context) -> Attempt {
     let states = outcome.report.counts.take().map_or(0, |counts| counts.generated);
     let speed = format!("{}ms at {:.0} traces/second", took.as_millis(), samples as f64 / took.as_secs_f64());
     let mut text = summary::as_quint(outcome.report.verdict, &speed);
+    let observed = simulation.witnessed.get(args.witnesses.len()..).unwrap_or_default().to_vec();
     if outcome.report.verdict == Verdict::Ok {
         outcome.set("exhaustive", false);
         let _ = writeln!(
@@ -71,5 +73,6 @@ pub fn run(args: &RunArgs, context: &Context) -> Attempt {
     let witnesses =
         args.witnesses.iter().zip(simulation.witnessed).map(|(name, count)| json!({"name": name, "samples": count}));
     outcome.set("witnesses", witnesses.collect::<Vec<_>>());
+    observe::report_run(&mut outcome, args, &observations, &observed, samples);
     Ok(outcome)
 }

@@ -83,8 +83,12 @@ pub fn test(args: &TestArgs, context: &Context) -> Attempt {
     for (field, results) in [("passed", &passed), ("failed", &failed)] {
         outcome.set(field, results.iter().map(|result| result.name.clone()).collect::<Vec<_>>());
     }
-    for (pattern, (number, result)) in
-        args.traces.out_itf.iter().flat_map(|pattern| results.iter().enumerate().map(move |each| (pattern, each)))
+    for (pattern, (number, result)) in args
+        .traces
+        .out_itf
+        .iter()
+        .chain(&args.output)
+        .flat_map(|pattern| results.iter().enumerate().map(move |each| (pattern, each)))
     {
         let path = output::itf::path(
             &pattern.replace("{test}", &result.name),

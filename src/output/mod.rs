@@ -7,6 +7,7 @@ mod html;
 pub mod itf;
 pub mod json;
 mod progress;
+mod shapes;
 pub mod summary;
 pub mod trace;
 
@@ -129,7 +130,11 @@ pub fn write_files(outcome: &mut Outcome, args: &TraceArgs) {
     if let Some(pattern) = &args.out_itf {
         let report = &outcome.report;
         let traces = [&report.trace].into_iter().chain(report.others.iter().map(|(_, trace)| trace));
-        let files: Vec<_> = (traces.filter(|trace| !trace.steps.is_empty()).enumerate())
+        let mut traces: Vec<_> = traces.cloned().collect();
+        if args.uniform_itf && outcome.language == primed_model::Language::Tla {
+            shapes::make_uniform(&mut traces);
+        }
+        let files: Vec<_> = (traces.iter().filter(|trace| !trace.steps.is_empty()).enumerate())
             .map(|(number, trace)| {
                 (
                     itf::path(pattern, number, !report.others.is_empty()),

@@ -38,6 +38,34 @@ fn the_repl_takes_steps_in_tla() {
     insta::assert_snapshot!("tla", dialogue("repl Lift.tla", &inputs));
 }
 
+#[test]
+fn an_input_goes_on_over_lines() {
+    let inputs = [
+        "val sizes = Set(1,\n2)\n  .map(n => n * 2)\n.union(Set(9))\n",
+        "val total =\nsizes.fold(0, (a, b) => a + b) /* (\n */",
+        "total",
+        "// nothing",
+        ">>> total +\n... 1\n16",
+        "import bank.* from \"./bank\"",
+        "\"+\"",
+    ];
+    let run = Run::of(Project::new().command("repl -q '1 + 1'"), &inputs.join("\n"));
+    assert_eq!(run.text, "2\n15\n16\n\"+\"\n");
+}
+
+#[test]
+fn a_saved_session_loads_again() {
+    let project = Project::new();
+    let say = |line: &str, inputs: &str| Run::of(project.command(line), inputs).text;
+    say("-r bank.qnt::bank", "init\nval more = payments + 1\npay(\"bo\", 2)\nabsent\n.save kept.qnt");
+    assert_eq!(say("repl", ".load kept.qnt\nmore\n.reload"), "true\ntrue\n2\ntrue\ntrue\n");
+    project.run("eval 'false and more > 0' --spec kept.qnt").expect(0, "false");
+    say("repl", "val a = 1\nval b = a\nval a = 5\n.save shadows.qnt");
+    assert_eq!(say("repl shadows.qnt 'a + b'", ".seed=7\n.seed"), "6\n.seed=7\n");
+    say("repl --language tla", "Twice(n) ==\n  2 * n\nTwice(2)\n.save Kept.tla");
+    assert_eq!(say("repl", ".load Kept.tla\nTwice(4)"), "4\n8\n");
+}
+
 /// Only so that a broken `--watch` fails the test, and does not hang it.
 const PATIENCE: Duration = Duration::from_secs(120);
 
@@ -80,6 +108,7 @@ fn a_save_cancels_the_search_and_starts_another() {
         format!("---- MODULE Count ----\nEXTENDS Naturals, TLC\nVARIABLE n\n{init}\nNext == n' = {next}\n====\n")
     };
     project.write("Count.tla", &counter("n + 1"));
+    Watch::start(&project, "verify bank.qnt --max-steps 1 --watch").until("[ok]");
     let watch = Watch::start(&project, "check Count.tla --watch");
     watch.until("started");
     project.write("Count.tla", &counter("(n + 1) % 3"));

@@ -6,5 +6,6 @@ mod documents;
 mod files;
 mod interactive;
 mod project;
+mod quint;
 mod replay;
 mod simulation;

@@ -53,6 +53,10 @@ pub struct Model {
     pub expressions: Vec<Formula>,
     /// For [`crate::Goal::Test`], every definition without parameters that `quint test` could select.
     pub tests: Vec<Formula>,
+    /// The names of the conditions that the spec says some state should meet.
+    pub observations: Vec<String>,
+    /// Other names that stored traces may have for variables.
+    pub synonyms: Vec<(String, VarId)>,
     pub warnings: Vec<Diagnostic>,
 }
 
@@ -76,6 +80,8 @@ impl Model {
             check_deadlock: language == Language::Tla,
             expressions: Vec::new(),
             tests: Vec::new(),
+            observations: Vec::new(),
+            synonyms: Vec::new(),
             warnings: Vec::new(),
         }
     }

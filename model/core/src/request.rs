@@ -29,6 +29,15 @@ pub struct Request {
     /// Names or expressions. If there are any here or in `properties`, they replace the configuration's.
     pub invariants: Vec<String>,
     pub properties: Vec<String>,
+    /// Check no invariant at all, whatever the spec declares or the configuration lists.
+    pub no_invariants: bool,
+    /// Conditions on a state, whose first state ends the search. The loader passes these and the next to a front end
+    /// among `expressions`.
+    pub sought: Vec<String>,
+    /// Conditions outside which a state is neither counted, checked nor explored.
+    pub constraints: Vec<String>,
+    /// A false assumption gives a warning, and the run goes on.
+    pub allows_false_assumptions: bool,
     /// Names, each with the text of an expression.
     pub constants: Vec<(String, String)>,
     pub deadlock: Option<bool>,

@@ -34,5 +34,7 @@ primed_text::codes! {
     NO_MAIN_MODULE = "no-main-module",
     MISSING_ACTION = "missing-action",
     MISSING_VALUE = "missing-value",
+    /// A declared invariant that is not checked unless a flag names it.
+    UNCHECKED_INVARIANT = "unchecked-invariant",
     UNUSED_CONFIG = "config-for-quint",
 }

@@ -3,7 +3,7 @@
 use primed_model::{
     Behavior, Builtin, ExprKind, Failure, Formula, Goal, Language, Model, Program, Request, Stage, VarId,
 };
-use primed_quint_parser::ast::{Ast, DeclKind};
+use primed_quint_parser::ast::{Ast, DeclKind, Mode};
 use primed_text::{Diagnostic, Sources};
 use rustc_hash::FxHashSet;
 
@@ -84,6 +84,11 @@ pub fn load(sources: &mut Sources, request: &Request) -> Result<Model, Failure> 
     lower_request(&query, &mut lowerer, &mut model);
     match request.goal {
         Goal::Explore => {
+            if request.invariants.is_empty() && !request.no_invariants {
+                model.invariants = declared_invariants(ast, &main, &mut lowerer, &mut report.diagnostics);
+            }
+            let observations = declared(ast, &main, Mode::Observation).filter(|(name, _)| !name.contains("::"));
+            model.observations = observations.map(|(name, _)| name.to_owned()).collect();
             let mut missing = std::mem::take(&mut lowerer.missing);
             missing.sort();
             missing.dedup();
@@ -100,8 +105,13 @@ pub fn load(sources: &mut Sources, request: &Request) -> Result<Model, Failure> 
         Some(assigned) => assigned.iter().map(|variable| lowerer.variable(variable)).collect(),
         None => every_variable(ast, &main, &mut lowerer),
     };
+    // Checkpoints depend on this order, which is that of the long names.
+    model.state.sort_by_key(|variable| &lowerer.program[*variable].name);
+    // A short name depends on how its variable is first reached, and the REPL needs the same one for each input.
+    if request.goal != Goal::Evaluate {
+        model.synonyms = lowerer.shorten_variables();
+    }
     model.program = lowerer.program;
-    model.state.sort_by_key(|variable| &model.program[*variable].name);
     forbid_other_variables(&mut model);
     model.warnings = report.diagnostics;
     Ok(model)
@@ -128,6 +138,29 @@ fn lower_request(query: &Query, lowerer: &mut Lowerer, model: &mut Model) {
     model.invariants = query.invariants.iter().map(&mut formula).collect();
     model.properties = query.properties.iter().map(&mut formula).collect();
     model.expressions = query.expressions.iter().map(&mut formula).collect();
+}
+
+/// The main module's own and imported definitions with this qualifier, as they stand in the text.
+fn declared<'a>(ast: &Ast, main: &'a Main, mode: Mode) -> impl Iterator<Item = (&'a str, &'a Place)> {
+    let has_mode = |place: &Place| matches!(&ast[place.decl].kind, DeclKind::Def(def) if def.mode == mode);
+    let all = main.scope.bindings.iter().map(|(name, binding)| (&**name, &binding.place));
+    let mut found: Vec<_> = all.filter(|(_, place)| has_mode(place)).collect();
+    found.sort_by_key(|(_, place)| ast[place.decl].span);
+    found.into_iter()
+}
+
+/// As in Quint, those behind a prefix are left out: they may be of an instance that `init` does not start.
+fn declared_invariants(ast: &Ast, main: &Main, lowerer: &mut Lowerer, notes: &mut Vec<Diagnostic>) -> Vec<Formula> {
+    let (prefixed, own): (Vec<_>, Vec<_>) =
+        declared(ast, main, Mode::Invariant).partition(|(name, _)| name.contains("::"));
+    for (name, place) in prefixed.into_iter().filter(|(_, place)| own.iter().all(|(_, checked)| checked != place)) {
+        let note = Diagnostic::note(codes::UNCHECKED_INVARIANT, format!("the invariant `{name}` is not checked"))
+            .label(ast[place.decl].name.span, "the main module has it only behind a prefix");
+        notes.push(
+            note.help(format!("declare `invariant ... = {name}` in the main module, or name it with `--invariant`")),
+        );
+    }
+    own.into_iter().map(|(name, place)| Formula { name: name.to_owned(), expr: lowerer.named(place).0 }).collect()
 }
 
 fn random_choices(program: &Program) -> impl Iterator<Item = Diagnostic> {
@@ -172,6 +205,7 @@ fn tests(ast: &Ast, main: &Main, types: &Types, lowerer: &mut Lowerer) -> Vec<Fo
         let is_test =
             matches!(decl.kind, DeclKind::Def(_)) && !decl.name.is_anonymous() && types.is_boolean(binding.place.decl);
         if is_test && seen.insert(&binding.full_name) {
+            lowerer.namespace = binding.namespace.clone().unwrap_or_default();
             tests.push(Formula { name: binding.full_name.to_string(), expr: lowerer.named(&binding.place).0 });
         }
     }
@@ -182,6 +216,7 @@ fn every_variable(ast: &Ast, main: &Main, lowerer: &mut Lowerer) -> Vec<VarId> {
     for binding in
         main.scope.bindings.values().filter(|binding| matches!(ast[binding.place.decl].kind, DeclKind::Var(_)))
     {
+        lowerer.namespace = binding.namespace.clone().unwrap_or_default();
         lowerer.variable(&binding.place);
     }
     lowerer.variables.values().copied().collect()

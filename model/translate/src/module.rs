@@ -16,6 +16,7 @@ enum Role {
     Next,
     Invariant,
     Property,
+    Constraint,
 }
 
 impl Role {
@@ -26,6 +27,7 @@ impl Role {
             Role::Next => ("NEXT", "Next"),
             Role::Invariant => ("INVARIANT", "Invariant"),
             Role::Property => ("PROPERTY", "Property"),
+            Role::Constraint => ("CONSTRAINT", "Constraint"),
         }
     }
 
@@ -68,7 +70,7 @@ pub fn write(model: &Model, sources: &Sources, name: String) -> Written<Translat
         let conjunct = placeholder.as_ref().and_then(|variable| match role {
             Role::Init => Some(row!(variable, " = 0")),
             Role::Next => Some(row!("UNCHANGED ", variable)),
-            Role::Invariant | Role::Property => None,
+            Role::Invariant | Role::Property | Role::Constraint => None,
         });
         config += &format!("{} {}\n", role.words().0, named(&mut writer, role, formula, conjunct, &mut units)?);
     }
@@ -92,7 +94,13 @@ fn roots(model: &Model) -> Written<Vec<(Role, &Formula)>> {
     };
     let invariants = model.invariants.iter().map(|formula| (Role::Invariant, formula));
     let properties = model.properties.iter().map(|formula| (Role::Property, formula));
-    Ok([(Role::Init, init), (Role::Next, next)].into_iter().chain(invariants).chain(properties).collect())
+    let constraints = model.constraints.iter().map(|formula| (Role::Constraint, formula));
+    Ok([(Role::Init, init), (Role::Next, next)]
+        .into_iter()
+        .chain(invariants)
+        .chain(properties)
+        .chain(constraints)
+        .collect())
 }
 
 /// A configuration takes only names, so any other formula gets a definition.

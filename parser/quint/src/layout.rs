@@ -41,6 +41,8 @@ struct Frame {
     splits: Vec<usize>,
     /// Between a definition's keyword and its `=`, brackets hold parameters and types.
     is_in_header: bool,
+    /// Inside an import or a declaration of types, which has no room for a local definition.
+    is_in_plain_item: bool,
 }
 
 /// How a token after an operand relates to it.
@@ -99,7 +101,14 @@ fn mark_qualifiers(tokens: &mut [Token], groups: &[Group]) {
 
 impl Frame {
     fn new(enclosure: Enclosure, start: usize) -> Self {
-        Self { enclosure, start, open: 0, splits: Vec::new(), is_in_header: false }
+        Self {
+            enclosure,
+            start,
+            open: 0,
+            splits: Vec::new(),
+            is_in_header: false,
+            is_in_plain_item: enclosure == Enclosure::Declarations,
+        }
     }
 
     fn end_definition(&mut self) {
@@ -120,8 +129,8 @@ impl Layout<'_> {
         let follows_operand = self.follows_operand(at);
         if kind.starts_definition() && previous != Some(Kind::Pure) {
             // After an operand it ends one definition as it begins another, which leaves as many open.
-            let is_first = self.frame.enclosure == Enclosure::Declarations && at == self.frame.start;
-            self.frame.open += usize::from(!(follows_operand || is_first || previous == Some(Kind::Semicolon)));
+            let is_next = std::mem::take(&mut self.frame.is_in_plain_item);
+            self.frame.open += usize::from(!(follows_operand || is_next || previous == Some(Kind::Semicolon)));
             self.frame.is_in_header = true;
         } else if follows_operand && kind == Kind::OpenBrace && self.opens_cases(at) {
             self.leave();
@@ -141,7 +150,10 @@ impl Layout<'_> {
                 self.enter(if is_module { Enclosure::Declarations } else { Enclosure::Brackets }, at);
             }
             _ if kind.closes() => while matches!(self.leave(), Enclosure::If | Enclosure::Match) {},
-            _ if kind.starts_module_item() => self.finish(),
+            _ if kind.starts_module_item() => {
+                self.finish();
+                self.frame.is_in_plain_item = kind != Kind::Assume;
+            }
             Kind::Comma | Kind::Bar => self.finish(),
             Kind::Semicolon if self.kind_at(at + 1).is_some_and(Kind::starts_definition) => {}
             Kind::Semicolon if self.frame.enclosure == Enclosure::Declarations && self.ends_declarations(at + 1) => {}
@@ -162,11 +174,7 @@ impl Layout<'_> {
         let Frame { enclosure, start, .. } = self.frame;
         let follows_condition =
             enclosure == Enclosure::If && self.groups.get(start).is_some_and(|group| group.end == at);
-        match self.tokens[..at] {
-            [.., Token { kind: Kind::Dot, .. }, Token { kind: Kind::Star, .. }] => true,
-            [.., previous] => previous.kind.ends_operand() && !follows_condition,
-            [] => false,
-        }
+        self.tokens[..at].last().is_some_and(|previous| previous.kind.ends_operand()) && !follows_condition
     }
 
     /// Whether this brace holds the cases of a `match`, and not the expression after a definition in its subject.

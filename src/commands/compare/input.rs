@@ -5,11 +5,11 @@ use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 use primed_model::{Behavior, Formula, Language, Model, Request};
-use primed_text::{FileId, Origin, Sources};
+use primed_text::{Diagnostic, FileId, Origin, Sources};
 use primed_tla_parser::config::{self, Config, Meaning, Role, Setting, Value, ValueKind};
 
 use crate::commands::translate::translation;
-use crate::outcome::Attempt;
+use crate::outcome::{Attempt, Outcome, codes};
 
 /// The module that defines what flags gave as expressions, since a configuration takes only names.
 const WRAPPER: &str = "PrimedModel";
@@ -30,6 +30,11 @@ pub struct Input {
 pub fn of(model: &Model, sources: &Arc<Sources>, request: &Request) -> Attempt<Input> {
     match model.language {
         Language::Quint => translated(model, sources),
+        Language::Tla if !request.constraints.is_empty() => {
+            let error =
+                Diagnostic::error(codes::USAGE, "`compare` takes a TLA+ model's constraints from its configuration");
+            Err(Outcome::refusal(error.help("list them under CONSTRAINT, in place of `--state-constraints`")))
+        }
         Language::Tla => Ok(as_written(model, sources, request)),
     }
 }
@@ -58,7 +63,7 @@ fn as_written(model: &Model, sources: &Sources, request: &Request) -> Input {
         names: HashMap::new(),
     };
     let Request { main, init, step, invariants, properties, constants, deadlock, .. } = request;
-    let has_flags = main.is_some() || init.is_some() || step.is_some() || deadlock.is_some();
+    let has_flags = main.is_some() || init.is_some() || step.is_some() || deadlock.is_some() || request.no_invariants;
     if written.is_some() && !has_flags && invariants.is_empty() && properties.is_empty() && constants.is_empty() {
         return input;
     }

@@ -89,7 +89,9 @@ impl Comparer<'_> {
         let Request { config, main, init, step, deadlock, library, invariants, properties, constants, .. } =
             self.args.model.request();
         let has_lists = !(library.is_empty() && invariants.is_empty() && properties.is_empty() && constants.is_empty());
-        if has_lists || config.is_some() || main.or(init).or(step).is_some() || deadlock.is_some() {
+        let ModelArgs { no_invariant, allow_false_assume, state_constraints, .. } = &self.args.model;
+        let is_adjusted = *no_invariant || *allow_false_assume || !state_constraints.is_empty();
+        if has_lists || is_adjusted || config.is_some() || main.or(init).or(step).is_some() || deadlock.is_some() {
             let error =
                 Diagnostic::error(codes::USAGE, "a suite says itself what to check, so it takes no flags of a model");
             return Err(Outcome::refusal(error));

@@ -179,6 +179,7 @@ fn run_tests(check: &Check, scope: ScopeArgs, args: &SuiteArgs, context: &Contex
     let tests = TestArgs {
         spec: check.spec().to_owned(),
         pattern: None,
+        output: None,
         samples: SampleArgs {
             max_samples: Some(SAMPLES_OF_A_TEST),
             workers: args.batch.workers,

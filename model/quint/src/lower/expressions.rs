@@ -90,7 +90,11 @@ impl Lowerer<'_> {
             Some(Target::Builtin(op)) => self.builtin(*op, args, span),
             Some(Target::Declared(place)) => {
                 let args = args.iter().map(|arg| self.argument(*arg)).collect();
-                self.declared(&place.through(&self.route), args, span)
+                let inner = self.names.namespaces.get(&id).unwrap_or(&self.namespace).clone();
+                let outer = std::mem::replace(&mut self.namespace, inner);
+                let call = self.declared(&place.through(&self.route), args, span);
+                self.namespace = outer;
+                call
             }
             None => self.unsupported("this name", span),
         }

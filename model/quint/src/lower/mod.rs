@@ -7,7 +7,7 @@ use primed_model as core;
 use primed_model::{DefId, Definition, Local, LocalId, Program, VarId, Variable};
 use primed_quint_parser::ast::{Ast, DeclId, DeclKind, ExprId, Text};
 use primed_text::{Diagnostic, Span};
-use rustc_hash::FxHashMap;
+use rustc_hash::{FxHashMap, FxHashSet};
 
 use crate::codes;
 use crate::names::{Names, Place, Route, qualify};
@@ -35,6 +35,11 @@ pub struct Lowerer<'a> {
     given: FxHashMap<Place, ExprId>,
     /// The instances that the current expression is inside.
     route: Route,
+    /// That of the latest name to lead into an instance. It ends in `::`, unless it is empty.
+    pub namespace: Text,
+    /// The long name of each variable is unique. Its short one, which Quint gives it, need not be.
+    long_names: FxHashSet<String>,
+    short_names: Vec<(VarId, Text)>,
     lowered: FxHashMap<Place, Lowered>,
     /// Of what has been read since the current definition or formula began.
     completeness: Completeness,
@@ -58,6 +63,9 @@ impl<'a> Lowerer<'a> {
             types,
             given,
             route: Route::default(),
+            namespace: Text::default(),
+            long_names: FxHashSet::default(),
+            short_names: Vec::new(),
             lowered: FxHashMap::default(),
             completeness: Completeness::Complete,
             variables: FxHashMap::default(),
@@ -74,7 +82,7 @@ impl<'a> Lowerer<'a> {
         (expr, self.completeness)
     }
 
-    /// A name behind the instances that it is in, as Quint's traces show it.
+    /// A name behind the instances that it is in.
     pub fn full_name(&self, place: &Place) -> Text {
         let instances = place.route.steps().iter().rev().map(|step| self.names.instance(*step));
         let name = self.ast[place.decl].name.text.clone();
@@ -86,12 +94,25 @@ impl<'a> Lowerer<'a> {
             return *known;
         }
         let mut name = self.full_name(place).to_string();
-        while self.program.variables.iter().any(|other| other.name == name) {
+        while !self.long_names.insert(name.clone()) {
             name = format!("{}::{name}", self.names.owners.get(&place.decl).map_or("", |module| module));
         }
         let id = self.program.add_variable(Variable { name, span: self.ast[place.decl].name.span });
+        let short_name = format!("{}{}", self.namespace, self.ast[place.decl].name.text);
+        if short_name != self.program[id].name {
+            self.short_names.push((id, short_name.into()));
+        }
         self.variables.insert(place.clone(), id);
         id
+    }
+
+    /// Gives variables the names that Quint does, except where two would then have one. Returns the names replaced.
+    pub fn shorten_variables(&mut self) -> Vec<(String, VarId)> {
+        let mut uses: FxHashMap<&str, usize> = FxHashMap::default();
+        self.short_names.iter().for_each(|(_, name)| *uses.entry(name).or_default() += 1);
+        let is_unique = |name: &str| uses[name] == 1 && !self.long_names.contains(name);
+        let unique = self.short_names.iter().filter(|(_, name)| is_unique(name));
+        unique.map(|(id, name)| (std::mem::replace(&mut self.program[*id].name, name.to_string()), *id)).collect()
     }
 
     fn here(&self, decl: DeclId) -> Place {

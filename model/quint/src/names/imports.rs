@@ -6,7 +6,7 @@ use primed_model::Reference;
 use primed_quint_parser::ast::{DeclId, DeclKind, Import, Item, Name, Selection, Text};
 use primed_text::Diagnostic;
 
-use super::{Binding, Clash, Instance, InstanceId, Resolver, Route, Scope};
+use super::{Binding, Clash, Instance, InstanceId, Place, Resolver, Route, Scope};
 use crate::codes;
 use crate::words::{did_you_mean, listed};
 
@@ -64,11 +64,22 @@ impl Resolver<'_> {
             for (name, binding) in self.select(import, &source.scope) {
                 let full_name = prefixes.iter().fold(binding.full_name.clone(), |name, prefix| qualify(prefix, name));
                 let place = binding.place.through(&source.route);
-                let binding = Binding { place, full_name, origin: import.span, exported: phase == Phase::Export };
+                let namespace = (!import.overrides.is_empty()).then(|| self.namespace(module, import, &name, &place));
+                let binding =
+                    Binding { place, full_name, namespace, origin: import.span, exported: phase == Phase::Export };
                 self.bind(name, binding, scope, clash);
             }
         }
         self.errors[first_error..].sort_by_key(Diagnostic::span);
+    }
+
+    /// The module, the instance, and the prefixes that the name has inside the instance.
+    fn namespace(&self, module: &str, import: &Import, name: &str, place: &Place) -> Text {
+        let prefixes = name.strip_suffix(&*self.ast[place.decl].name.text).unwrap_or_default();
+        match import.selection {
+            Selection::Qualified(_) => qualify(module, prefixes.into()),
+            _ => qualify(module, qualify(&import.module.text, prefixes.into())),
+        }
     }
 
     fn source(&mut self, import: &Import, phase: Phase, scope: &Scope) -> Option<Source> {

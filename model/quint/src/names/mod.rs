@@ -83,6 +83,8 @@ pub struct Binding {
     pub place: Place,
     /// The name of the declaration, behind those of the imports and instances that it came through.
     pub full_name: Text,
+    /// If it comes straight from an instance, what Quint puts before the variables that it leads to.
+    pub namespace: Option<Text>,
     /// Where the name enters this module.
     origin: Span,
     exported: bool,
@@ -104,6 +106,8 @@ pub struct Scope {
 pub struct Names {
     /// For each name and call.
     pub targets: FxHashMap<ExprId, Target>,
+    /// For those of them whose binding has one.
+    pub namespaces: FxHashMap<ExprId, Text>,
     pub types: FxHashMap<TypeId, DeclId>,
     instances: Vec<Instance>,
     /// The module of each top-level declaration.
@@ -211,7 +215,7 @@ impl<'a> Resolver<'a> {
         }
         if &*name.text != "_" && self.is_free(name) {
             let exported = !name.is_anonymous();
-            let binding = Binding { place, full_name: name.text.clone(), origin: name.span, exported };
+            let binding = Binding { place, full_name: name.text.clone(), namespace: None, origin: name.span, exported };
             self.bind(name.text.clone(), binding, scope, clash);
         }
     }

@@ -128,6 +128,7 @@ impl<'r, 'a> Walker<'r, 'a> {
             self.scope.bindings.get(&name.text).filter(|found| !self.is_type(found.place.decl))
         {
             self.uses.push((binding.place.decl, name.span));
+            self.resolver.names.namespaces.extend(binding.namespace.clone().map(|namespace| (id, namespace)));
             Target::Declared(binding.place.clone())
         } else {
             if self.reports_unknown() {

@@ -23,6 +23,10 @@ const BODIES: &[(&str, &str)] = &[
     ("invalid-name", "type colour = Red | Blue"),
     ("duplicate-field", "val point = { x: 1, x: 2 }"),
     ("several-spreads", "val a = { x: 1 }\nval b = { ...a, ...a }"),
+    (
+        "unchecked-invariant",
+        "import lib as L\naction init = true\naction step = true\n}\nmodule lib {\ninvariant fine = true",
+    ),
     ("misleading-layout", "val a = val b = 1\n  -b - 2"),
     ("partial-annotation", "def add(a: int, b): int = a + b"),
     ("missing-import", "import lib.* from \"./lib.qnt\""),
@@ -84,7 +88,7 @@ fn every_code_has_a_snapshot() {
     for code in primed_quint::CODES.concat() {
         let (text, request) = case(code.0);
         let (sources, loaded) = load(&text, request);
-        let diagnostics = loaded.expect_err(code.0).diagnostics;
+        let diagnostics = loaded.map_or_else(|failure| failure.diagnostics, |model| model.warnings);
         let shown = render(&sources, &diagnostics);
         // The warning about layout explains the error that it causes.
         let mut shown_codes =
