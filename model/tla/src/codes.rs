@@ -17,6 +17,7 @@ primed_text::codes! {
     BAD_SUBSTITUTION = "bad-substitution",
     BAD_SELECTOR = "bad-selector",
     WRONG_LEVEL = "wrong-level",
+    JAVA_OVERRIDE = "java-override",
     UNTRANSLATED_PLUSCAL = "untranslated-pluscal",
     STALE_TRANSLATION = "stale-translation",
     CONFIG_UNKNOWN_NAME = "config-unknown-name",

@@ -67,6 +67,28 @@ pub fn native_operators(module: &str) -> Option<Natives> {
     })
 }
 
+/// Whether an argument counts towards the level of a call. TLC takes levels from the published text of an operator,
+/// which for those that it implements in Java often leaves a parameter out.
+pub fn counts_towards_level(module: &str, operator: &str, position: usize) -> bool {
+    match (module, operator) {
+        ("TLC", "Print") => position == 1,
+        ("TLC", "Assert") | ("TLCExt", "AssertError" | "TLCCache") | ("SVG", "NodesOfDirectedMultiGraph") => {
+            position == 0
+        }
+        ("Randomization", "RandomSetOfSubsets" | "TestRandomSetOfSubsets") => position != 1,
+        ("VectorClocks", "CausalOrder") => position < 2,
+        ("TLC", "PrintT" | "TLCGet" | "TLCSet")
+        | ("TLCExt", "TLCGetOrDefault" | "TLCGetAndSet" | "ToTrace" | "TLCDefer" | "TLCFP" | "TLCEvalDefinition")
+        | ("Json", "JsonSerialize" | "JsonDeserialize" | "ndJsonSerialize" | "ndJsonDeserialize")
+        | ("CSV", "CSVWrite" | "CSVWriteRecord" | "CSVRead" | "CSVRecords")
+        | ("IOUtils", "IOSerialize" | "IODeserialize" | "Serialize" | "Deserialize")
+        | ("IOUtils", "IOExec" | "IOEnvExec" | "IOExecTemplate" | "IOEnvExecTemplate")
+        | ("SVG", "SVGElemToString" | "NodeOfRingNetwork" | "SVGSerialize")
+        | ("GraphViz", "DotDiGraph") => false,
+        _ => true,
+    }
+}
+
 /// Whether TLC lets the operator take `[a : S, b : T]` for the function `[a |-> S, b |-> T]`.
 pub fn reads_record_sets(operator: &str) -> bool {
     operator == "IsInjective"

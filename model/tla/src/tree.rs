@@ -54,6 +54,16 @@ impl Spec {
         self.modules.iter().enumerate().map(|(index, module)| (ModuleId(index), module))
     }
 
+    /// The constant or variable of `module` that a declaration stands for. Two modules that it extends may each
+    /// declare one name, and then the first declaration serves for both.
+    pub fn parameter_of(&self, module: ModuleId, declared: EntityId) -> EntityId {
+        if !matches!(self[declared].kind, EntityKind::Constant | EntityKind::Variable) {
+            return declared;
+        }
+        let mut parameters = self[module].parameters.iter().copied();
+        parameters.find(|known| self[*known].name == self[declared].name).unwrap_or(declared)
+    }
+
     /// Whether every instance of the module is the same as the module itself.
     pub fn is_closed(&self, module: ModuleId) -> bool {
         self[module].parameters.is_empty() && !self[module].is_nested

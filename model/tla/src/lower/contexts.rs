@@ -25,7 +25,8 @@ impl Lowering<'_> {
     pub(super) fn descend(&mut self, path: &Path, frame: &Frame) -> Place {
         let mut place = frame.place.clone();
         for (instance, args) in path {
-            let context = self.let_instance(*instance, &frame.names).unwrap_or_else(|| {
+            let in_let = self.let_instance(*instance, &frame.names);
+            let context = self.as_seen_from(in_let, frame).unwrap_or_else(|| {
                 place = self.climb(std::mem::take(&mut place), self.spec[*instance].owner);
                 self.child(place.context, *instance)
             });
@@ -138,7 +139,7 @@ impl Lowering<'_> {
         let span = self.spec[entity].span;
         let (mut params, frame, block) = match home {
             Home::Configuration(_) => (Vec::new(), Frame::default(), None),
-            Home::Let(block) => (Vec::new(), self.blocks[block.0].frame.clone(), Some(block)),
+            Home::Let(block, context) => (Vec::new(), self.blocks[block.0].frame.within(context), Some(block)),
             Home::Module(context) => {
                 let params: Vec<LocalId> =
                     self.carried(context).to_vec().into_iter().map(|param| self.fresh_local(param)).collect();

@@ -1,10 +1,15 @@
 //! `ENABLED` inside an instance. It binds the primed variables of its own module, so a substitution for a
 //! variable applies to the unprimed one alone.
+//!
+//! The operand is lowered in a twin of the instance's context, which has primed variables of its own. So is all that
+//! the operand names: the definitions of a `LET` around it, and the arguments passed to the operator that holds it.
 
 use primed_model::{Builtin, ExprId, ExprKind, Variable};
+use primed_tla_parser::with_stack;
 
-use super::{Context, ContextId, Frame, Lowering, Place};
-use crate::tree::{EntityId, EntityKind, Instance, NodeId, NodeKind};
+use super::references::Call;
+use super::{Context, ContextId, Frame, Lowering, Meaning};
+use crate::tree::{EntityId, EntityKind, Instance, Level, NodeId, NodeKind};
 
 impl Lowering<'_> {
     /// Whether a substitution only renames a variable, so that the primed one may be renamed too.
@@ -49,8 +54,86 @@ impl Lowering<'_> {
 
     /// The frame for the operand of an `ENABLED`, if it differs from the frame around it.
     pub(super) fn under_enabled(&mut self, frame: &Frame) -> Option<Frame> {
-        let context = Some(self.twin(frame.place.context?)?);
-        Some(Frame { place: Place { context, carried: frame.place.carried.clone() }, names: frame.names.clone() })
+        Some(frame.within(Some(self.twin(frame.place.context?)?)))
+    }
+
+    /// The context for something that was written in `context` and is used in `user`, which may be under an `ENABLED`.
+    pub(super) fn as_seen_from(&mut self, context: Option<ContextId>, user: &Frame) -> Option<ContextId> {
+        let context = context?;
+        let mut around = std::iter::successors(user.place.context, |inner| self.contexts[inner.0].parent);
+        if let Some(twin) = self.twins.get(&context).filter(|twin| around.any(|outer| outer == **twin)) {
+            return Some(*twin);
+        }
+        let parent = self.as_seen_from(self.contexts[context.0].parent, user);
+        if parent == self.contexts[context.0].parent {
+            return Some(context);
+        }
+        Some(*self.grafts.entry((context, parent)).or_insert_with(|| {
+            self.contexts.push(Context { parent, ..self.contexts[context.0].clone() });
+            ContextId(self.contexts.len() - 1)
+        }))
+    }
+
+    /// Whether a call may bring the variables of a mapped instance under an `ENABLED`, through its arguments.
+    /// `home` is the context of the callee.
+    pub(super) fn passes_to_enabled(
+        &mut self,
+        callee: EntityId,
+        body: NodeId,
+        home: Option<ContextId>,
+        call: Call,
+    ) -> bool {
+        let spec = self.spec;
+        let params = call.args.iter().flat_map(|arg| &spec[*arg].levels.params);
+        let aliased = params.filter_map(|param| match call.frame.names.get(*param)? {
+            Meaning::Alias(node, _) => Some(*node),
+            _ => None,
+        });
+        let aliased: Vec<NodeId> = aliased.collect();
+        (!aliased.is_empty() || call.args.iter().any(|arg| spec[*arg].levels.level > Level::Constant))
+            && !self.expanding.contains(&callee)
+            && [home, call.frame.place.context].into_iter().flatten().any(|context| self.is_mapped(context))
+            && call.args.iter().chain(&aliased).chain([&body]).any(|node| self.asks_enabled(*node))
+    }
+
+    fn is_mapped(&self, context: ContextId) -> bool {
+        let contexts = std::iter::successors(Some(context), |inner| self.contexts[inner.0].parent);
+        let mut instances = contexts.map(|context| &self.spec[self.contexts[context.0].instance]);
+        instances.any(|instance| instance.substitutions.iter().any(|(own, _)| !self.only_renames(instance, *own)))
+    }
+
+    fn asks_enabled(&mut self, node: NodeId) -> bool {
+        if let Some(known) = self.asks_enabled.get(&node) {
+            return *known;
+        }
+        // A recursive definition meets this entry, and ends the walk.
+        self.asks_enabled.insert(node, false);
+        let kind = &self.spec[node].kind;
+        let mut parts = kind.children();
+        match kind {
+            NodeKind::Reference(call) => parts.extend(self.spec[call.entity].definition().and_then(|found| found.body)),
+            NodeKind::Select(selection) => parts.push(selection.part),
+            _ => {}
+        }
+        let asks = matches!(kind, NodeKind::Builtin(Builtin::Enabled | Builtin::WeakFair | Builtin::StrongFair, _))
+            || parts.into_iter().any(|part| with_stack(|| self.asks_enabled(part)));
+        self.asks_enabled.insert(node, asks);
+        asks
+    }
+
+    /// The callee's body in place of the call, so that each use of an argument is lowered where it stands.
+    pub(super) fn expand(
+        &mut self,
+        callee: EntityId,
+        frame: Frame,
+        params: &[EntityId],
+        body: NodeId,
+        call: Call,
+    ) -> ExprId {
+        self.expanding.push(callee);
+        let expanded = self.with_arguments(frame, params, body, call);
+        self.expanding.pop();
+        expanded
     }
 
     /// A parameter of an instance, given what is substituted for it.

@@ -15,6 +15,7 @@ use crate::tree::{EntityId, EntityKind, InstanceId, ModuleId, NodeId, Spec};
 
 pub struct Lowering<'a> {
     spec: &'a Spec,
+    main: ModuleId,
     overrides: &'a Overrides,
     pub program: Program,
     variables: FxHashMap<EntityId, VarId>,
@@ -24,6 +25,12 @@ pub struct Lowering<'a> {
     twins: FxHashMap<ContextId, ContextId>,
     /// The variables that those have of their own.
     primes: FxHashMap<(ContextId, EntityId), VarId>,
+    /// Copies of a context under another parent, which is a twin or lies within one.
+    grafts: FxHashMap<(ContextId, Option<ContextId>), ContextId>,
+    /// For an expression, whether it or a definition that it calls has an `ENABLED` or a fairness formula.
+    asks_enabled: FxHashMap<NodeId, bool>,
+    /// The definitions being expanded at their calls, to bring an argument under their `ENABLED`.
+    expanding: Vec<EntityId>,
     blocks: Vec<Block>,
     copies: FxHashMap<(EntityId, Home), DefId>,
     /// Definitions whose bodies are being lowered. Reaching one again closes a cycle.
@@ -58,7 +65,8 @@ struct Block {
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]
 enum Home {
     Module(Option<ContextId>),
-    Let(BlockId),
+    /// A `LET`'s definition is lowered again under an `ENABLED` in its scope.
+    Let(BlockId, Option<ContextId>),
     /// Told apart from other settings of the same name by its value.
     Configuration(Option<NodeId>),
 }
@@ -74,6 +82,13 @@ struct Place {
 struct Frame {
     place: Place,
     names: Names,
+}
+
+impl Frame {
+    /// The same names, in a twin of the context.
+    fn within(&self, context: Option<ContextId>) -> Self {
+        Self { place: Place { context, carried: self.place.carried.clone() }, names: self.names.clone() }
+    }
 }
 
 #[derive(Clone)]
@@ -119,6 +134,7 @@ impl<'a> Lowering<'a> {
         let variables = declared.map(|entity| (*entity, add(*entity))).collect();
         Self {
             spec,
+            main,
             overrides,
             program,
             variables,
@@ -126,6 +142,9 @@ impl<'a> Lowering<'a> {
             children: FxHashMap::default(),
             twins: FxHashMap::default(),
             primes: FxHashMap::default(),
+            grafts: FxHashMap::default(),
+            asks_enabled: FxHashMap::default(),
+            expanding: Vec::new(),
             blocks: Vec::new(),
             copies: FxHashMap::default(),
             unfinished: FxHashSet::default(),

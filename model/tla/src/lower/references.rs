@@ -10,9 +10,9 @@ use crate::tree::{Definition, EntityId, EntityKind, NodeId, NodeKind, Path, Refe
 
 /// The arguments of a use, and the frame that they are written in.
 #[derive(Clone, Copy)]
-struct Call<'a> {
-    args: &'a [NodeId],
-    frame: &'a Frame,
+pub(super) struct Call<'a> {
+    pub args: &'a [NodeId],
+    pub frame: &'a Frame,
     span: Span,
 }
 
@@ -25,6 +25,8 @@ impl Lowering<'_> {
         }
         let place = self.descend(path, frame);
         let place = self.climb(place, self.spec[*entity].module);
+        let module = place.context.map_or(self.main, |context| self.spec[self.contexts[context.0].instance].module);
+        let entity = &self.spec.parameter_of(module, *entity);
         let is_substituted = place.context.is_some() && self.spec[*entity].definition().is_none();
         match self.overrides.find(*entity, path).filter(|_| !is_substituted) {
             Some(Override::Definition(target)) => {
@@ -48,11 +50,18 @@ impl Lowering<'_> {
         let spec = self.spec;
         let kind = match (meaning, spec[entity].definition()) {
             (Meaning::Local(local), _) => ExprKind::Local(*local, self.arguments(Vec::new(), call)),
-            (Meaning::Alias(node, frame), _) => return self.alias(*node, frame, call),
-            (Meaning::Definition(block), Some(Definition { params, body: Some(body), .. })) => ExprKind::Call(
-                self.copy_definition(entity, Home::Let(*block), params, *body),
-                self.arguments(Vec::new(), call),
-            ),
+            (Meaning::Alias(node, frame), _) => {
+                let frame = frame.within(self.as_seen_from(frame.place.context, call.frame));
+                return self.alias(*node, &frame, call);
+            }
+            (Meaning::Definition(block), Some(Definition { params, body: Some(body), .. })) => {
+                let context = self.as_seen_from(self.blocks[block.0].frame.place.context, call.frame);
+                if self.passes_to_enabled(entity, *body, context, call) {
+                    return self.expand(entity, self.blocks[block.0].frame.within(context), params, *body, call);
+                }
+                let definition = self.copy_definition(entity, Home::Let(*block, context), params, *body);
+                ExprKind::Call(definition, self.arguments(Vec::new(), call))
+            }
             _ => self.out_of_scope(entity),
         };
         self.program.add(kind, call.span)
@@ -60,11 +69,15 @@ impl Lowering<'_> {
 
     fn alias(&mut self, node: NodeId, frame: &Frame, call: Call) -> ExprId {
         let NodeKind::Lambda(params, body) = &self.spec[node].kind else { return self.expression(node, frame) };
-        let mut frame = frame.clone();
+        self.with_arguments(frame.clone(), params, *body, call)
+    }
+
+    /// A body with the text of each argument in place of its parameter.
+    pub(super) fn with_arguments(&mut self, mut frame: Frame, params: &[EntityId], body: NodeId, call: Call) -> ExprId {
         for (param, arg) in params.iter().zip(call.args) {
             frame.names.bind(*param, Meaning::Alias(*arg, call.frame.clone()));
         }
-        self.expression(*body, &frame)
+        self.expression(body, &frame)
     }
 
     fn out_of_scope(&self, entity: EntityId) -> ExprKind {
@@ -86,6 +99,11 @@ impl Lowering<'_> {
             (EntityKind::Definition(Definition { params, body: Some(body), .. }), _) => {
                 if spec[spec[entity].module].origin == Origin::Library && self.only_forwards(*body) {
                     return self.inline(params, *body, call);
+                }
+                // An operator of a module without parameters belongs to no instance, so it acts in its caller's.
+                let home = if spec.is_closed(spec[entity].module) { &call.frame.place } else { &place };
+                if self.passes_to_enabled(entity, *body, home.context, call) {
+                    return self.expand(entity, Frame { place: home.clone(), ..Frame::default() }, params, *body, call);
                 }
                 let definition = self.copy_definition(entity, Home::Module(place.context), params, *body);
                 let args = self.arguments(place.carried, call);
@@ -138,11 +156,7 @@ impl Lowering<'_> {
 
     /// The primitive takes the span of the call, so that its errors point at the user's text.
     fn inline(&mut self, params: &[EntityId], body: NodeId, call: Call) -> ExprId {
-        let mut frame = Frame::default();
-        for (param, arg) in params.iter().zip(call.args) {
-            frame.names.bind(*param, Meaning::Alias(*arg, call.frame.clone()));
-        }
-        let primitive = self.expression(body, &frame);
+        let primitive = self.with_arguments(Frame::default(), params, body, call);
         self.program[primitive].span = call.span;
         primitive
     }

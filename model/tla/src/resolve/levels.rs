@@ -8,8 +8,8 @@ use primed_text::{Diagnostic, Origin, Span};
 use primed_tla_parser::ast::Binding;
 
 use super::Resolver;
-use crate::codes;
 use crate::tree::{Bound, EntityId, EntityKind, Level, Levels, Node, NodeId, NodeKind, Path, Reference};
+use crate::{codes, library};
 
 impl Resolver<'_> {
     pub fn node(&mut self, kind: NodeKind, span: Span) -> NodeId {
@@ -184,7 +184,13 @@ impl Resolver<'_> {
                 let Some(body) = definition.body else { return self.joined(args) };
                 let pairs: Vec<_> = definition.params.iter().copied().zip(args.iter().copied()).collect();
                 self.check_arguments(&pairs);
-                self.substituted(self.spec[body].levels.clone(), &pairs)
+                let mut levels = self.spec[body].levels.clone();
+                let (operator, module) = (&self.spec[*entity], &self.spec[self.spec[*entity].module]);
+                if module.origin == Origin::Library {
+                    let counts = |at| library::counts_towards_level(&module.name, &operator.name, at);
+                    levels.params.retain(|param| pairs.iter().position(|pair| pair.0 == *param).is_none_or(counts));
+                }
+                self.substituted(levels, &pairs)
             }
         };
         self.through_instances(levels, path)
@@ -194,6 +200,7 @@ impl Resolver<'_> {
         for (instance, args) in path.iter().rev() {
             let instance = &self.spec[*instance];
             let pairs: Vec<_> = instance.params.iter().copied().zip(args.iter().copied()).collect();
+            levels.params.iter_mut().for_each(|param| *param = self.spec.parameter_of(instance.module, *param));
             levels = self.substituted(self.substituted(levels, &instance.substitutions), &pairs);
             self.check_arguments(&pairs);
         }

@@ -7,8 +7,11 @@ use primed_tla_parser::ast::{self, Name, Visibility};
 use primed_tla_parser::{Parsed, parse_file, with_stack};
 
 use super::{Resolver, Scope};
-use crate::tree::{EntityKind, Module, ModuleId, Target};
+use crate::tree::{EntityId, EntityKind, Module, ModuleId, Target};
 use crate::{codes, library, pluscal};
+
+/// The class through which TLC finds overrides that are marked with annotations.
+const OVERRIDES_INDEX: &str = "tlc2/overrides/TLCOverrides.class";
 
 impl Resolver<'_> {
     /// Resolves a file's first module, or the one named, and stays in its scope.
@@ -26,6 +29,9 @@ impl Resolver<'_> {
         };
         if wanted.is_none() {
             self.check_file_name(&parsed, file);
+        }
+        if let Some(tree) = &parsed.tree {
+            self.warn_of_class(&tree.name, OVERRIDES_INDEX);
         }
         let name = parsed.tree.as_ref().map(|module| module.name.text.clone());
         self.loading.extend(name.map(|name| (name, Origin::File)));
@@ -65,9 +71,24 @@ impl Resolver<'_> {
             Some(warning) => self.report(warning),
             None => {}
         }
+        if origin == Origin::File {
+            self.warn_of_class(&tree.name, &format!("{}.class", tree.name.text));
+        }
         let module = Module { names: parsed.names, ..Module::new(&tree.name.text, tree.name.span, origin) };
         let scope = Scope::new(self.spec.add_module(module));
         Some(self.resolve_module(&tree, scope))
+    }
+
+    /// TLC looks for a module's class in every folder in which it looks for modules.
+    fn warn_of_class(&mut self, module: &Name, class: &str) {
+        let Some(path) = self.folders.iter().map(|folder| folder.join(class)).find(|path| path.is_file()) else {
+            return;
+        };
+        let message = format!("TLC would load {} in place of definitions, and primed does not", path.display());
+        let warning = Diagnostic::warning(codes::JAVA_OVERRIDE, message)
+            .label(module.span, "the definitions are evaluated as they are written")
+            .help("make sure that they say what the Java code does, or delete the class");
+        self.report(warning);
     }
 
     fn resolve_module(&mut self, tree: &ast::Module, scope: Scope) -> Scope {
@@ -181,6 +202,9 @@ impl Resolver<'_> {
             self.report(self.unknown_module(name));
             return None;
         };
+        if self.origin(name.span) == Origin::File {
+            self.warn_of_class(name, &format!("{}.class", name.text));
+        }
         let file = self.sources.add(format!("{}.tla", name.text), Origin::Library, text);
         parse_file(text, file).into_iter().next()
     }
@@ -229,7 +253,9 @@ impl Resolver<'_> {
             self.import(name, target, Visibility::Exported, at);
         }
         let Module { parameters, assumptions, ancestors, inner, .. } = &self.spec[parent];
-        let inherited = (parameters.clone(), assumptions.clone(), [ancestors, &[parent][..]].concat(), inner.clone());
+        let is_new = |parameter: &EntityId| self.spec.parameter_of(self.scope.module, *parameter) == *parameter;
+        let parameters: Vec<EntityId> = parameters.iter().copied().filter(is_new).collect();
+        let inherited = (parameters, assumptions.clone(), [ancestors, &[parent][..]].concat(), inner.clone());
         let module = &mut self.spec[self.scope.module];
         merge(&mut module.parameters, &inherited.0);
         merge(&mut module.assumptions, &inherited.1);
@@ -247,13 +273,22 @@ impl Resolver<'_> {
         if !is_same {
             let is_alike = first.arity == second.arity
                 && std::mem::discriminant(&first.kind) == std::mem::discriminant(&second.kind);
-            let message =
-                format!("`{name}` is already defined, and module `{}` defines it again", self.spec[second.module].name);
+            let module = &self.spec[second.module].name;
+            let (message, outcome, help) = match first.kind {
+                EntityKind::Constant | EntityKind::Variable if is_alike => (
+                    format!("`{name}` is already declared, and module `{module}` declares it again"),
+                    "this first declaration serves for both",
+                    "declare it once, in a module that both extend",
+                ),
+                _ => (
+                    format!("`{name}` is already defined, and module `{module}` defines it again"),
+                    "this first definition is the one used",
+                    "rename one of them, or give the module a prefix with `M == INSTANCE Module`",
+                ),
+            };
             let diagnostic =
                 if is_alike { Diagnostic::warning } else { Diagnostic::error }(codes::CONFLICTING_IMPORT, message);
-            let diagnostic =
-                diagnostic.label(at, "imported here").label(first.span, "this first definition is the one used");
-            self.report(diagnostic.help("rename one of them, or give the module a prefix with `M == INSTANCE Module`"));
+            self.report(diagnostic.label(at, "imported here").label(first.span, outcome).help(help));
         }
         if visibility == Visibility::Exported {
             self.spec[self.scope.module].exports.entry(name).or_insert(if is_same { target } else { kept });

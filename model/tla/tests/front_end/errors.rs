@@ -87,8 +87,29 @@ fn reports_match_their_snapshots() {
 #[test]
 fn every_code_has_a_snapshot() {
     for code in primed_tla::CODES.iter().copied().flatten() {
-        assert!(CASES.iter().any(|(name, ..)| *name == code.0), "{}", code.0);
+        let snapshot = format!("{}/tests/front_end/snapshots/{}.snap", env!("CARGO_MANIFEST_DIR"), code.0);
+        assert!(
+            std::fs::read_to_string(snapshot).is_ok_and(|text| text.contains(&format!("[{}]", code.0))),
+            "{code:?}"
+        );
     }
+}
+
+#[test]
+fn a_java_class_that_tlc_would_load_is_named() -> std::io::Result<()> {
+    let folder = tempfile::tempdir()?;
+    std::fs::create_dir_all(folder.path().join("tlc2/overrides"))?;
+    std::fs::write(folder.path().join("Hash.tla"), crate::module("Hash", "Digest(v) == 0"))?;
+    for file in ["Hash.class", "Bags.class", "Unused.class", "M.java", "tlc2/overrides/TLCOverrides.class"] {
+        std::fs::write(folder.path().join(file), "")?;
+    }
+    let mut sources = sources("EXTENDS Hash, Bags", &[]);
+    let analysis = primed_tla::analyze(&mut sources, "M.tla".as_ref(), &[folder.path().to_owned()]);
+    let report = show::diagnostics(&sources, &analysis.diagnostics).replace(&*folder.path().to_string_lossy(), "lib");
+    insta::with_settings!({ prepend_module_to_snapshot => false, omit_expression => true }, {
+        insta::assert_snapshot!("java-override", report);
+    });
+    Ok(())
 }
 
 #[test]
