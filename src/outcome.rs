@@ -97,10 +97,15 @@ impl Outcome {
     /// Writes a file that the user asked for. If that fails, so does a run that would have passed.
     pub fn write(&mut self, path: &std::path::Path, text: &str) {
         if let Err(error) = std::fs::write(path, text) {
-            self.report.diagnostics.push(unwritable(path.display(), &error));
-            if self.report.verdict == Verdict::Ok {
-                (self.report.verdict, self.summary) = (Verdict::ConfigError, String::new());
-            }
+            self.lose(unwritable(path.display(), &error));
+        }
+    }
+
+    /// Records that a file could not be written.
+    pub fn lose(&mut self, error: Diagnostic) {
+        self.report.diagnostics.push(error);
+        if self.report.verdict == Verdict::Ok {
+            (self.report.verdict, self.summary) = (Verdict::ConfigError, String::new());
         }
     }
 }

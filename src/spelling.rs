@@ -18,7 +18,8 @@ pub fn from_quint(words: &[OsString]) -> Vec<OsString> {
     if words.get(1).is_some_and(|first| REPL_FLAGS.iter().any(|flag| first == flag)) {
         words.insert(1, "repl".into());
     }
-    let Some(name) = words.get(1).filter(|name| QUINT_COMMANDS.iter().any(|known| name == known)) else { return words };
+    let command = words.iter().skip(1).find(|word| !word.to_string_lossy().starts_with("--"));
+    let Some(name) = command.filter(|name| QUINT_COMMANDS.iter().any(|known| name == known)) else { return words };
     let cli = Cli::command();
     let flags = || cli.find_subcommand(name).into_iter().flat_map(clap::Command::get_arguments);
     let find =

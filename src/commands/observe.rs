@@ -130,7 +130,7 @@ fn conclude(outcome: &mut Outcome, sought: &[String], none: &str) {
                 outcome.summary.lines().filter(|line| line.starts_with("Use --seed")).map(|line| format!("{line}\n"));
             outcome.summary = format!(
                 "{GOOD}[observed]{GOOD:#} Observed {}, which stopped the run after {steps}.\n\
-                 This is no proof of the invariants: they were checked only in the states met until then.\n{}",
+                 This is not a proof: only the states met until then were checked, and no liveness or postcondition.\n{}",
                 plain(name),
                 seed.collect::<String>()
             );

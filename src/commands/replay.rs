@@ -15,9 +15,8 @@ pub fn replay(args: &ReplayArgs, context: &Context) -> Attempt {
             format!("cannot read the trace {}: {cause}", args.trace.display()),
         ))
     };
-    if !(args.model.invariant.is_empty() && args.model.invariants.is_empty() && args.model.temporal.is_empty())
-        || !args.model.state_constraints.is_empty()
-    {
+    let ModelArgs { invariant, invariants, temporal, state_constraints, .. } = &args.model;
+    if [invariant, invariants, temporal, state_constraints].iter().any(|given| !given.is_empty()) {
         return Err(Outcome::refusal(Diagnostic::error(
             codes::USAGE,
             "`replay` checks the steps of a trace, and no properties",

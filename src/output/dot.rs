@@ -4,7 +4,7 @@ use primed_eval::Graph;
 use primed_model::Language;
 
 /// For the inside of a quoted label, where Graphviz also reads entities.
-fn escaped(text: &str) -> String {
+pub fn escaped(text: &str) -> String {
     super::plain(text).replace('\\', "\\\\").replace('"', "\\\"").replace('&', "&amp;").replace('\n', "\\n")
 }
 

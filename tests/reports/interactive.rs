@@ -62,6 +62,11 @@ fn a_saved_session_loads_again() {
     project.run("eval 'false and more > 0' --spec kept.qnt").expect(0, "false");
     say("repl", "val a = 1\nval b = a\nval a = 5\n.save shadows.qnt");
     assert_eq!(say("repl shadows.qnt 'a + b'", ".seed=7\n.seed"), "6\n.seed=7\n");
+    project.write("two.qnt", "module a { val n = 1 }\nmodule b { val n = 2 }");
+    assert_eq!(
+        say("-q -r two.qnt", "import b.*\n.save both.qnt\n.load both.qnt\nn"),
+        "Session saved to: both.qnt\n2\n"
+    );
     say("repl --language tla", "Twice(n) ==\n  2 * n\nTwice(2)\n.save Kept.tla");
     assert_eq!(say("repl", ".load Kept.tla\nTwice(4)"), "4\n8\n");
 }

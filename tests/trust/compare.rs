@@ -35,6 +35,16 @@ fn agreement_is_shown_side_by_side() {
 }
 
 #[test]
+fn tlc_runs_where_the_data_files_are() {
+    let project = Project::new();
+    project
+        .write("model/Read.tla", "---- MODULE Read ----\nEXTENDS Json\nASSUME JsonDeserialize(\"in.json\") = 1\n====");
+    project.write("model/in.json", "1");
+    compare(&project, &pass(0, 0, 0), "model/Read.tla").expect(0, "agree");
+    assert_eq!(project.read("tlc/reply.seen/current"), "Read.tla\nin.json\n");
+}
+
+#[test]
 fn a_disagreement_exits_1() {
     let project = Project::new();
     assert_snapshot!(compare(&project, &pass(5, 7, 6), "Counter.tla").snapshot());

@@ -48,7 +48,8 @@ impl Run {
     }
 
     pub fn snapshot(&self) -> String {
-        format!("{}exit code {}", without_times(&self.text), self.code)
+        let folders = Regex::new("Parsing file .*/").expect("a valid pattern");
+        format!("{}exit code {}", folders.replace_all(&without_times(&self.text), "Parsing file "), self.code)
     }
 }
 

@@ -27,6 +27,9 @@ pub use load::load;
 /// The code of every diagnostic about Quint.
 pub const CODES: &[&[Code]] = &[primed_quint_parser::codes::ALL, codes::ALL];
 
+/// A main module that need not exist, and is then empty. It is the name that Quint's REPL uses.
+pub const EMPTY_MODULE: &str = "__repl__";
+
 /// The code of the warning about a choice that only a simulation can make.
 pub const RANDOM_CHOICE: Code = codes::MISPLACED_CHOICE;
 

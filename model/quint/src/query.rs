@@ -93,7 +93,7 @@ impl Query {
             (None, _, Some(stem)) => stem,
             (None, _, None) => return Ok("input".into()),
         };
-        if modules.iter().any(|module| *module.name.text == *wanted) {
+        if wanted == crate::EMPTY_MODULE || modules.iter().any(|module| *module.name.text == *wanted) {
             return Ok(wanted.into());
         }
         let names = own.iter().map(|name| &*name.text);

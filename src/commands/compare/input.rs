@@ -23,6 +23,8 @@ pub struct Input {
     pub config: String,
     /// Where TLC finds the other modules.
     pub library: Vec<PathBuf>,
+    /// Where the spec's relative paths start, if it can have any.
+    pub data: Option<PathBuf>,
     /// What primed calls the properties that have another name here.
     pub names: HashMap<String, String>,
 }
@@ -46,7 +48,7 @@ fn translated(model: &Model, sources: &Arc<Sources>) -> Attempt<Input> {
     let names =
         listed.zip(model.invariants.iter().chain(&model.properties).map(|formula| formula.name.clone())).collect();
     let modules = vec![(translation.name.clone(), translation.module)];
-    Ok(Input { main: translation.name, modules, config: translation.config, library: Vec::new(), names })
+    Ok(Input { main: translation.name, modules, config: translation.config, library: Vec::new(), data: None, names })
 }
 
 /// Without flags that change the model, TLC reads the user's own configuration, and not our reading of it.
@@ -60,6 +62,7 @@ fn as_written(model: &Model, sources: &Sources, request: &Request) -> Input {
         main,
         config: written.unwrap_or_default().to_owned(),
         library: [folder.to_owned()].into_iter().chain(request.library.iter().cloned()).collect(),
+        data: Some(folder.to_owned()),
         names: HashMap::new(),
     };
     let Request { main, init, step, invariants, properties, constants, deadlock, .. } = request;

@@ -1,4 +1,4 @@
-//! Runs the user's TLC in a temporary folder, where it can leave nothing beside their files.
+//! Runs the user's TLC on files in a temporary folder, where it also keeps its states.
 
 use std::ffi::{OsStr, OsString};
 use std::fs::{self, File};
@@ -25,7 +25,7 @@ pub struct Tlc {
     class_path: OsString,
 }
 
-/// TLC runs in another folder, so relative paths would lose their meaning.
+/// TLC may run in another folder, so relative paths would lose their meaning.
 fn absolute_list(paths: impl IntoIterator<Item = PathBuf>) -> io::Result<OsString> {
     let paths = paths.into_iter().filter(|path| !path.as_os_str().is_empty());
     std::env::join_paths(paths.map(std::path::absolute).collect::<io::Result<Vec<_>>>()?).map_err(io::Error::other)
@@ -93,9 +93,12 @@ impl Tlc {
             .arg(property("-DTLA-Library=", &absolute_list(input.library.iter().cloned())?))
             .arg("-cp")
             .arg(&self.class_path)
-            .args(["tlc2.TLC", "-tool", "-workers", "1", "-lncheck", "final", "-config", "model.cfg"])
+            .args(["tlc2.TLC", "-tool", "-workers", "1", "-lncheck", "final", "-config"])
+            .arg(folder.join("model.cfg"))
+            .arg("-metadir")
+            .arg(folder.join("states"))
             .arg(folder.join(format!("{}.tla", input.main)))
-            .current_dir(folder)
+            .current_dir(input.data.as_ref().unwrap_or(&folder))
             .stdin(Stdio::null())
             .stderr(log.try_clone()?)
             .stdout(log);

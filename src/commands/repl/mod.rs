@@ -66,6 +66,10 @@ struct Dialogue<'a> {
 /// The dialogue ends when it is told to, or when its answers cannot be written.
 type Flow = ControlFlow<io::Result<()>>;
 
+fn flow(delivery: io::Result<()>) -> Flow {
+    if delivery.is_ok() { Flow::Continue(()) } else { Flow::Break(delivery) }
+}
+
 fn refusal(message: String) -> Box<Outcome> {
     Outcome::refusal(Diagnostic::error(codes::USAGE, message))
 }
@@ -114,8 +118,15 @@ impl<'a> Dialogue<'a> {
         let (language, mut sources) = (load::language_of(spec)?, Sources::default());
         let text = sources.load(spec).map_or("", |file| &sources.file(file).text);
         let main = main.or(saved::main_module(text)).map(str::to_owned);
-        let request = Request { main, ..self.args.scope.request(Goal::Evaluate, Some(spec)) };
-        let (model, sources) = load::load(language, &request)?;
+        let mut request = Request { main, ..self.args.scope.request(Goal::Evaluate, Some(spec)) };
+        let (model, sources) = match load::load(language, &request) {
+            // With several modules to choose from, the user imports one, as in Quint.
+            Err(failure) if failure.report.verdict == Verdict::ConfigError && language == Language::Quint => {
+                request.main.get_or_insert_with(|| primed_quint::EMPTY_MODULE.to_owned());
+                load::load(language, &request)?
+            }
+            loaded => loaded?,
+        };
         self.clear();
         (self.language, self.request) = (language, request);
         self.settings = Settings { seed: self.settings.seed, ..self.args.scope.settings(Some(spec), self.context) };
@@ -177,10 +188,7 @@ impl<'a> Dialogue<'a> {
     fn show(&self, attempt: Attempt) -> Flow {
         let mut outcome = attempt.unwrap_or_else(|failure| *failure);
         outcome.judge(self.context.strictness);
-        match output::show(&outcome, self.context.format, &Style::default()) {
-            Ok(()) => Flow::Continue(()),
-            lost => Flow::Break(lost),
-        }
+        flow(output::show(&outcome, self.context.format, &Style::default()))
     }
 
     fn take(&mut self, input: &str) -> Flow {
@@ -191,7 +199,7 @@ impl<'a> Dialogue<'a> {
         match attempt {
             // What a command says is not a result, so it stays text under `--json`.
             Ok(outcome) if lines::is_command(input) && outcome.report.verdict == Verdict::Ok => {
-                output::print(&output::text(&outcome, &Style::default()));
+                flow(output::deliver(&output::text(&outcome, &Style::default())))?;
             }
             attempt => self.show(attempt)?,
         }

@@ -3,13 +3,13 @@
 use std::path::Path;
 
 use primed_model::{DeclarationKind, Language, Request};
+use primed_quint::EMPTY_MODULE;
 use primed_text::{Diagnostic, Sources};
 
 use crate::load;
 use crate::outcome::Attempt;
 
 const MAIN: &str = "// @mainModule ";
-const UNNAMED: &str = "__repl__";
 
 /// What stands around an input that is taken again on loading.
 fn marks(language: Language) -> (&'static str, &'static str) {
@@ -62,7 +62,10 @@ fn tla_module(extended: Option<&str>, declarations: &[String], path: &Path) -> S
 }
 
 fn quint_modules(spec: Option<&str>, main: &str, declarations: &[String]) -> String {
-    let (main, text) = spec.map_or((UNNAMED, format!("module {UNNAMED} {{\n}}\n")), |text| (main, text.to_owned()));
+    let (main, text) = spec.map_or((EMPTY_MODULE, ""), |text| (main, text));
+    let empty = format!("module {EMPTY_MODULE} {{");
+    let text =
+        if main == EMPTY_MODULE && !text.contains(&empty) { format!("{text}{empty}\n}}") } else { text.to_owned() };
     let lines = text.lines().filter(|line| !line.starts_with(MAIN));
     let mut text = lines.collect::<Vec<_>>().join("\n").trim_end().to_owned() + "\n";
     let (path, mut sources) = (Path::new("session.qnt"), Sources::default());

@@ -37,7 +37,7 @@ pub fn state<'a>(variables: usize, shown: impl IntoIterator<Item = &'a (String, 
     shown.into_iter().map(|(name, value)| format!("{bullet}{name} = {}\n", value.text(Language::Tla))).collect()
 }
 
-fn action(label: &Label, world: &World) -> String {
+pub fn action(label: &Label, world: &World) -> String {
     let place = label.span.map(|span| format!(" {}", Place::new(&world.sources, span))).unwrap_or_default();
     format!("<{}{place}>", label.text(Language::Tla))
 }

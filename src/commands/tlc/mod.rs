@@ -1,34 +1,34 @@
 //! `tlc`: a search or a simulation, with TLC's flags, output and exit codes.
 
 mod console;
+mod counterexample;
+mod files;
 mod flags;
+mod model;
 mod place;
 pub mod protocol;
-mod trace_json;
+mod sany;
+mod search;
+mod stop;
 mod verdict;
 
 use std::ffi::OsString;
-use std::path::{Path, PathBuf};
-use std::sync::{Arc, Mutex, PoisonError};
-use std::time::{Duration, Instant};
+use std::path::Path;
+use std::sync::Arc;
+use std::time::Instant;
 
 use clap::Args;
-use primed_eval::{CheckOptions, Extent, Report, Settings, SimulateOptions, Verdict, World};
-use primed_model::{Language, Request};
+use primed_eval::{Report, Settings, SimulateOptions, Verdict, World};
 use primed_text::Diagnostic;
 
-use crate::cli::{ScopeArgs, SearchArgs};
-use crate::load::{self, Context};
+use crate::cli::ScopeArgs;
+use crate::load::Context;
 use crate::outcome::{Outcome, Strictness, codes};
 use crate::output::{self, Format, Style};
 use console::Console;
+use files::UserFile;
 use flags::{Flags, Mode, Refusal, Switch};
 use protocol::{Class, Exit, Message};
-
-/// `-continue` stops after so many violations.
-const MOST_VIOLATIONS: usize = 10_000;
-const MOST_DUMPED: u64 = 1_000_000;
-const PROGRESS_INTERVAL: Duration = Duration::from_secs(60);
 
 #[derive(Args)]
 #[command(disable_help_flag = true)]
@@ -74,48 +74,60 @@ fn show_json(outcome: &Outcome, format: Format) -> std::io::Result<()> {
     if format == Format::Json { output::show(outcome, format, &Style::default()) } else { Ok(()) }
 }
 
-/// Always named, because without one `check` would pass having checked no invariant, where TLC refuses.
-fn configuration(flags: &Flags) -> PathBuf {
-    let Some(given) = &flags.config else { return flags.spec.with_extension("cfg") };
-    let beside_spec = flags.spec.parent().unwrap_or(Path::new("")).join(given);
-    if !given.exists() && beside_spec.exists() { beside_spec } else { given.clone() }
-}
-
 fn run(flags: &Flags, console: Console, context: &Context) -> (Outcome, Exit) {
-    let request = Request {
-        spec: Some(flags.spec.clone()),
-        config: Some(configuration(flags)),
-        library: flags.library.clone(),
-        deadlock: flags.has(Switch::NoDeadlock).then_some(false),
-        ..Request::default()
-    };
-    let (model, sources) = match load::load(Language::Tla, &request) {
+    let seed = flags.seed.map(i64::cast_unsigned);
+    let scope = ScopeArgs { allow_exec: flags.has(Switch::AllowExec), seed, ..ScopeArgs::default() };
+    let seed = if flags.mode == Mode::Search { seed.unwrap_or(0) } else { scope.seed_or_random() };
+    announce_mode(flags, seed, console);
+    let (model, sources) = match model::load(flags) {
         Ok(loaded) => loaded,
         Err(failure) => {
+            let is_static = failure.report.verdict == Verdict::StaticError;
+            sany::announce(&failure.sources, if is_static { &failure.report.diagnostics } else { &[] }, console);
             let exit = verdict::announce_unloaded(&failure, console);
             return (*failure, exit);
         }
     };
-    let seed = flags.seed.map(i64::cast_unsigned);
-    let scope = ScopeArgs { allow_exec: flags.has(Switch::AllowExec), seed, ..ScopeArgs::default() };
-    let seed = if flags.mode == Mode::Search { seed.unwrap_or(0) } else { scope.seed_or_random() };
+    sany::announce(&sources, &[], console);
     // TLC reads and writes a spec's data files from the current folder.
-    let world = World::new(model, Arc::clone(&sources), Settings { seed, ..scope.settings(None, context) });
-    let (report, closing) = match flags.mode {
-        Mode::Search => search(&world, flags, console),
-        Mode::Simulate { behaviors } => simulate(&world, flags, console, behaviors, seed),
-    };
+    let mut settings = Settings { seed, ..scope.settings(None, context) };
+    let user_file = flags.user_file.as_deref().map(UserFile::create);
+    if let Some(file) = user_file.clone() {
+        settings.print = Arc::new(move |line| file.print(line));
+    }
+    let (world, metadir) = (World::new(model, sources, settings), search::metadir(flags));
+    console.starting();
+    let ((report, closing), cause) = stop::watch(flags.time_limit, context, || match flags.mode {
+        Mode::Search => search::search(&world, flags, &metadir, console),
+        Mode::Simulate { behaviors } => simulate(&world, flags, behaviors, seed),
+    });
     let mut outcome = Outcome::of(report, &world);
+    let behaviors = if flags.mode == Mode::Search { Vec::new() } else { take_behaviors(&mut outcome.report) };
+    let unserved =
+        flags.unserved.iter().map(|flag| format!("`{flag}` has no effect: only TLC can write what it asks for"));
+    outcome.report.diagnostics.extend(unserved.map(|message| Diagnostic::warning(codes::USAGE, message)));
     outcome.judge(context.strictness);
-    let exit = verdict::announce(&outcome.report, &world, flags, console);
+    let excuse = stop::excuse(cause, &outcome.report, &world).filter(|_| context.strictness == Strictness::Lenient);
+    let exit = verdict::announce(&outcome.report, excuse.as_deref(), &world, flags, console);
+
     let known = outcome.report.diagnostics.len();
-    write_files(&mut outcome, &world, flags);
+    files::write(&mut outcome, &world, flags, &metadir);
+    files::write_behaviors(&mut outcome, &behaviors, &world, flags);
+    if let Some(Err(error)) = user_file.map(|file| file.finish()) {
+        outcome.lose(error);
+    }
     let unwritten = outcome.report.diagnostics[known..].to_vec();
     unwritten.iter().for_each(|error| console.say(Message::General, Class::Error, &error.message));
     if outcome.report.verdict == Verdict::Ok {
-        outcome.set("exhaustive", flags.mode == Mode::Search);
-        if flags.mode == Mode::Search {
-            console.plain(Message::Success, "Model checking completed. No error has been found.");
+        outcome.set("exhaustive", flags.mode == Mode::Search && !outcome.report.is_bounded);
+        match flags.deepest.filter(|_| outcome.report.is_bounded) {
+            Some(depth) => {
+                console.plain(Message::General, &format!("No error was found to depth {depth}, which is not a proof."));
+            }
+            None if flags.mode == Mode::Search => {
+                console.plain(Message::Success, "Model checking completed. No error has been found.");
+            }
+            None => {}
         }
     }
     if flags.has(Switch::Coverage) {
@@ -125,49 +137,33 @@ fn run(flags: &Flags, console: Console, context: &Context) -> (Outcome, Exit) {
     (outcome, if exit == Exit::Success && !unwritten.is_empty() { Exit::System } else { exit })
 }
 
+fn announce_mode(flags: &Flags, seed: u64, console: Console) {
+    let workers = format!("{} worker{}", flags.workers, if flags.workers == 1 { "" } else { "s" });
+    let (message, mode) = match flags.mode {
+        Mode::Search => (Message::Searching, "breadth-first search Model-Checking".to_owned()),
+        Mode::Simulate { .. } => (Message::Simulating, format!("Random Simulation with seed {}", seed.cast_signed())),
+    };
+    console.plain(message, &format!("Running {mode} with {workers}."));
+}
+
+/// The runs of a simulation, of which the report keeps only a counterexample.
+fn take_behaviors(report: &mut Report) -> Vec<primed_eval::Trace> {
+    let first = if report.verdict == Verdict::Ok { std::mem::take(&mut report.trace) } else { report.trace.clone() };
+    let others = std::mem::take(&mut report.others).into_iter().map(|(_, trace)| trace);
+    [first].into_iter().chain(others).filter(|trace| !trace.steps.is_empty()).collect()
+}
+
 /// The lines of figures that end the output.
 type Closing = Vec<(Message, String)>;
 
-fn search(world: &Arc<World>, flags: &Flags, console: Console) -> (Report, Closing) {
-    let options = CheckOptions {
-        workers: flags.workers,
-        extent: if flags.has(Switch::Continue) { Extent::States(MOST_VIOLATIONS) } else { Extent::First },
-        graph: flags.graph_file.is_some().then_some(MOST_DUMPED),
-        ..SearchArgs::default().options()
-    };
-    console.plain(Message::Searching, &format!("Running breadth-first search Model-Checking with {}.", workers(flags)));
-    console.starting();
-    let shown = Mutex::new(Instant::now());
-    let report = primed_eval::check(world, &options, &|counts| {
-        let mut shown = shown.lock().unwrap_or_else(PoisonError::into_inner);
-        if shown.elapsed() >= PROGRESS_INTERVAL {
-            *shown = Instant::now();
-            console.plain(Message::Progress, &console::progress(counts));
-        }
-    });
-    let closing = report.counts.into_iter().flat_map(|counts| {
-        [
-            (Message::Progress, console::progress(counts)),
-            (Message::Statistics, console::statistics(counts)),
-            (Message::Depth, format!("The depth of the complete state graph search is {}.", counts.depth)),
-        ]
-    });
-    let closing = closing.collect();
-    (report, closing)
-}
-
-fn simulate(world: &Arc<World>, flags: &Flags, console: Console, samples: u64, seed: u64) -> (Report, Closing) {
+fn simulate(world: &Arc<World>, flags: &Flags, samples: u64, seed: u64) -> (Report, Closing) {
     let seed = seed.cast_signed();
-    console.plain(Message::Simulating, &format!("Running Random Simulation with seed {seed} with {}.", workers(flags)));
-    console.starting();
+    let traces = if flags.behavior_files.is_some() { usize::try_from(samples).unwrap_or(usize::MAX) } else { 1 };
     let options =
-        SimulateOptions { workers: flags.workers, samples, steps: flags.depth - 1, traces: 1, witnesses: Vec::new() };
+        SimulateOptions { workers: flags.workers, samples, steps: flags.depth - 1, traces, witnesses: Vec::new() };
     let simulation = primed_eval::simulate(world, &options);
     let mut report = simulation.report;
     let states = report.counts.take().map_or(0, |counts| counts.generated);
-    if report.verdict == Verdict::Ok {
-        report.trace = Default::default();
-    }
     let closing = vec![
         (
             Message::SimulationProgress,
@@ -179,23 +175,4 @@ fn simulate(world: &Arc<World>, flags: &Flags, console: Console, samples: u64, s
         ),
     ];
     (report, closing)
-}
-
-fn workers(flags: &Flags) -> String {
-    format!("{} worker{}", flags.workers, if flags.workers == 1 { "" } else { "s" })
-}
-
-fn write_files(outcome: &mut Outcome, world: &World, flags: &Flags) {
-    if let Some(path) = flags.trace_file.as_ref().filter(|_| !outcome.report.trace.steps.is_empty()) {
-        let json = trace_json::counterexample(&outcome.report.trace, &world.model, &world.sources);
-        outcome.write(path, &output::escape::json(&json));
-    }
-    match (&flags.graph_file, outcome.report.graph.take()) {
-        (Some(path), Some(graph)) => outcome.write(path, &output::dot::graph(&graph, Language::Tla)),
-        (Some(path), None) if outcome.report.counts.is_some_and(|counts| counts.distinct > MOST_DUMPED) => {
-            let message = format!("{} was not written: a graph may have at most {MOST_DUMPED} states", path.display());
-            outcome.report.diagnostics.push(Diagnostic::error(codes::GRAPH_TOO_LARGE, message));
-        }
-        _ => {}
-    }
 }

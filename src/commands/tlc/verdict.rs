@@ -22,19 +22,29 @@ pub fn announce_unloaded(outcome: &Outcome, console: Console) -> Exit {
         Verdict::StaticError => (Message::Parsing, "Parsing or semantic analysis failed.", Exit::Spec),
         _ => (Message::Configuration, "The configuration is wrong.", Exit::Config),
     };
-    console.say(message, Class::Error, &format!("{line}\n{}", details(&outcome.report.diagnostics, &outcome.sources)));
+    let (diagnostics, sources) = (&outcome.report.diagnostics, &outcome.sources);
+    let first = diagnostics.iter().find(|found| found.is_error()).and_then(Diagnostic::span);
+    let place = first.map(|span| format!("\nSee {}.", Place::new(sources, span))).unwrap_or_default();
+    console.say(message, Class::Error, &format!("{line}\n{}{place}", details(diagnostics, sources)));
     exit
 }
 
-/// Prints the warnings, and each error with its trace.
-pub fn announce(report: &Report, world: &World, flags: &Flags, console: Console) -> Exit {
+/// Prints the warnings, and each error with its trace. With an `excuse`, an incomplete run succeeds.
+pub fn announce(report: &Report, excuse: Option<&str>, world: &World, flags: &Flags, console: Console) -> Exit {
     let is_shown = |found: &&Diagnostic| found.severity == Severity::Warning || found.code == codes::SYMMETRY_OFF;
     for warning in report.diagnostics.iter().filter(is_shown).filter(|_| !flags.has(Switch::NoWarning)) {
         let place = warning.span().map(|span| format!(" ({})", Place::new(&world.sources, span))).unwrap_or_default();
         console.say(Message::General, Class::Warning, &format!("{}{place}", warning.message));
     }
+    if let Some(excuse) = excuse {
+        console.say(Message::General, Class::Warning, excuse);
+        return Exit::Success;
+    }
     let announcer = Announcer { report, world, flags, console };
     let exit = announcer.finding(report.verdict, report.name.as_deref().unwrap_or_default(), &report.trace);
+    if matches!(exit, Exit::Evaluation | Exit::Assertion) {
+        announcer.positions();
+    }
     for (name, trace) in &report.others {
         if world.model.invariants.iter().any(|invariant| invariant.name == *name) {
             announcer.finding(Verdict::Invariant, name, trace);
@@ -79,6 +89,24 @@ impl Announcer<'_> {
         exit
     }
 
+    /// The places of an evaluation error, from the outermost.
+    fn positions(&self) {
+        let error = self.report.diagnostics.iter().find(|found| found.is_error());
+        let position = |(at, label): (usize, &primed_text::Label)| {
+            let Place { start, end, module } = Place::new(&self.world.sources, label.span);
+            format!(
+                "{at}. Line {}, column {} to line {}, column {} in {module}\n",
+                start.line, start.column, end.line, end.column
+            )
+        };
+        let positions: String =
+            error.iter().flat_map(|error| error.labels.iter().rev()).enumerate().map(position).collect();
+        if !positions.is_empty() {
+            let text = "The error occurred when TLC was evaluating the nested\nexpressions at the following positions:";
+            self.console.say(Message::NestedExpressions, Class::Error, &format!("{text}\n{positions}"));
+        }
+    }
+
     fn headline(&self, verdict: Verdict, name: &str, trace: &Trace) -> Option<(Message, String, Exit)> {
         let (diagnostics, sources) = (&self.report.diagnostics, &self.world.sources);
         let initially = |what: &str| {
@@ -120,7 +148,7 @@ impl Announcer<'_> {
                 (Message::General, format!("{}.", error.map_or("It failed", |error| &error.message)), Exit::Failure)
             }
             Verdict::EvalError | Verdict::Rejected => {
-                (Message::Evaluation, detailed("An expression could not be evaluated."), Exit::Evaluation)
+                (Message::General, detailed("An expression could not be evaluated."), Exit::Evaluation)
             }
             Verdict::Incomplete => {
                 let cause = diagnostics.iter().find(|found| found.code == codes::INCOMPLETE);

@@ -5,6 +5,14 @@ use primed_quint::is_declaration;
 use crate::{analyze, module};
 
 #[test]
+fn declared_properties_are_in_the_index() {
+    let (_, analysis) = analyze("module spec { var n: int  invariant low = n < 3  observation two = low and n == 2 }");
+    let signatures: Vec<&str> = analysis.index.declarations.iter().map(|found| &*found.signature).collect();
+    assert_eq!(signatures[2..], ["invariant low: bool", "observation two: bool"]);
+    assert_eq!(analysis.index.references.len(), 3);
+}
+
+#[test]
 fn references_lead_to_declarations() {
     let (sources, analysis) = analyze(&module("/// Who may write.\nvar owner: int\ndef owns(who) =\n  who == owner"));
     let lines = |reference: &primed_model::Reference| {
