@@ -6,7 +6,7 @@ use std::time::Duration;
 use clap::{Args, Parser, Subcommand, ValueEnum};
 use primed_model::Language;
 
-use crate::commands::{CompareArgs, MutateArgs, SuiteArgs, TlcArgs, TranslateArgs};
+use crate::commands::{CompareArgs, MutateArgs, PcalArgs, SuiteArgs, TlcArgs, TranslateArgs};
 
 const EXAMPLES: &str = "\
 Examples:
@@ -67,6 +67,8 @@ pub enum Command {
     Translate(TranslateArgs),
     /// `check`, with TLC's flags, output and exit codes
     Tlc(TlcArgs),
+    /// Translate a module's PlusCal algorithm in place, with the flags of the standard translator
+    Pcal(PcalArgs),
     /// Serve an editor over standard input and output
     Lsp(LspArgs),
     /// Print a completion script for a shell

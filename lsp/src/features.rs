@@ -21,7 +21,10 @@ pub fn hover(workspace: &Workspace, cursor: Cursor) -> Option<lsp::Hover> {
     };
     document.views().iter().find_map(|view| {
         let (span, target) = view.name_at(positions::offset(view.now, cursor.position))?;
-        let declaration = view.index().declarations.iter().find(|found| found.name_span == target)?;
+        // The names that a PlusCal translation makes up are all declared at the algorithm's own.
+        let declared = view.index().declarations.iter().filter(|found| found.name_span == target);
+        let written = view.snapshot.sources.snippet(span);
+        let declaration = declared.min_by_key(|found| found.name != written)?;
         let doc = declaration.doc.as_ref().map(|doc| format!("\n\n{doc}")).unwrap_or_default();
         let contents = markdown(format!("```{fence}\n{}\n```{doc}", declaration.signature));
         Some(lsp::Hover { contents: lsp::Contents::MarkupContent(contents), range: Some(view.range(span)) })
@@ -72,7 +75,7 @@ fn outline<'a>(view: &'a View) -> Vec<&'a Declaration> {
             && view.survives(found.name_span)
     };
     let mut declarations: Vec<_> = view.index().declarations.iter().filter(is_listed).collect();
-    declarations.sort_by_key(|found| found.name_span);
+    declarations.sort_by_key(|found| (found.name_span, found.kind != DeclarationKind::Module));
     declarations.dedup_by_key(|found| found.name_span);
     declarations
 }

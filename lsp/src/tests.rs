@@ -192,3 +192,31 @@ fn bad_requests_and_other_files_do_no_harm() {
     assert_eq!(editor.request("shutdown", json!(null)), Ok(Value::Null));
     assert_eq!(editor.request("textDocument/hover", json!({})), Err(-32600));
 }
+
+#[test]
+fn pluscal_names_lead_into_the_algorithm() {
+    let text = "---- MODULE Gate ----\nEXTENDS Naturals\n(* --algorithm Gate {\n\
+        variable open = 0; \\* How far.\n\
+        macro push(by) { open := open + by }\n\
+        process (In \\in {1}) variable n = 1; { Go: push(n); goto Go }\n\
+        process (Out = 2) variable n = 2; { Stop: skip }\n\
+        } *)\nSafe == open >= 0 /\\ pc[2] # \"Error\"\n====";
+    let mut editor = Editor::start();
+    editor.open("Gate.tla", text);
+    assert_eq!(editor.problems("Gate.tla"), json!([]));
+    for ((line, column), hover, target) in [
+        ((8, 9), "global variable open\n```\n\nHow far.", range(3, 9, 13)),
+        ((8, 22), "VARIABLE pc", range(2, 15, 19)),
+        ((4, 18), "global variable open", range(3, 9, 13)),
+        ((4, 33), "by", range(4, 11, 13)),
+        ((5, 44), "macro push(by)", range(4, 6, 10)),
+        ((5, 48), "process variable n of process In, named n_ in TLA+", range(5, 30, 31)),
+        ((5, 58), "label Go of process In", range(5, 39, 41)),
+    ] {
+        let shown = editor.ask("hover", "Gate.tla", line, column);
+        assert!(shown["contents"]["value"].as_str().is_some_and(|text| text.contains(hover)), "{hover}: {shown}");
+        assert_eq!(editor.ask("definition", "Gate.tla", line, column)["range"], target, "{hover}");
+    }
+    editor.change("Gate.tla", json!({ "range": range(5, 57, 59), "text": "Og" }));
+    assert_eq!(editor.problems("Gate.tla")[0]["range"], range(5, 57, 59));
+}

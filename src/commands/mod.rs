@@ -8,6 +8,7 @@ mod eval;
 mod inductive;
 mod mutate;
 mod observe;
+mod pcal;
 mod repl;
 mod replay;
 mod run;
@@ -29,11 +30,12 @@ use crate::cli::{CheckArgs, Cli, Command, TraceArgs, VerifyArgs};
 use crate::load::Context;
 use crate::outcome::{Attempt, Outcome, Strictness, WRONG, codes, exit_code};
 use crate::output::{self, Format, Style};
-pub use {compare::CompareArgs, mutate::MutateArgs, suite::SuiteArgs, tlc::TlcArgs, translate::TranslateArgs};
+pub use compare::CompareArgs;
+pub use {mutate::MutateArgs, pcal::PcalArgs, suite::SuiteArgs, tlc::TlcArgs, translate::TranslateArgs};
 
 pub fn dispatch(words: Vec<OsString>) -> u8 {
     crate::interrupt::survive_file_size_limit();
-    let words = tlc::expand_link(words);
+    let words = pcal::expand_link(tlc::expand_link(words));
     let mut cli = match Cli::try_parse_from(crate::spelling::from_quint(&words)) {
         Ok(cli) => cli,
         Err(error) => return usage(&error, &words),
@@ -66,6 +68,7 @@ pub fn dispatch(words: Vec<OsString>) -> u8 {
         Command::Compare(args) => (compare::compare(&args, &context()), plain()),
         Command::Translate(args) => (translate::translate(&args), plain()),
         Command::Tlc(args) => return tlc::tlc(&args, context()),
+        Command::Pcal(args) => return pcal::pcal(&args, base),
         Command::Lsp(args) => return u8::from(primed_lsp::serve(args.library).is_err()),
         Command::Completions { shell } => {
             let mut script = Vec::new();

@@ -71,7 +71,8 @@ pub fn find(model: &Model, sources: &Sources) -> BTreeMap<(Span, Change), Site> 
 impl<'a> Walk<'a> {
     fn note(&mut self, visit: Visit, target: ExprId, change: Change) {
         let span = self.program[target].span;
-        if self.sources.file(span.file).origin == Origin::File {
+        // An empty span marks what a PlusCal translation adds to keep track of control.
+        if self.sources.file(span.file).origin == Origin::File && span.start < span.end {
             let site = || Site { definition: visit.definition.to_owned(), targets: Vec::new() };
             self.sites.entry((span, change)).or_insert_with(site).targets.push(target);
         }

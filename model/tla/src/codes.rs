@@ -18,8 +18,6 @@ primed_text::codes! {
     BAD_SELECTOR = "bad-selector",
     WRONG_LEVEL = "wrong-level",
     JAVA_OVERRIDE = "java-override",
-    UNTRANSLATED_PLUSCAL = "untranslated-pluscal",
-    STALE_TRANSLATION = "stale-translation",
     CONFIG_UNKNOWN_NAME = "config-unknown-name",
     CONFIG_WRONG_ARITY = "config-wrong-arity",
     CONFIG_WRONG_LEVEL = "config-wrong-level",

@@ -9,14 +9,13 @@ mod library;
 mod load;
 mod lower;
 mod order;
-mod pluscal;
 mod resolve;
 mod tree;
 
 use std::path::{Path, PathBuf};
 
 use primed_model::Analysis;
-use primed_text::{Code, Diagnostic, Origin, Sources};
+use primed_text::{Code, Diagnostic, FileId, Origin, Sources};
 
 pub use load::load;
 
@@ -27,11 +26,22 @@ pub const CODES: &[&[Code]] = &[primed_tla_parser::codes::ALL, codes::ALL];
 pub fn parse(sources: &mut Sources, path: &Path) -> Vec<Diagnostic> {
     match sources.load(path) {
         Ok(file) => {
-            let modules = primed_tla_parser::parse_file(&sources.file(file).text, file);
-            modules.into_iter().take(1).flat_map(|module| module.diagnostics).collect()
+            let text = &sources.file(file).text;
+            let modules = primed_tla_parser::parse_file(text, file).into_iter().take(1);
+            let check = |mut module| {
+                primed_pluscal::reconcile(text, &mut module);
+                module.diagnostics
+            };
+            modules.flat_map(check).collect()
         }
         Err(error) => vec![error.diagnostic(path)],
     }
+}
+
+/// A module's file as TLC must get it, if its PlusCal algorithm has no translation in it or an old one.
+pub fn retranslated(sources: &Sources, file: FileId) -> Option<String> {
+    let text = &sources.file(file).text;
+    primed_pluscal::reconcile(text, primed_tla_parser::parse_file(text, file).first_mut()?)?.retranslated
 }
 
 /// Makes every static check, and indexes the names for an editor.

@@ -27,14 +27,10 @@ pub fn load(sources: &mut Sources, request: &Request) -> Result<Model, Failure> 
     stop_at_errors(&mut resolver, Stage::Config)?;
     let (overrides, words) =
         configure::constants(&mut resolver, config.as_ref().unwrap_or(&Config::default()), request);
-    let mut formulas = Vec::new();
-    if request.goal == Goal::Explore {
-        formulas = configure::formulas(&mut resolver, config.as_ref(), request, &overrides);
-        // With no translation there may be nothing to check, which must not look like success.
-        if let Some(error) = resolver.untranslated.take_if(|_| formulas.is_empty()) {
-            return Err(Failure { stage: Stage::Static, diagnostics: vec![error] });
-        }
-    }
+    let formulas = match request.goal {
+        Goal::Explore => configure::formulas(&mut resolver, config.as_ref(), request, &overrides),
+        _ => Vec::new(),
+    };
     stop_at_errors(&mut resolver, Stage::Config)?;
 
     let warnings = resolver.take_diagnostics();

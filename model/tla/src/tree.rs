@@ -5,6 +5,7 @@ use std::ops::{Index, IndexMut};
 use indexmap::IndexMap;
 use num_bigint::BigInt;
 use primed_model::Builtin;
+use primed_pluscal::Outline;
 use primed_text::{Origin, Span};
 use primed_tla_parser::ast::Binding;
 use rustc_hash::FxBuildHasher;
@@ -64,6 +65,11 @@ impl Spec {
         parameters.find(|known| self[*known].name == self[declared].name).unwrap_or(declared)
     }
 
+    /// The algorithm whose translation made up this name, as it does `Spec` and `defaultInitValue`.
+    pub fn algorithm_defining(&self, entity: EntityId) -> Option<&Outline> {
+        self[self[entity].module].algorithm.as_ref().filter(|algorithm| algorithm.name == self[entity].span)
+    }
+
     /// Whether every instance of the module is the same as the module itself.
     pub fn is_closed(&self, module: ModuleId) -> bool {
         self[module].parameters.is_empty() && !self[module].is_nested
@@ -99,6 +105,8 @@ pub struct Module {
     pub names: Vec<String>,
     /// Its strings in the order that they are resolved, with those of the modules nested in it.
     pub strings: Vec<String>,
+    /// Its PlusCal algorithm, if it has one.
+    pub algorithm: Option<Outline>,
 }
 
 impl Module {
@@ -118,6 +126,7 @@ impl Module {
             inner: Vec::new(),
             names: Vec::new(),
             strings: Vec::new(),
+            algorithm: None,
         }
     }
 }

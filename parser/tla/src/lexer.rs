@@ -32,7 +32,9 @@ pub fn find_header(text: &str, mut from: usize) -> Option<usize> {
 
 /// Reads from `start` to the end of the module that begins there, or of the text.
 pub fn lex(text: &str, file: FileId, start: usize) -> Lexed {
-    let mut lexer = Lexer { text, file, at: start, column: 0, starts_line: true, out: Lexed::default() };
+    let line = text[..start].rfind(['\n', '\r']).map_or(0, |at| at + 1);
+    let mut lexer = Lexer { text, file, at: line, column: 0, starts_line: true, out: Lexed::default() };
+    lexer.advance(start - line);
     let mut open_modules = 0_usize;
     while lexer.skip_blanks() {
         let previous = lexer.out.tokens.last().map(|token| token.kind);

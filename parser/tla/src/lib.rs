@@ -16,9 +16,14 @@ mod lexer;
 mod nesting;
 mod operators;
 mod reader;
+mod spans;
 mod token;
 
-pub use reader::{Parsed, is_declaration, parse_declarations, parse_expression, parse_file};
+pub use operators::binds_as_loosely_as_equals;
+pub use reader::{
+    Parsed, is_declaration, parse_declarations, parse_declarations_in, parse_expression, parse_expression_in,
+    parse_file,
+};
 
 /// Runs one level of a recursive walk over a tree, on a new stack if this one is nearly full.
 pub fn with_stack<T>(walk: impl FnOnce() -> T) -> T {

@@ -29,6 +29,13 @@ impl Operator {
     }
 }
 
+/// Whether `x = a OP b` is anything but `x = (a OP b)`.
+pub fn binds_as_loosely_as_equals(spelling: &str) -> bool {
+    operator(spelling).zip(operator("=")).is_some_and(|(found, equals)| {
+        matches!(found.fixity, Fixity::Infix | Fixity::LeftInfix) && !found.binds_tighter_than(equals)
+    })
+}
+
 macro_rules! operators {
     ($($fixity:ident $low:tt..=$high:tt: [$name:tt $($alias:tt)*];)*) => {
         #[derive(Logos)]

@@ -44,7 +44,12 @@ pub fn parse_file(text: &str, file: FileId) -> Vec<Parsed<Module>> {
 
 /// Declarations and definitions outside any module, as the REPL takes them.
 pub fn parse_declarations(text: &str, file: FileId) -> Parsed<Module> {
-    parse(text, lexer::lex(text, file, 0), |stream, diagnostics| {
+    parse_declarations_in(text, Span::new(file, 0..text.len()))
+}
+
+/// The same, for a part of a file.
+pub fn parse_declarations_in(text: &str, part: Span) -> Parsed<Module> {
+    parse(text, lex_part(text, part), |stream, diagnostics| {
         let mut reader = Reader::new(stream, diagnostics);
         let units = reader.read();
         let Module { name, span, extends, .. } = reader.current;
@@ -53,11 +58,19 @@ pub fn parse_declarations(text: &str, file: FileId) -> Parsed<Module> {
 }
 
 pub fn parse_expression(text: &str, file: FileId) -> Parsed<Expr> {
-    parse(text, lexer::lex(text, file, 0), |stream, diagnostics| {
+    parse_expression_in(text, Span::new(file, 0..text.len()))
+}
+
+pub fn parse_expression_in(text: &str, part: Span) -> Parsed<Expr> {
+    parse(text, lex_part(text, part), |stream, diagnostics| {
         let built = stream.read(Rule::lone_expression, 0, |node| stream.expression(stream.child(node, 0)?));
         let result = built.unwrap_or_else(|stuck| Err(explain::explain(stream, 0, &stuck)));
         result.map_err(|error| diagnostics.push(error)).ok()
     })
+}
+
+fn lex_part(text: &str, part: Span) -> Lexed {
+    lexer::lex(&text[..part.end as usize], part.file, part.start as usize)
 }
 
 /// Whether a text starts like a declaration or a definition, rather than an expression.

@@ -1,6 +1,7 @@
 //! The values of constants, and overrides of definitions.
 
 use primed_model::{Builtin, Goal, Request};
+use primed_pluscal::DEFAULT_VALUE;
 use primed_text::{Diagnostic, Origin, Severity, Span};
 use primed_tla_parser::ast::Name;
 use primed_tla_parser::config::{Config, Meaning, Setting, Value, ValueKind};
@@ -73,6 +74,7 @@ pub fn constants(resolver: &mut Resolver, config: &Config, request: &Request) ->
             reader.resolver.report(error);
         }
     }
+    reader.default_value();
     if request.goal == Goal::Explore && !reader.resolver.has_errors() {
         reader.demand_values();
     }
@@ -226,6 +228,21 @@ impl Reader<'_, '_> {
             }
         };
         self.resolver.node(kind, value.span)
+    }
+
+    /// The PlusCal translator would have made `defaultInitValue` a model value, in the first lines of the configuration.
+    fn default_value(&mut self) {
+        let Some(entity) = self.resolver.names().get(DEFAULT_VALUE).map(|target| target.entity) else { return };
+        let spec = &self.resolver.spec;
+        if spec.algorithm_defining(entity).is_some() && self.overrides.find(entity, &Path::new()).is_none() {
+            let value = self.resolver.node(NodeKind::ModelValue(DEFAULT_VALUE.to_owned()), spec[entity].span);
+            self.words.insert(0, DEFAULT_VALUE.to_owned());
+            self.overrides.set(
+                entity,
+                Reach::Through(Vec::new()),
+                Override::Values(vec![Row { args: Vec::new(), value }]),
+            );
+        }
     }
 
     fn demand_values(&mut self) {

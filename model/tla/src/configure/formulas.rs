@@ -42,7 +42,10 @@ pub fn formulas(
     request.step.iter().for_each(|text| reader.flag(Role::Next, "--step", text));
     request.invariants.iter().for_each(|text| reader.flag(Role::Invariant, "--invariant", text));
     request.properties.iter().for_each(|text| reader.flag(Role::Property, "--temporal", text));
-    if config.is_none() || replaces_behavior {
+    if !replaces_behavior {
+        reader.algorithm_defaults(config.is_none() && !replaces_checks);
+    }
+    if (config.is_none() && reader.get(Role::Specification).is_none()) || replaces_behavior {
         reader.default_behavior();
     }
     if !reader.resolver.has_errors() {
@@ -165,6 +168,18 @@ impl Reader<'_, '_> {
             self.resolver.report(error.help(help));
         }
         self.found.push(Named { role, name: name.to_owned(), node });
+    }
+
+    /// What the PlusCal translator would have put in the configuration.
+    fn algorithm_defaults(&mut self, has_no_checks: bool) {
+        let has_behavior = [Role::Specification, Role::Init, Role::Next].iter().any(|role| self.get(*role).is_some());
+        for (role, text) in [(Role::Specification, "Spec"), (Role::Property, "Termination")] {
+            let Some(target) = self.resolver.names().get(text) else { continue };
+            let Some(algorithm) = self.resolver.spec.algorithm_defining(target.entity) else { continue };
+            if !has_behavior && (role == Role::Specification || (has_no_checks && algorithm.checks_termination)) {
+                self.name(role, &Name { text: text.to_owned(), span: algorithm.name });
+            }
+        }
     }
 
     fn default_behavior(&mut self) {

@@ -31,8 +31,6 @@ pub struct Resolver<'a> {
     pub sources: &'a mut Sources,
     pub spec: Spec,
     pub index: Option<Index>,
-    /// Explains the errors that follow from a PlusCal algorithm with no translation.
-    pub untranslated: Option<Diagnostic>,
     diagnostics: Vec<Diagnostic>,
     folders: Vec<PathBuf>,
     /// The modules that follow the main one in its file, until they are needed.
@@ -96,7 +94,6 @@ impl<'a> Resolver<'a> {
             sources,
             spec,
             index: None,
-            untranslated: None,
             diagnostics: Vec::new(),
             folders: library.to_vec(),
             siblings: Vec::new(),
@@ -126,12 +123,7 @@ impl<'a> Resolver<'a> {
     }
 
     pub fn take_diagnostics(&mut self) -> Vec<Diagnostic> {
-        let is_missing = |error: &Diagnostic| {
-            error.is_error()
-                && [codes::UNKNOWN_NAME, codes::CONFIG_UNKNOWN_NAME, codes::CONFIG_BEHAVIOR].contains(&error.code)
-        };
-        let cause = self.untranslated.take().filter(|_| self.diagnostics.iter().any(is_missing));
-        cause.into_iter().chain(self.diagnostics.drain(..)).collect()
+        std::mem::take(&mut self.diagnostics)
     }
 
     /// Resolves the text of a flag in the scope of the main module.

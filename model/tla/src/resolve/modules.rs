@@ -8,7 +8,7 @@ use primed_tla_parser::{Parsed, parse_file, with_stack};
 
 use super::{Resolver, Scope};
 use crate::tree::{EntityId, EntityKind, Module, ModuleId, Target};
-use crate::{codes, library, pluscal};
+use crate::{codes, library};
 
 /// The class through which TLC finds overrides that are marked with annotations.
 const OVERRIDES_INDEX: &str = "tlc2/overrides/TLCOverrides.class";
@@ -62,21 +62,20 @@ impl Resolver<'_> {
         }
     }
 
-    fn file_module(&mut self, parsed: Parsed<ast::Module>) -> Option<Scope> {
+    fn file_module(&mut self, mut parsed: Parsed<ast::Module>) -> Option<Scope> {
+        let file = parsed.tree.as_ref().map(|tree| self.sources.file(tree.span.file));
+        let algorithm = file.and_then(|file| primed_pluscal::reconcile(&file.text, &mut parsed));
         parsed.diagnostics.into_iter().for_each(|error| self.report(error));
         let tree = parsed.tree?;
         let origin = self.origin(tree.span);
-        match pluscal::inspect(self.sources, tree.span) {
-            Some(error) if error.is_error() => self.untranslated = Some(error),
-            Some(warning) => self.report(warning),
-            None => {}
-        }
         if origin == Origin::File {
             self.warn_of_class(&tree.name, &format!("{}.class", tree.name.text));
         }
-        let module = Module { names: parsed.names, ..Module::new(&tree.name.text, tree.name.span, origin) };
+        let module = Module { names: parsed.names, algorithm, ..Module::new(&tree.name.text, tree.name.span, origin) };
         let scope = Scope::new(self.spec.add_module(module));
-        Some(self.resolve_module(&tree, scope))
+        let scope = self.resolve_module(&tree, scope);
+        self.index_algorithm(scope.module);
+        Some(scope)
     }
 
     /// TLC looks for a module's class in every folder in which it looks for modules.

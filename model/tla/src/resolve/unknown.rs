@@ -48,9 +48,13 @@ impl Resolver<'_> {
     }
 
     fn unknown_name(&self, name: &str, span: Span) -> Diagnostic {
-        let shown = self.sources.snippet(span);
+        // An operator is shown as it is spelled. A name from a PlusCal translation may stand for a whole statement.
+        let is_symbol = !name.starts_with(|first: char| first.is_alphanumeric() || first == '_');
+        let shown = Some(self.sources.snippet(span)).filter(|text| is_symbol && !text.is_empty()).unwrap_or(name);
+        let is_in_algorithm =
+            self.spec[self.scope.module].algorithm.as_ref().is_some_and(|found| found.span.contains(span));
         if let Some(later) = self.scope.later.iter().rev().find(|later| later.text == name) {
-            let (message, help) = if later.span.start < span.start {
+            let (message, help) = if later.span.start < span.start && !is_in_algorithm {
                 (
                     format!("`{shown}` is used in its own definition"),
                     format!("put `RECURSIVE {name}(_)` before it, with one `_` for each parameter"),
@@ -68,7 +72,6 @@ impl Resolver<'_> {
         }
         let error =
             Diagnostic::error(codes::UNKNOWN_NAME, format!("`{shown}` is not defined")).label(span, "unknown name");
-        let is_symbol = !name.starts_with(|first: char| first.is_alphanumeric() || first == '_');
         let in_scope = self.scope.names.keys().map(String::as_str).chain([
             "TRUE",
             "FALSE",
@@ -87,6 +90,10 @@ impl Resolver<'_> {
             ("||", ..) => "write `\\/` for \"or\"".to_owned(),
             (":=", ..) => "an action gives a variable its next value with `x' = value`".to_owned(),
             ("//", ..) => "start a comment with `\\*`; to divide integers, write `\\div`".to_owned(),
+            ("self", ..) if self.spec[self.scope.module].algorithm.is_some() => {
+                "`self` has a value in a set of processes, `process P \\in S`, and in the procedures of processes"
+                    .to_owned()
+            }
             ("/", ..) => "write `\\div` to divide integers".to_owned(),
             (_, Some(module), _, None) => format!("it is defined in `{module}`: add `EXTENDS {module}`"),
             (_, Some(module), _, Some(near)) => {

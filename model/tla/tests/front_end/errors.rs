@@ -47,12 +47,6 @@ const CASES: &[(&str, &str, &str)] = &[
     ("bad-substitution", "---- MODULE Inner ----\nCONSTANT Size\n====\nINSTANCE Inner WITH Sise <- 1", ""),
     ("bad-selector", "A == <<1, 2>>\nB == A!3", ""),
     ("wrong-level", "VARIABLE x\nA == x''\nB == [](x' = x)\nASSUME x\nP(a) == a'\nC == P(x')", ""),
-    ("untranslated-pluscal", "(* --algorithm a { variable x = 0; { skip } } *)\nInv == x = 0", ""),
-    (
-        "stale-translation",
-        "(* --algorithm a { variable x = 7; { skip } } *)\n\\* BEGIN TRANSLATION\nx == 0\n\\* END TRANSLATION",
-        "",
-    ),
     ("config-unknown-name", STEPS, "INIT init NEXT Next"),
     ("config-wrong-arity", STEPS, "INIT Init NEXT Op"),
     ("config-wrong-level", STEPS, "INIT Init NEXT Next INVARIANT Live Next"),
@@ -110,19 +104,4 @@ fn a_java_class_that_tlc_would_load_is_named() -> std::io::Result<()> {
         insta::assert_snapshot!("java-override", report);
     });
     Ok(())
-}
-
-#[test]
-fn a_translation_is_compared_with_its_checksum() {
-    let text = |value| {
-        let header = "\\* BEGIN TRANSLATION (chksum(pcal) = \"0\" /\\ chksum(tla) = \"cb2d5691\")";
-        format!("(* --algorithm a {{ {{ skip }} }} *)\r\n{header}\r\nx == {value}\r\ny == 1\r\n\\* END TRANSLATION")
-    };
-    assert_eq!(report(&text(0), ""), "");
-    assert!(report(&text(1), "").contains("does not match its checksum"));
-}
-
-#[test]
-fn an_untranslated_algorithm_alone_is_no_success() {
-    assert!(report("(* --algorithm a { { assert FALSE } } *)", "").starts_with("Error[untranslated-pluscal]"));
 }
