@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-use primed_eval::{Data, Settings, Verdict, World};
+use primed_engine::{Data, Settings, Verdict};
 use primed_model::{Builtin, ExprKind, Formula, Language, Model, Request};
 use primed_text::{Diagnostic, Sources};
 
@@ -50,8 +50,9 @@ fn waive_false_assumptions(model: &mut Model, sources: &Arc<Sources>) -> Attempt
         let error = Diagnostic::error(codes::USAGE, "`--allow-false-assume` is for Quint specs");
         return Err(Outcome::refusal(error.help("remove the ASSUME, or override its name in the configuration")));
     }
-    let world = World::new(model.clone(), sources.clone(), Settings::default());
-    let is_false = |formula: &mut Formula| primed_eval::evaluate(&world, formula, &[]).value == Some(Data::Bool(false));
+    let world = primed_engine::prepare(model.clone(), sources.clone(), Settings::default());
+    let is_false =
+        |formula: &mut Formula| primed_engine::evaluate(&world, formula, &[]).value == Some(Data::Bool(false));
     for Formula { name, expr } in model.assumptions.extract_if(.., is_false) {
         let warning = Diagnostic::warning(codes::ASSUMPTION_IGNORED, format!("the assumption `{name}` is false"));
         let warning = warning.label(model.program[expr].span, "ignored, as `--allow-false-assume` asks");

@@ -31,6 +31,9 @@ pub struct Cli {
     /// Print the result as one JSON object, and nothing else, on standard output
     #[arg(long, global = true)]
     pub json: bool,
+    /// Let the spec use only the files under its own folder, and no environment variable or program
+    #[arg(long, global = true)]
+    pub sandbox: bool,
     /// Fail if there is any warning
     #[arg(long, global = true)]
     pub strict: bool,
@@ -150,6 +153,9 @@ pub struct SearchArgs {
     /// Use the evaluator alone, without transition caches
     #[arg(long)]
     pub no_cache: bool,
+    /// Have the evaluator look again at one state in N, and fail if the caches gave another answer [default: 64]
+    #[arg(long, value_name = "N", num_args = 0..=1, require_equals = true, default_missing_value = "64", conflicts_with = "no_cache", value_parser = clap::value_parser!(u32).range(1..))]
+    pub audit: Option<u32>,
     /// A memory budget such as 2GiB, past which states go to disk [default: most of the machine's]
     #[arg(long, value_name = "SIZE")]
     pub memory: Option<bytesize::ByteSize>,

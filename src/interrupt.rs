@@ -1,8 +1,7 @@
-//! What stops a run from outside: Ctrl-C, SIGTERM and the clock.
+//! What stops a run from outside: Ctrl-C and SIGTERM.
 
-use std::sync::atomic::{AtomicBool, Ordering};
-use std::sync::{Arc, mpsc};
-use std::time::Duration;
+use std::sync::Arc;
+use std::sync::atomic::AtomicBool;
 
 use signal_hook::consts::{SIGINT, SIGTERM};
 use signal_hook::flag;
@@ -16,22 +15,6 @@ pub fn on_signal() -> Arc<AtomicBool> {
         drop(flag::register(signal, interrupt.clone()));
     }
     interrupt
-}
-
-/// Runs `work`, and sets the flag if that takes too long. Also says whether it did.
-pub fn within<T>(limit: Option<Duration>, interrupt: &AtomicBool, work: impl FnOnce() -> T) -> (T, bool) {
-    let Some(limit) = limit else { return (work(), false) };
-    let (done, waiting) = mpsc::channel::<()>();
-    std::thread::scope(|scope| {
-        let clock = scope.spawn(move || {
-            let is_late = waiting.recv_timeout(limit) == Err(mpsc::RecvTimeoutError::Timeout);
-            interrupt.fetch_or(is_late, Ordering::Relaxed);
-            is_late
-        });
-        let result = work();
-        drop(done);
-        (result, clock.join().unwrap_or(false))
-    })
 }
 
 /// Makes a write past the limit on the size of files an error, where it would end the process without a word.

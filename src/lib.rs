@@ -20,5 +20,7 @@ pub use outcome::codes;
 
 /// Runs a command line, whose first word is the program's name, and returns its exit code.
 pub fn run<T: Into<OsString>>(words: impl IntoIterator<Item = T>) -> u8 {
-    commands::dispatch(words.into_iter().map(Into::into).collect())
+    let words = words.into_iter().map(Into::into).collect();
+    // Printing a value recurses as deeply as it nests.
+    stacker::grow(primed_engine::STACK_BYTES, || commands::dispatch(words))
 }

@@ -4,7 +4,7 @@ use std::path::Path;
 use std::sync::Arc;
 use std::sync::atomic::AtomicBool;
 
-use primed_eval::{Exec, Report, Settings, Verdict};
+use primed_engine::{Access, Exec, Report, Settings, Verdict};
 use primed_model::{Goal, Language, Model, Request, Stage};
 use primed_text::{Diagnostic, Origin, Sources};
 use sha2::Digest;
@@ -18,7 +18,19 @@ use crate::output::{self, Format};
 pub struct Context {
     pub format: Format,
     pub strictness: Strictness,
+    /// Whether a spec is kept to its own folder.
+    pub is_sandboxed: bool,
     pub interrupt: Arc<AtomicBool>,
+}
+
+fn folder_of(spec: Option<&Path>) -> std::path::PathBuf {
+    spec.and_then(Path::parent).map(Path::to_owned).unwrap_or_default()
+}
+
+impl Context {
+    pub fn access(&self, spec: Option<&Path>) -> Access {
+        if self.is_sandboxed { Access::Within(folder_of(spec)) } else { Access::Everything }
+    }
 }
 
 pub fn language_of(spec: &Path) -> Attempt<Language> {
@@ -73,7 +85,9 @@ impl ScopeArgs {
         Settings {
             seed: self.seed.unwrap_or(0),
             exec: if self.allow_exec { Exec::Allowed } else { Exec::Refused },
-            folder: spec.and_then(Path::parent).map(Path::to_owned).unwrap_or_default(),
+            access: context.access(spec),
+            folder: folder_of(spec),
+            memory: usize::try_from(default_memory()).unwrap_or(usize::MAX),
             interrupt: context.interrupt.clone(),
             print: Arc::new(move |line| output::print_from_spec(line, format)),
         }
@@ -149,4 +163,16 @@ pub fn digest(sources: &Sources, request: &Request) -> [u8; 32] {
 
 pub fn workers(asked: Option<u16>) -> usize {
     asked.map_or_else(|| std::thread::available_parallelism().map_or(1, usize::from), usize::from)
+}
+
+pub fn default_memory() -> u64 {
+    let mut system = sysinfo::System::new();
+    system.refresh_memory_specifics(sysinfo::MemoryRefreshKind::nothing().with_ram());
+    let total = system.cgroup_limits().map_or(system.total_memory(), |limits| limits.total_memory);
+    let memory = if total == 0 { 4 << 30 } else { total / 4 * 3 };
+    // Much of an address space goes to stacks and to the allocator's reserve.
+    #[cfg(unix)]
+    let memory =
+        rustix::process::getrlimit(rustix::process::Resource::As).current.map_or(memory, |limit| memory.min(limit / 3));
+    memory
 }

@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-use primed_eval::{Report, Verdict, World};
+use primed_engine::{Report, Verdict, World};
 use primed_model::Language;
 use primed_text::{Diagnostic, Sources};
 use serde_json::{Map, Value as Json};
@@ -11,13 +11,13 @@ use crate::output::{BAD, GOOD, summary};
 
 /// The codes of what the command itself reports.
 pub mod codes {
+    pub use primed_engine::codes::{NOT_INDUCTIVE, UNREACHABLE};
+
     primed_text::codes! {
         USAGE = "usage",
         UNKNOWN_LANGUAGE = "unknown-language",
         UNWRITABLE = "unwritable-file",
         UNREADABLE_TRACE = "unreadable-trace",
-        UNREACHABLE = "unreachable",
-        NOT_INDUCTIVE = "not-inductive",
         GRAPH_TOO_LARGE = "graph-too-large",
         BAD_SUITE = "bad-suite",
         UNEXPECTED_RESULT = "unexpected-result",

@@ -7,7 +7,7 @@ use std::path::Path;
 use std::sync::{Arc, LazyLock};
 
 use primed_checker::{Limits, Search, Storage};
-use primed_eval::{CheckOptions, Checkpointing, Settings, World};
+use primed_engine::{CheckOptions, Checkpointing, Settings, World};
 use primed_model::Request;
 use primed_text::Sources;
 
@@ -17,7 +17,7 @@ const MEMORY: usize = 256 << 20;
 static WORLD: LazyLock<Arc<World>> = LazyLock::new(|| {
     let (mut sources, spec) = (Sources::default(), Path::new(env!("CARGO_MANIFEST_DIR")).join("Seed.tla"));
     let model = primed_tla::load(&mut sources, &Request { spec: Some(spec), ..Request::default() }).unwrap();
-    World::new(model, Arc::new(sources), Settings::default())
+    primed_engine::prepare(model, Arc::new(sources), Settings::default())
 });
 
 fn is_accepted(file: &[u8], model: &[u8; 32], has_keys: bool) -> bool {
@@ -42,6 +42,6 @@ libfuzzer_sys::fuzz_target!(|bytes: &[u8]| {
         std::fs::write(folder.path().join("checkpoint"), &file).unwrap();
         let checkpointing = Checkpointing { save: None, resume: Some(folder.path().to_owned()), model };
         let options = CheckOptions { checkpointing, memory: MEMORY, max_states: Some(200), ..CheckOptions::default() };
-        primed_eval::check(&WORLD, &options, &|_| ());
+        primed_engine::check(&WORLD, &options, &|_, _| ());
     }
 });

@@ -12,7 +12,7 @@ mod cli {
 }
 
 mod json {
-    pub fn loop_start(_: &primed_eval::Trace) -> Option<usize> {
+    pub fn loop_start(_: &primed_engine::Trace) -> Option<usize> {
         None
     }
 }

@@ -5,7 +5,7 @@ use std::sync::atomic::Ordering;
 use std::time::Duration;
 
 use clap::Args;
-use primed_eval::{Report, Settings, World};
+use primed_engine::{Report, Settings};
 use primed_model::Model;
 use primed_text::Sources;
 
@@ -21,6 +21,9 @@ pub struct BatchArgs {
     /// Use the evaluator alone, without transition caches
     #[arg(long)]
     pub no_cache: bool,
+    /// Have the evaluator look again at one state in N, and fail if the caches gave another answer [default: 64]
+    #[arg(long, value_name = "N", num_args = 0..=1, require_equals = true, default_missing_value = "64", conflicts_with = "no_cache", value_parser = clap::value_parser!(u32).range(1..))]
+    pub audit: Option<u32>,
     /// A memory budget such as 2GiB [default: most of the machine's]
     #[arg(long, value_name = "SIZE")]
     pub memory: Option<bytesize::ByteSize>,
@@ -34,12 +37,15 @@ pub struct BatchArgs {
 
 impl BatchArgs {
     pub fn search(&self, model: Model, sources: &Arc<Sources>, settings: Settings) -> Report {
-        let Self { workers, no_cache, memory, max_states, timeout } = *self;
-        let options = SearchArgs { workers, no_cache, memory, max_states, ..SearchArgs::default() }.options();
+        let Self { workers, no_cache, audit, memory, max_states, timeout } = *self;
+        let options = SearchArgs { workers, no_cache, audit, memory, max_states, ..SearchArgs::default() }.options();
         let (interrupt, warnings) = (settings.interrupt.clone(), model.warnings.clone());
-        let (world, progress) = (World::new(model, sources.clone(), settings), Progress::start());
-        let search = || primed_eval::check(&world, &options, &|counts| progress.show(counts, String::new));
-        let (mut report, is_late) = crate::interrupt::within(timeout, &interrupt, search);
+        let (world, progress) = (
+            primed_engine::prepare(model, sources.clone(), Settings { memory: options.memory, ..settings }),
+            Progress::start(),
+        );
+        let search = || primed_engine::check(&world, &options, &|counts, _| progress.show(counts, String::new));
+        let (mut report, is_late) = primed_engine::within(timeout, &interrupt, search);
         if is_late {
             // The clock ends one search, and not those after it.
             interrupt.store(false, Ordering::Relaxed);

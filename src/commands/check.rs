@@ -1,11 +1,9 @@
 //! `check` and `verify`.
 
-use std::sync::Arc;
 use std::time::{Duration, Instant};
 
-use primed_eval::{Caching, CheckOptions, Checkpointing, Extent, Report, Verdict, World};
-use primed_model::{Builtin, ExprKind, Formula, Model};
-use primed_text::{Diagnostic, Sources};
+use primed_engine::{Asked, Caching, CheckOptions, Checkpointing, Extent, Settings, Verdict};
+use primed_text::Diagnostic;
 
 use crate::cli::{CheckArgs, SearchArgs, VerifyArgs};
 use crate::load::{self, Context};
@@ -15,18 +13,6 @@ use crate::output::{self, Progress, summary};
 /// The most states that `--dot` draws.
 pub const MOST_DRAWN: u64 = 5_000;
 
-fn default_memory() -> u64 {
-    let mut system = sysinfo::System::new();
-    system.refresh_memory_specifics(sysinfo::MemoryRefreshKind::nothing().with_ram());
-    let total = system.cgroup_limits().map_or(system.total_memory(), |limits| limits.total_memory);
-    let memory = if total == 0 { 4 << 30 } else { total / 4 * 3 };
-    // Much of an address space goes to stacks and to the allocator's reserve.
-    #[cfg(unix)]
-    let memory =
-        rustix::process::getrlimit(rustix::process::Resource::As).current.map_or(memory, |limit| memory.min(limit / 3));
-    memory
-}
-
 impl SearchArgs {
     pub fn options(&self) -> CheckOptions {
         let size = |bytes: u64| usize::try_from(bytes).unwrap_or(usize::MAX);
@@ -34,8 +20,12 @@ impl SearchArgs {
         let save = self.checkpoint.clone().map(|folder| (folder, interval));
         CheckOptions {
             workers: load::workers(self.workers),
-            caching: if self.no_cache { Caching::Off } else { Caching::On },
-            memory: size(self.memory.map_or_else(default_memory, |memory| memory.0)),
+            caching: match (self.no_cache, self.audit) {
+                (true, _) => Caching::Off,
+                (_, Some(one_in)) => Caching::Audited(one_in),
+                _ => Caching::On,
+            },
+            memory: size(self.memory.map_or_else(load::default_memory, |memory| memory.0)),
             spill_folder: self.spill_dir.clone().or(self.checkpoint.clone()).unwrap_or_else(std::env::temp_dir),
             bitstate: self.bitstate.map(|bytes| size(bytes.0)),
             max_states: self.max_states,
@@ -46,81 +36,10 @@ impl SearchArgs {
     }
 }
 
-/// One or more searches of one spec.
-pub struct Checker<'a> {
-    pub args: &'a CheckArgs,
-    pub context: &'a Context,
-    pub sources: Arc<Sources>,
-}
-
-impl Checker<'_> {
-    pub fn search(&self, model: Model, options: &CheckOptions) -> Report {
-        let settings = self.args.model.scope.settings(Some(&self.args.model.spec), self.context);
-        let warnings = model.warnings.clone();
-        let progress = Progress::start();
-        let world = World::new(model, self.sources.clone(), settings);
-        let preface = || {
-            world.early_warnings().iter().map(|warning| output::diagnostic::render(warning, &self.sources)).collect()
-        };
-        let mut report = primed_eval::check(&world, options, &|counts| progress.show(counts, preface));
-        report.diagnostics.extend(warnings);
-        report
-    }
-
-    /// A scenario is reachable if the invariant that it never happens is violated.
-    fn reach(&self, mut model: Model, scenario: &Formula, options: &CheckOptions) -> Report {
-        let span = model.program[scenario.expr].span;
-        let never = model.program.add(ExprKind::Builtin(Builtin::Not, vec![scenario.expr]), span);
-        model.invariants = vec![Formula { name: scenario.name.clone(), expr: never }];
-        (model.properties, model.postconditions, model.warnings, model.check_deadlock) = Default::default();
-        let (checkpointing, always_reachable, extent) = Default::default();
-        let report = self.search(model, &CheckOptions { checkpointing, always_reachable, extent, ..options.clone() });
-        match report.verdict {
-            Verdict::Invariant => Report { verdict: Verdict::Ok, diagnostics: Vec::new(), ..report },
-            Verdict::Ok => {
-                let diagnostic = Diagnostic::error(codes::UNREACHABLE, format!("`{}` is not reachable", scenario.name));
-                let diagnostics = vec![diagnostic.label(span, "false in every state that was reached")];
-                Report { verdict: Verdict::Failed, name: Some(scenario.name.clone()), diagnostics, ..report }
-            }
-            _ => report,
-        }
-    }
-
-    fn run(&self, mut model: Model, mut options: CheckOptions) -> Report {
-        let mut expressions = std::mem::take(&mut model.expressions);
-        if self.args.inductive_invariant.is_some()
-            && let Some(invariant) = expressions.pop()
-        {
-            return super::inductive::check(self, model, &invariant, &options);
-        }
-        options.always_reachable = expressions.split_off(self.args.reachable.len());
-        if expressions.is_empty() {
-            return self.search(model, &options);
-        }
-        let has_more =
-            !(model.invariants.is_empty() && model.properties.is_empty() && options.always_reachable.is_empty());
-        let mut report = if has_more { self.search(model.clone(), &options) } else { Report::default() };
-        for scenario in &expressions {
-            if report.verdict != Verdict::Ok {
-                break;
-            }
-            match self.reach(model.clone(), scenario, &options) {
-                found if found.verdict != Verdict::Ok => report = found,
-                found if report.trace.steps.is_empty() => {
-                    (report.name, report.trace, report.counts) =
-                        (found.name, found.trace, report.counts.or(found.counts));
-                }
-                found => report.others.push((scenario.name.clone(), found.trace)),
-            }
-        }
-        report
-    }
-}
-
 /// Loads and checks. The summary so far only names what was checked. `adjust` has the last word on the options.
 pub fn check(args: &CheckArgs, context: &Context, adjust: impl FnOnce(&mut CheckOptions)) -> Attempt {
     let expressions = args.reachable.iter().chain(&args.always_reachable).chain(&args.inductive_invariant);
-    let (model, sources) = args.model.load(expressions.cloned().collect())?;
+    let (mut model, sources) = args.model.load(expressions.cloned().collect())?;
     let mut options = args.search.options();
     options.cluster = args.cluster.membership(model.language)?;
     if options.cluster.is_some() || args.search.checkpoint.is_some() || args.search.resume.is_some() {
@@ -132,17 +51,27 @@ pub fn check(args: &CheckArgs, context: &Context, adjust: impl FnOnce(&mut Check
     if options.bitstate.is_some_and(|bytes| bytes > options.memory) {
         return Err(Outcome::refusal(Diagnostic::error(codes::USAGE, "`--bitstate` is larger than the memory budget")));
     }
-    let (language, checker) = (model.language, Checker { args, context, sources: sources.clone() });
-    let asked = summary::asked_of(&model);
-    let (mut report, is_late) =
-        crate::interrupt::within(args.search.timeout, &context.interrupt, || checker.run(model, options));
+    let (language, held, warnings) = (model.language, summary::asked_of(&model), model.warnings.clone());
+    let mut reachable = std::mem::take(&mut model.expressions);
+    let inductive = args.inductive_invariant.as_ref().and_then(|_| reachable.pop());
+    options.always_reachable = reachable.split_off(args.reachable.len());
+    let asked = Asked { reachable, inductive, deadlock: args.model.deadlock };
+    let settings = Settings { memory: options.memory, ..args.model.scope.settings(Some(&args.model.spec), context) };
+    let progress = Progress::start();
+    let show = |counts, early: &[Diagnostic]| {
+        progress.show(counts, || early.iter().map(|warning| output::diagnostic::render(warning, &sources)).collect());
+    };
+    let search = || primed_engine::verify(model, asked, (&sources, &settings), &options, &show);
+    let (mut report, is_late) = primed_engine::within(args.search.timeout, &context.interrupt, search);
+    drop(progress);
+    report.diagnostics.extend(warnings);
     if let Some((stop, limit)) = report.diagnostics.first_mut().zip(args.search.timeout).filter(|_| is_late)
         && report.verdict == Verdict::Incomplete
     {
         stop.message = format!("the search stopped at the limit of {}", humantime::format_duration(limit));
     }
     let mut outcome = Outcome::new(report, sources, language);
-    outcome.summary = asked;
+    outcome.summary = held;
     if outcome.report.verdict == Verdict::Ok {
         outcome.set("exhaustive", !outcome.report.is_bounded);
     }
@@ -177,6 +106,7 @@ pub fn command(args: &CheckArgs, context: &Context) -> Attempt {
 pub fn verify(args: &VerifyArgs, context: &Context) -> Attempt {
     let started = Instant::now();
     let mut outcome = check(&args.check, context, |options| {
+        options.warns_of_deadlock = !args.check.model.no_deadlock;
         if let Some(steps) = args.max_steps {
             (options.max_depth, options.is_bounded) = (Some(steps.saturating_add(1)), true);
         }

@@ -5,7 +5,7 @@ use std::path::{Path, PathBuf};
 use std::sync::Arc;
 use std::time::Duration;
 
-use primed_eval::{Membership, Report, Verdict, codes};
+use primed_engine::{Membership, Report, Verdict, codes};
 use primed_model::Language;
 use primed_text::{Diagnostic, Sources, Span};
 

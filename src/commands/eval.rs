@@ -1,6 +1,6 @@
 //! `eval`: one expression.
 
-use primed_eval::{Assignment, Settings, World};
+use primed_engine::{Assignment, Settings};
 use primed_model::{Goal, Language, Request};
 
 use crate::cli::EvalArgs;
@@ -16,9 +16,13 @@ pub fn evaluate(
     state: &[Assignment],
 ) -> Attempt<(Outcome, Option<Vec<Assignment>>)> {
     let (model, sources) = load::load(language, request)?;
-    let world = World::new(model, sources, settings);
-    let evaluation =
-        world.model.expressions.last().map(|formula| primed_eval::evaluate(&world, formula, state)).unwrap_or_default();
+    let world = primed_engine::prepare(model, sources, settings);
+    let evaluation = world
+        .model
+        .expressions
+        .last()
+        .map(|formula| primed_engine::evaluate(&world, formula, state))
+        .unwrap_or_default();
     let mut outcome = Outcome::of(evaluation.report, &world);
     if let Some(value) = evaluation.value {
         outcome.summary = trace::wrapped(&value, language, 0) + "\n";

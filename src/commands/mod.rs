@@ -5,7 +5,7 @@ pub mod check;
 pub mod cluster;
 mod compare;
 mod eval;
-mod inductive;
+
 mod mutate;
 mod observe;
 mod pcal;
@@ -43,6 +43,7 @@ pub fn dispatch(words: Vec<OsString>) -> u8 {
     crate::spelling::hide_synonyms(&mut cli.command);
     // A signal ends a command at once, unless it asks for `context`.
     let base = Context {
+        is_sandboxed: cli.sandbox,
         format: if cli.json { Format::Json } else { Format::Text },
         strictness: if cli.strict { Strictness::Strict } else { Strictness::Lenient },
         interrupt: Arc::default(),

@@ -5,7 +5,7 @@ use std::sync::atomic::Ordering;
 use std::time::{Duration, Instant};
 
 use clap::Args;
-use primed_eval::{Report, Settings, Verdict};
+use primed_engine::{Report, Settings, Verdict};
 use primed_mutate::{Change, Mutation};
 use primed_text::{Diagnostic, Sources};
 use serde_json::{Value as Json, json};

@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-use primed_eval::Verdict;
+use primed_engine::Verdict;
 use primed_model::{ExprKind, Formula, Language, Model};
 use primed_text::{Diagnostic, Sources, Span};
 use serde_json::json;

@@ -6,7 +6,7 @@ use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 use clap::Args;
-use primed_eval::{Report, Verdict};
+use primed_engine::{Report, Verdict};
 use primed_model::Language;
 use primed_pluscal::{Options, Rewrite};
 use primed_text::{Diagnostic, FileId, LoadError, Sources, Span};

@@ -1,6 +1,6 @@
 //! `replay`: is a recorded trace a behaviour of the spec?
 
-use primed_eval::{Verdict, World};
+use primed_engine::Verdict;
 use primed_text::Diagnostic;
 
 use crate::cli::{ModelArgs, ReplayArgs};
@@ -34,8 +34,8 @@ pub fn replay(args: &ReplayArgs, context: &Context) -> Attempt {
         }
     }
     model.properties.clear();
-    let world = World::new(model, sources, args.model.scope.settings(Some(&args.model.spec), context));
-    let mut outcome = Outcome::of(primed_eval::replay(&world, &observations), &world);
+    let world = primed_engine::prepare(model, sources, args.model.scope.settings(Some(&args.model.spec), context));
+    let mut outcome = Outcome::of(primed_engine::replay(&world, &observations), &world);
     outcome.summary = match outcome.report.verdict {
         Verdict::Ok => {
             let states = summary::several(observations.len() as u64, "state");

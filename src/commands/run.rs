@@ -3,7 +3,7 @@
 use std::fmt::Write;
 use std::time::Instant;
 
-use primed_eval::{Settings, SimulateOptions, Verdict, World};
+use primed_engine::{Lengths, Settings, SimulateOptions, Verdict};
 use primed_text::Diagnostic;
 use serde_json::json;
 
@@ -33,17 +33,25 @@ pub fn run(args: &RunArgs, context: &Context) -> Attempt {
         workers,
         samples,
         steps: args.max_steps,
+        sampling: None,
+        constraints_can_deadlock: false,
         traces: args.n_traces as usize,
         witnesses: model.expressions.clone(),
     };
-    let world = World::new(model, sources, Settings { seed, ..scope.settings(Some(&args.model.spec), context) });
-    let simulation = primed_eval::simulate(&world, &options);
+    let world =
+        primed_engine::prepare(model, sources, Settings { seed, ..scope.settings(Some(&args.model.spec), context) });
+    let simulation = primed_engine::simulate(&world, &options);
     let (took, samples) = (started.elapsed(), simulation.samples);
     let mut outcome = Outcome::of(simulation.report, &world);
     let states = outcome.report.counts.take().map_or(0, |counts| counts.generated);
     let speed = format!("{}ms at {:.0} traces/second", took.as_millis(), samples as f64 / took.as_secs_f64());
     let mut text = summary::as_quint(outcome.report.verdict, &speed);
     let observed = simulation.witnessed.get(args.witnesses.len()..).unwrap_or_default().to_vec();
+    let Lengths { least, most, mean } = simulation.lengths;
+    if samples > 0 {
+        let _ = writeln!(text, "Trace length statistics: max={most}, min={least}, average={mean:.2}");
+        outcome.set("lengths", json!({"min": least, "max": most, "average": mean}));
+    }
     if outcome.report.verdict == Verdict::Ok {
         outcome.set("exhaustive", false);
         let _ = writeln!(

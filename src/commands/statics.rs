@@ -3,7 +3,7 @@
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
-use primed_eval::{Report, Verdict};
+use primed_engine::{Report, Verdict};
 use primed_model::{Analysis, Language};
 use primed_text::{Diagnostic, Severity, Sources, Span};
 use serde_json::{Value as Json, json};

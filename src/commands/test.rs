@@ -3,7 +3,7 @@
 use std::fmt::Write;
 use std::time::Instant;
 
-use primed_eval::{Report, Settings, TestOptions, TestResult, Verdict, World};
+use primed_engine::{Report, Settings, TestOptions, TestResult, Verdict};
 use primed_model::{Formula, Goal, Language};
 use primed_text::Diagnostic;
 
@@ -24,14 +24,14 @@ pub fn test(args: &TestArgs, context: &Context) -> Attempt {
         args.pattern.as_ref().map_or(name.ends_with("Test"), |pattern| pattern.is_match(name))
     };
     let tests: Vec<Formula> = model.tests.iter().filter(is_chosen).cloned().collect();
-    let world = World::new(
+    let world = primed_engine::prepare(
         model,
         sources,
         Settings { seed: args.scope.seed_or_random(), ..args.scope.settings(Some(&args.spec), context) },
     );
     let options =
         TestOptions { workers: load::workers(args.samples.workers), samples: args.samples.count(&args.scope) };
-    let results = primed_eval::test(&world, &tests, &options);
+    let results = primed_engine::test(&world, &tests, &options);
 
     let has = |verdict| move |result: &&TestResult| result.report.verdict == verdict;
     let passed: Vec<&TestResult> = results.iter().filter(has(Verdict::Ok)).collect();

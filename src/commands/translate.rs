@@ -4,7 +4,7 @@ use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 use clap::Args;
-use primed_eval::{Report, Verdict};
+use primed_engine::{Report, Verdict};
 use primed_model::Model;
 use primed_text::{Diagnostic, Sources};
 use primed_translate::Translation;

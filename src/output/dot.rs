@@ -1,6 +1,6 @@
 //! A small state graph, for Graphviz.
 
-use primed_eval::Graph;
+use primed_engine::Graph;
 use primed_model::Language;
 
 /// For the inside of a quoted label, where Graphviz also reads entities.

@@ -1,7 +1,7 @@
 //! The result as one web page that needs nothing else. The template escapes every text.
 
 use askama::Template;
-use primed_eval::{Label, Trace, Verdict};
+use primed_engine::{Label, Trace, Verdict};
 use primed_text::{Origin, Sources};
 
 use super::{diagnostic, json, trace};
@@ -69,9 +69,9 @@ fn source_of(label: &Label, sources: &Sources) -> Option<(String, String)> {
 
 fn steps(whole: &Trace, outcome: &Outcome) -> Vec<Step> {
     let language = outcome.language;
-    let step = |(at, step): (usize, &primed_eval::Step)| {
+    let step = |(at, step): (usize, &primed_engine::Step)| {
         let (before, state) = (trace::shown(&whole.steps[at.saturating_sub(1)]), trace::shown(step));
-        let variable = |assignment: &primed_eval::Assignment| Variable {
+        let variable = |assignment: &primed_engine::Assignment| Variable {
             name: assignment.0.clone(),
             value: trace::wrapped(&assignment.1, language, 0),
             is_changed: !before.contains(assignment),

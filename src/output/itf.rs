@@ -3,7 +3,7 @@
 use std::collections::BTreeSet;
 use std::path::PathBuf;
 
-use primed_eval::{Assignment, Data, Observation, Step, Trace, Verdict};
+use primed_engine::{Assignment, Data, Observation, Step, Trace, Verdict};
 use primed_text::{Origin, Sources};
 use serde_json::{Map, Value as Json, json};
 
@@ -66,7 +66,7 @@ pub fn trace(trace: &Trace, verdict: Verdict, sources: &Sources, args: &TraceArg
                 Some((_, data)) => json!({"tag": "Some", "value": value(data)}),
                 None => json!({"tag": "None", "value": {"#tup": []}}),
             };
-            fields.insert(ACTION.into(), step.label.name.as_str().into());
+            fields.insert(ACTION.into(), step.label.taken.as_str().into());
             fields.insert(
                 PICKS.into(),
                 Json::Object(picked.iter().map(|name| ((*name).clone(), option(name))).collect()),

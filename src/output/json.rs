@@ -1,6 +1,6 @@
 //! The result of `--json`. `docs/formats.md` describes it.
 
-use primed_eval::{ActionCoverage, Ending, Trace};
+use primed_engine::{ActionCoverage, Ending, Trace};
 use primed_model::Language;
 use primed_text::{Diagnostic, Sources, Span};
 use serde_json::{Map, Value as Json, json};
@@ -37,8 +37,11 @@ fn diagnostic(diagnostic: &Diagnostic, sources: &Sources) -> Json {
 }
 
 fn add_trace(trace: &Trace, language: Language, to: &mut Map<String, Json>) {
-    let step = |step: &primed_eval::Step| {
+    let step = |step: &primed_engine::Step| {
         let mut fields = json!({"action": step.label.text(language), "state": itf::record(&step.state)});
+        if let Some(owner) = &step.label.owner {
+            fields["owner"] = owner.as_str().into();
+        }
         if let Some(alias) = &step.alias {
             fields["alias"] = itf::record(alias);
         }

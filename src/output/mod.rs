@@ -14,7 +14,7 @@ pub mod trace;
 use std::io::{self, IsTerminal, Write};
 
 use anstyle::AnsiColor;
-use primed_eval::Verdict;
+use primed_engine::Verdict;
 use primed_text::Sources;
 
 use crate::cli::TraceArgs;

@@ -4,7 +4,7 @@ use std::io::{IsTerminal, Write};
 use std::sync::atomic::{AtomicBool, Ordering};
 use std::time::{Duration, Instant};
 
-use primed_eval::Counts;
+use primed_engine::Counts;
 
 use super::summary::number;
 

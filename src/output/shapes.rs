@@ -5,7 +5,7 @@
 
 use std::collections::BTreeMap;
 
-use primed_eval::{Data, Trace};
+use primed_engine::{Data, Trace};
 
 #[derive(Clone, Copy, PartialEq, Eq)]
 enum Shape {

@@ -2,7 +2,7 @@
 
 use std::time::Duration;
 
-use primed_eval::{ActionCoverage, Report, Verdict};
+use primed_engine::{ActionCoverage, Report, Verdict};
 use primed_model::{Behavior, Model};
 
 use super::{BAD, GOOD, STRONG, UNSURE, plain};

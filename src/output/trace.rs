@@ -2,7 +2,7 @@
 
 use std::fmt::Write;
 
-use primed_eval::{Assignment, Data, Ending, Label, Step, Trace};
+use primed_engine::{Assignment, Data, Ending, Label, Step, Trace};
 use primed_model::Language;
 
 use super::{Detail, FAINT, STRONG, Style, UNSURE, plain};
@@ -157,9 +157,11 @@ pub fn action(label: &Label, language: Language) -> String {
         .filter(|_| label.args.is_empty())
         .map(|(name, value)| format!("{name} = {}", value.text(language)));
     let picks = picks.collect::<Vec<_>>().join(", ");
+    let owner = label.owner.as_ref().map(|owner| format!("  in {owner}")).unwrap_or_default();
     plain(
         &(label.text(language)
-            + &if picks.is_empty() || picks.len() > WIDTH { String::new() } else { format!(" with {picks}") }),
+            + &if picks.is_empty() || picks.len() > WIDTH { String::new() } else { format!(" with {picks}") }
+            + &owner),
     )
 }
 

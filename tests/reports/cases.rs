@@ -36,7 +36,7 @@ fn snapshots(group: &str) -> BTreeMap<String, String> {
 #[test]
 fn each_code_has_a_case_that_shows_it() {
     let printed = snapshots("codes");
-    for code in primed_eval::codes::ALL.iter().chain(primed::codes::ALL) {
+    for code in primed_engine::codes::ALL.iter().chain(primed::codes::ALL) {
         let heading = format!("[{}]: ", code.0);
         assert!(printed.get(code.0).is_some_and(|text| text.contains(&heading)), "no case shows `{}`", code.0);
     }

@@ -42,7 +42,8 @@ fn several_traces_are_numbered_and_carry_their_picks() {
     for number in 0..3 {
         let states = &project.json(&format!("t{number}.json"))["states"];
         assert_eq!(states[0]["mbt::nondetPicks"]["who"]["tag"], "None");
-        assert_eq!(states[1]["mbt::actionTaken"], "pay");
+        // The step has no alternatives, so Quint names the step itself.
+        assert_eq!([&states[1]["mbt::actionTaken"], &states[1]["#meta"]["action"]], ["step", "pay"]);
         let payer = states[1]["mbt::nondetPicks"]["who"]["value"].as_str().expect("a pick");
         let balances = states[1]["balance"]["#map"].as_array().expect("a map");
         assert!(balances.iter().all(|entry| (entry[0] == payer) == (entry[1]["#bigint"] != "2")));

@@ -13,7 +13,7 @@ fn is_refused(definitions: &str, code: &str) {
 fn a_set_that_is_too_large_is_not_enumerated() {
     is_refused(r"Fact == \A s \in SUBSET (1..60) : s = s", "cannot-enumerate");
     is_refused(r"Fact == {f[1] : f \in [1..40 -> 1..40]} = {}", "cannot-enumerate");
-    is_refused(r"Fact == Permutations(1..30) = {}", "limit-exceeded");
+    is_refused(r"Fact == \E p \in Permutations(1..30) : p[1] = 2", "cannot-enumerate");
 }
 
 #[test]

@@ -3,10 +3,16 @@
 mod actions;
 mod batches;
 mod differential;
+mod doubts;
 mod expressions;
 mod generator;
 mod initial;
+mod inputs;
 mod limits;
 mod model;
+mod names;
+mod requests;
+mod safety;
+mod simulation;
 mod storage;
 mod temporal;

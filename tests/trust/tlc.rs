@@ -70,9 +70,9 @@ fn continue_shows_every_violation_and_still_fails() {
 #[test]
 fn a_simulation_is_bounded_by_depth_and_claims_no_proof() {
     let project = configured("TRUE", "INVARIANT Small");
-    project.run("tlc -simulate -depth 3 -seed -5 -config Other Counter").expect(12, "Simulation using seed -5");
-    let short = project.run("tlc -simulate num=4 -depth 2 -config Other Counter");
-    assert!(!short.expect(0, "8 states checked, 4 traces generated").text.contains(PASSED));
+    project.run("tlc -simulate -depth 2 -seed -5 -config Other Counter").expect(12, "Simulation using seed -5");
+    let short = project.run("tlc -simulate num=4 -depth 1 -config Other Counter");
+    assert!(!short.expect(0, "5 states checked, 4 traces generated").text.contains(PASSED));
 }
 
 #[test]

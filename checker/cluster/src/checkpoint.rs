@@ -10,7 +10,7 @@ use primed_checker::Refusal;
 use crate::search::{Level, Lineage};
 
 const MAGIC: [u8; 16] = *b"primed process\n\0";
-const VERSION: u64 = 1;
+const VERSION: u64 = 2;
 const FILE: &str = "checkpoint";
 const DRAFT: &str = "checkpoint.new";
 const LOCK: &str = "lock";
@@ -61,13 +61,14 @@ impl Checkpoints {
 
     pub(crate) fn save(
         &mut self,
+        inputs: &[u8],
         levels: &[Level],
         count: usize,
         states: impl Iterator<Item = Option<(Lineage, Vec<u8>)>>,
     ) -> io::Result<()> {
         let draft = self.folder.join(DRAFT);
         let result =
-            self.write(&draft, levels, count, states).and_then(|()| fs::rename(&draft, self.folder.join(FILE)));
+            self.write(&draft, inputs, levels, count, states).and_then(|()| fs::rename(&draft, self.folder.join(FILE)));
         if result.is_err() {
             drop(fs::remove_file(&draft));
         }
@@ -78,6 +79,7 @@ impl Checkpoints {
     fn write(
         &self,
         path: &Path,
+        inputs: &[u8],
         levels: &[Level],
         count: usize,
         states: impl Iterator<Item = Option<(Lineage, Vec<u8>)>>,
@@ -90,6 +92,8 @@ impl Checkpoints {
         put(&MAGIC)?;
         put(&VERSION.to_le_bytes())?;
         put(&self.seat.model)?;
+        put(&(inputs.len() as u64).to_le_bytes())?;
+        put(inputs)?;
         let sizes = [self.seat.process, self.seat.processes, levels.len(), count].map(|size| size as u64);
         for word in sizes.into_iter().chain(levels.iter().flat_map(|level| [level.distinct, level.generated])) {
             put(&word.to_le_bytes())?;
@@ -106,6 +110,8 @@ impl Checkpoints {
 
 /// A checkpoint whose checksum is right, ready to give its states.
 pub struct Saved {
+    /// What the system depended on. The first format did not say.
+    pub inputs: Option<Vec<u8>>,
     pub(crate) levels: Vec<Level>,
     file: BufReader<File>,
     left: u64,
@@ -143,16 +149,21 @@ impl Saved {
         if array(&mut file)? != MAGIC {
             return Err(Refusal::NotACheckpoint);
         }
-        match word(&mut file)? {
-            VERSION => {}
-            other => return Err(Refusal::Version(other)),
+        let version = word(&mut file)?;
+        if !(1..=VERSION).contains(&version) {
+            return Err(Refusal::Version(version));
         }
         let start = file.stream_position()?;
         if !has_right_sum(&mut file)? {
             return Err(Refusal::Damaged);
         }
         file.seek(SeekFrom::Start(start))?;
-        let (model, process, processes) = (array(&mut file)?, word(&mut file)? as usize, word(&mut file)? as usize);
+        let (model, mut inputs) = (array(&mut file)?, None);
+        if version > 1 {
+            let length = word(&mut file)?;
+            file.by_ref().take(length).read_to_end(inputs.insert(Vec::new()))?;
+        }
+        let (process, processes) = (word(&mut file)? as usize, word(&mut file)? as usize);
         if (Seat { model, process, processes }) != seat {
             return Err(Refusal::OtherModel);
         }
@@ -162,7 +173,7 @@ impl Saved {
         if !levels.is_sorted_by(|a, b| a.distinct < b.distinct) {
             return Err(Refusal::Damaged);
         }
-        Ok(Self { levels, file, left, least_number: 0 })
+        Ok(Self { inputs, levels, file, left, least_number: 0 })
     }
 
     pub(crate) fn next_state(&mut self) -> Result<Option<(Lineage, Vec<u8>)>, Refusal> {

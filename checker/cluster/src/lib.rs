@@ -14,7 +14,9 @@ mod round;
 mod search;
 mod start;
 
-use primed_checker::{Refusal, Stop, Successors};
+use primed_system::Courier;
+
+use primed_checker::{Refusal, Stop};
 
 pub use checkpoint::{Checkpoints, Saved, Seat};
 pub use join::{Difference, JoinError, Membership};
@@ -22,26 +24,14 @@ pub use link::Loss;
 pub use peers::Peers;
 pub use search::{Counterexample, End, Fault, Plan, search};
 
-/// Turns packed states, which mean something in one process only, into bytes that mean the same in all.
-pub trait Courier {
-    /// Comes before each run of states, which are of this level.
-    fn begin(&mut self, level: u64);
-    /// A hash that every process gives to every state with this key.
-    fn class(&mut self, key: &[u64]) -> Option<u64>;
-    /// Appends the bytes of a state, if it has only values that other processes know.
-    fn export(&mut self, state: &[u64], bytes: &mut Vec<u8>) -> Option<()>;
-    /// Adds the state under its key, if the bytes are those of a state.
-    fn import(&mut self, bytes: &[u8], to: &mut Successors) -> Option<()>;
-}
-
 /// The process, of so many, that owns the states with this key.
-fn owner(courier: &mut impl Courier, key: &[u64], processes: usize) -> Result<usize, Halt> {
-    Ok(((u128::from(courier.class(key).ok_or(Halt::Unportable)?) * processes as u128) >> 64) as usize)
+fn owner(courier: &mut impl Courier, key: &[u64], processes: usize) -> Result<usize, Failure> {
+    Ok(((u128::from(courier.class(key).ok_or(Failure::Unportable)?) * processes as u128) >> 64) as usize)
 }
 
 /// Why a search ended early.
 #[derive(Debug)]
-pub enum Halt {
+pub enum Failure {
     Stopped(Stop),
     /// Another process sent something that makes no sense here.
     Garbled,
@@ -55,13 +45,13 @@ pub enum Halt {
     Refused(Refusal),
 }
 
-impl From<Stop> for Halt {
+impl From<Stop> for Failure {
     fn from(stop: Stop) -> Self {
         Self::Stopped(stop)
     }
 }
 
-impl From<Refusal> for Halt {
+impl From<Refusal> for Failure {
     fn from(refusal: Refusal) -> Self {
         Self::Refused(refusal)
     }

@@ -31,7 +31,7 @@ pub(crate) enum Subject {
     /// The sender is still there.
     Pulse,
     /// The sender was interrupted.
-    Halt,
+    Failure,
     Farewell,
     Lost(Loss),
 }

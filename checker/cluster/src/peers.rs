@@ -9,7 +9,7 @@ use primed_checker::Stop;
 use serde::Serialize;
 use serde::de::DeserializeOwned;
 
-use crate::Halt;
+use crate::Failure;
 use crate::join::{JoinError, Membership, connect};
 use crate::link::{Letter, Link, Loss, Subject};
 use crate::post::{Alarm, Post};
@@ -83,22 +83,22 @@ impl Peers {
     }
 
     /// Sends each process its parcel, and returns the one from each.
-    pub(crate) fn exchange(&mut self, mut parcels: Vec<Vec<u8>>) -> Result<Vec<Vec<u8>>, Halt> {
+    pub(crate) fn exchange(&mut self, mut parcels: Vec<Vec<u8>>) -> Result<Vec<Vec<u8>>, Failure> {
         self.send(Subject::Parcel, &mut parcels);
         for from in (0..parcels.len()).filter(|from| *from != self.process) {
             parcels[from] = self.inboxes[from].parcel().ok_or_else(|| {
                 self.alarm.raise();
-                Halt::Stopped(Stop::Interrupted)
+                Failure::Stopped(Stop::Interrupted)
             })?;
         }
         Ok(parcels)
     }
 
     /// What each process gives at this point, in their order.
-    pub fn gather<T: Serialize + DeserializeOwned>(&mut self, own: &T) -> Result<Vec<T>, Halt> {
-        let own = postcard::to_stdvec(own).map_err(|_| Halt::Garbled)?;
+    pub fn gather<T: Serialize + DeserializeOwned>(&mut self, own: &T) -> Result<Vec<T>, Failure> {
+        let own = postcard::to_stdvec(own).map_err(|_| Failure::Garbled)?;
         let all = self.exchange(vec![own; self.count()])?;
-        all.iter().map(|bytes| postcard::from_bytes(bytes).map_err(|_| Halt::Garbled)).collect()
+        all.iter().map(|bytes| postcard::from_bytes(bytes).map_err(|_| Failure::Garbled)).collect()
     }
 
     /// Leaves, from any point of a search. Returns the farewell of each process, or how it was lost.

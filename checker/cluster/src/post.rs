@@ -81,7 +81,7 @@ impl Post {
                 }
             }
             if pulse.elapsed() >= PULSE {
-                let subject = if self.alarm.is_own() { Subject::Halt } else { Subject::Pulse };
+                let subject = if self.alarm.is_own() { Subject::Failure } else { Subject::Pulse };
                 for (_, pusher) in pushers.iter_mut().enumerate().filter(|(to, _)| *to != self.process) {
                     pusher.send(Letter { from: self.process, subject, body: Vec::new() });
                 }
@@ -93,11 +93,11 @@ impl Post {
     }
 
     fn deliver(&self, letter: Letter, has_left: &mut [bool]) {
-        if matches!(letter.subject, Subject::Halt | Subject::Lost(_)) && !has_left[letter.from] {
+        if matches!(letter.subject, Subject::Failure | Subject::Lost(_)) && !has_left[letter.from] {
             self.alarm.raise();
         }
         has_left[letter.from] |= letter.subject == Subject::Farewell;
-        if !matches!(letter.subject, Subject::Pulse | Subject::Halt) {
+        if !matches!(letter.subject, Subject::Pulse | Subject::Failure) {
             // Nobody reads any more once the search is over.
             drop(self.inboxes[letter.from].send(letter));
         }

@@ -3,12 +3,14 @@
 use std::hash::BuildHasher;
 use std::ops::Range;
 
-use primed_checker::{Edge, Position, Successors, System};
+use primed_system::{Position, Successors, TransitionSystem};
+
+use primed_checker::Edge;
 use serde::{Deserialize, Serialize};
 use smallvec::SmallVec;
 
 use crate::search::{Fault, Lineage, Member};
-use crate::{Courier, Halt, owner};
+use crate::{Courier, Failure, owner};
 
 pub(crate) struct Violation {
     pub state: u64,
@@ -78,16 +80,16 @@ fn rank(news: &[News], process: usize, index: usize) -> u64 {
     news.iter().enumerate().map(before).sum::<usize>() as u64
 }
 
-impl<S: System, C: Courier> Member<'_, '_, '_, '_, S, C> {
+impl<S: TransitionSystem, C: Courier> Member<'_, '_, '_, '_, S, C> {
     fn position(&self, ahead: u64) -> Position {
         Position { level: self.levels.len() as u64 + ahead, counts: self.counts() }
     }
 
-    pub fn round(&mut self, stretch: Range<u64>) -> Result<Option<Violation>, Halt> {
+    pub fn round(&mut self, stretch: Range<u64>) -> Result<Option<Violation>, Failure> {
         let mut arrivals = Arrivals::default();
         let parcels = self.expand(&stretch, &mut arrivals)?;
         let parcels = self.peers.exchange(parcels)?;
-        let summaries = self.unpack(&parcels, &mut arrivals).ok_or(Halt::Garbled)?;
+        let summaries = self.unpack(&parcels, &mut arrivals).ok_or(Failure::Garbled)?;
         let in_step = summaries
             .iter()
             .filter_map(|summary| summary.failed.map(|parent| Origin { parent, generated: summary.generated }));
@@ -106,7 +108,7 @@ impl<S: System, C: Courier> Member<'_, '_, '_, '_, S, C> {
         let mut in_state = Vec::new();
         for (process, News { origins, failed }) in news.iter().enumerate() {
             let Some(index) = *failed else { continue };
-            let origin = *origins.get(index).ok_or(Halt::Garbled)?;
+            let origin = *origins.get(index).ok_or(Failure::Garbled)?;
             in_state.push((first + rank(&news, process, index), origin));
         }
         // A finding in a step comes after any in the states that were found before it.
@@ -128,7 +130,7 @@ impl<S: System, C: Courier> Member<'_, '_, '_, '_, S, C> {
     }
 
     /// Gives a parcel for each process. Its own successors go straight to `arrivals`.
-    fn expand(&mut self, stretch: &Range<u64>, arrivals: &mut Arrivals) -> Result<Vec<Vec<u8>>, Halt> {
+    fn expand(&mut self, stretch: &Range<u64>, arrivals: &mut Arrivals) -> Result<Vec<Vec<u8>>, Failure> {
         let (states, position) = (self.index_of(stretch.start)..self.index_of(stretch.end), self.position(0));
         let (process, processes) = (self.peers.process(), self.peers.count());
         let (mut bodies, mut bytes, mut result) = (vec![Vec::new(); processes], Vec::new(), Ok(()));
@@ -143,8 +145,8 @@ impl<S: System, C: Courier> Member<'_, '_, '_, '_, S, C> {
                         return Ok(());
                     }
                     bytes.clear();
-                    self.courier.export(state, &mut bytes).ok_or(Halt::Unportable)?;
-                    postcard::to_io(&(origin, bytes.len()), &mut bodies[owner]).map_err(|_| Halt::Garbled)?;
+                    self.courier.export(state, &mut bytes).ok_or(Failure::Unportable)?;
+                    postcard::to_io(&(origin, bytes.len()), &mut bodies[owner]).map_err(|_| Failure::Garbled)?;
                     bodies[owner].extend_from_slice(&bytes);
                     Ok(())
                 });
@@ -156,7 +158,7 @@ impl<S: System, C: Courier> Member<'_, '_, '_, '_, S, C> {
         result?;
         let failed = expansion.failed.map(|index| self.lineage[index as usize].number);
         let head =
-            postcard::to_stdvec(&Summary { generated: expansion.generated, failed }).map_err(|_| Halt::Garbled)?;
+            postcard::to_stdvec(&Summary { generated: expansion.generated, failed }).map_err(|_| Failure::Garbled)?;
         Ok(bodies.iter().map(|body| [&head[..], body].concat()).collect())
     }
 
@@ -177,7 +179,7 @@ impl<S: System, C: Courier> Member<'_, '_, '_, '_, S, C> {
     }
 
     /// Stores and checks the new successors of the parents up to `last`.
-    fn admit(&mut self, arrivals: &Arrivals, last: u64) -> Result<News, Halt> {
+    fn admit(&mut self, arrivals: &Arrivals, last: u64) -> Result<News, Failure> {
         let mut ordered: Vec<_> =
             arrivals.origins.iter().zip(arrivals.states.iter()).filter(|(origin, _)| origin.parent <= last).collect();
         ordered.sort_by_key(|(origin, _)| **origin);
@@ -191,7 +193,7 @@ impl<S: System, C: Courier> Member<'_, '_, '_, '_, S, C> {
     }
 
     /// Counts what one process would have generated in this round by the time of a finding.
-    fn count_up_to(&mut self, start: u64, origin: Origin) -> Result<(), Halt> {
+    fn count_up_to(&mut self, start: u64, origin: Origin) -> Result<(), Failure> {
         let end = self.index_of(origin.parent);
         let own = match self.lineage.get(end as usize) {
             Some(lineage) if lineage.number == origin.parent => origin.generated,

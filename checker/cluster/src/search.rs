@@ -2,11 +2,13 @@
 
 use std::ops::Range;
 
-use primed_checker::{Counts, Search, Shard, Stop, System};
+use primed_system::{Counts, TransitionSystem};
+
+use primed_checker::{Search, Shard, Stop};
 
 use crate::checkpoint::{Checkpoints, Saved};
 use crate::round::{Recent, Violation};
-use crate::{Courier, Halt, Peers};
+use crate::{Courier, Failure, Peers};
 
 /// A round should generate about so many states in each process. That bounds the memory of its parcels.
 const ROUND_STATES: u64 = 1 << 16;
@@ -34,7 +36,7 @@ pub struct Counterexample {
 }
 
 pub struct End {
-    pub result: Result<Option<Counterexample>, Halt>,
+    pub result: Result<Option<Counterexample>, Failure>,
     /// Of all processes together.
     pub counts: Counts,
     /// The states that this process holds.
@@ -58,7 +60,7 @@ pub(crate) struct Level {
     pub generated: u64,
 }
 
-pub(crate) struct Member<'m, 'a, 'scope, 'env, S: System, C> {
+pub(crate) struct Member<'m, 'a, 'scope, 'env, S: TransitionSystem, C> {
     pub shard: &'m mut Shard<'a, 'scope, 'env, S>,
     pub courier: &'m mut C,
     pub peers: &'m mut Peers,
@@ -76,7 +78,7 @@ pub(crate) struct Member<'m, 'a, 'scope, 'env, S: System, C> {
 }
 
 /// Searches on from the initial states, all of which every process has found and checked.
-pub fn search<S: System>(
+pub fn search<S: TransitionSystem>(
     system: &S,
     shard: &mut Shard<S>,
     courier: &mut impl Courier,
@@ -108,7 +110,7 @@ pub fn search<S: System>(
     End { result, counts: member.counts(), held: member.index_of(member.distinct), unsaved: member.unsaved }
 }
 
-impl<S: System, C: Courier> Member<'_, '_, '_, '_, S, C> {
+impl<S: TransitionSystem, C: Courier> Member<'_, '_, '_, '_, S, C> {
     pub fn counts(&self) -> Counts {
         let is_open = self.levels.last().is_some_and(|last| last.distinct < self.distinct);
         let depth = if self.distinct == 0 { 0 } else { self.levels.len() as u64 + u64::from(is_open) };
@@ -133,7 +135,7 @@ impl<S: System, C: Courier> Member<'_, '_, '_, '_, S, C> {
         self.expanded = self.frontier().start;
     }
 
-    fn explore(&mut self, system: &S) -> Result<Option<Violation>, Halt> {
+    fn explore(&mut self, system: &S) -> Result<Option<Violation>, Failure> {
         let mut stretch = FIRST_STRETCH;
         while self.expanded < self.distinct {
             if self.plan.depth.is_some_and(|depth| self.levels.len() as u64 >= depth) {
@@ -166,6 +168,7 @@ impl<S: System, C: Courier> Member<'_, '_, '_, '_, S, C> {
     /// Saves the levels that are complete.
     fn save(&mut self) {
         let count = self.index_of(self.frontier().end) as usize;
+        let inputs = self.shard.system().inputs();
         let Some(checkpoints) = self.plan.checkpoints.as_mut().filter(|_| self.levels.len() > self.saved) else {
             return;
         };
@@ -174,24 +177,24 @@ impl<S: System, C: Courier> Member<'_, '_, '_, '_, S, C> {
             let mut bytes = Vec::new();
             self.courier.export(&self.shard.state(index).ok()?, &mut bytes).map(|()| (*lineage, bytes))
         });
-        self.unsaved = checkpoints.save(&self.levels, count, states).err();
+        self.unsaved = inputs.and_then(|inputs| checkpoints.save(&inputs, &self.levels, count, states)).err();
         if self.unsaved.is_none() {
             self.saved = self.levels.len();
         }
     }
 
     /// Follows the parents back, asking all processes for each.
-    fn trace(&mut self, Violation { mut state, length, fault }: Violation) -> Result<Counterexample, Halt> {
+    fn trace(&mut self, Violation { mut state, length, fault }: Violation) -> Result<Counterexample, Failure> {
         let mut states = Vec::new();
         self.courier.begin(0);
         for _ in 0..length {
             let (index, mut own) = (self.index_of(state), None);
             if let Some(lineage) = self.lineage.get(index as usize).filter(|lineage| lineage.number == state) {
                 let mut bytes = Vec::new();
-                self.courier.export(&self.shard.state(index)?, &mut bytes).ok_or(Halt::Unportable)?;
+                self.courier.export(&self.shard.state(index)?, &mut bytes).ok_or(Failure::Unportable)?;
                 own = Some((lineage.parent, bytes));
             }
-            let (parent, bytes) = self.peers.gather(&own)?.into_iter().flatten().next().ok_or(Halt::Garbled)?;
+            let (parent, bytes) = self.peers.gather(&own)?.into_iter().flatten().next().ok_or(Failure::Garbled)?;
             states.push(bytes);
             state = parent;
         }

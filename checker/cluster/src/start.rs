@@ -2,24 +2,26 @@
 
 use std::hash::Hasher;
 
-use primed_checker::{Counts, Refusal, Search, Stop, Successors, System};
+use primed_system::{Counts, Successors, TransitionSystem};
+
+use primed_checker::{Refusal, Search, Stop};
 
 use crate::checkpoint::Saved;
 use crate::search::{Level, Lineage, Member};
-use crate::{Courier, Halt, owner};
+use crate::{Courier, Failure, owner};
 
 const BATCH: usize = 4096;
 
-impl<S: System, C: Courier> Member<'_, '_, '_, '_, S, C> {
+impl<S: TransitionSystem, C: Courier> Member<'_, '_, '_, '_, S, C> {
     /// Starts from the newest level that every process has.
-    pub fn start(&mut self, initial: &mut Search) -> Result<(), Halt> {
+    pub fn start(&mut self, initial: &mut Search) -> Result<(), Failure> {
         let saved = self.plan.resume.take();
         let Counts { distinct, generated, .. } = initial.counts();
         let (content, share) = self.divide(initial)?;
         let own = (saved.as_ref().map_or(0, |saved| saved.levels.len()), (distinct, generated, content));
         let all = self.peers.gather(&own)?;
         if all.iter().any(|(_, start)| *start != own.1) {
-            return Err(Halt::Diverged);
+            return Err(Failure::Diverged);
         }
         let common = all.iter().map(|(levels, _)| *levels).min().unwrap_or(0);
         if let Some(saved) = saved.filter(|_| common > 0) {
@@ -31,15 +33,15 @@ impl<S: System, C: Courier> Member<'_, '_, '_, '_, S, C> {
     }
 
     /// A hash of all initial states, and those that belong to this process. It notes their lineage.
-    fn divide(&mut self, initial: &mut Search) -> Result<(u32, Successors), Halt> {
+    fn divide(&mut self, initial: &mut Search) -> Result<(u32, Successors), Failure> {
         let (mut content, mut share) = (crc32fast::Hasher::new(), Successors::default());
         let (mut bytes, mut keyed) = (Vec::new(), Successors::default());
         self.courier.begin(1);
         for number in 0..initial.counts().distinct {
             bytes.clear();
             keyed.clear();
-            self.courier.export(&initial.state(number).map_err(Stop::Disk)?, &mut bytes).ok_or(Halt::Unportable)?;
-            self.courier.import(&bytes, &mut keyed).ok_or(Halt::Unportable)?;
+            self.courier.export(&initial.state(number).map_err(Stop::Disk)?, &mut bytes).ok_or(Failure::Unportable)?;
+            self.courier.import(&bytes, &mut keyed).ok_or(Failure::Unportable)?;
             content.write(&bytes);
             for (key, extra, action) in keyed.iter() {
                 if owner(self.courier, key, self.peers.count())? == self.peers.process() {
@@ -52,7 +54,7 @@ impl<S: System, C: Courier> Member<'_, '_, '_, '_, S, C> {
     }
 
     /// States are only ever added, so a checkpoint holds every earlier level too.
-    fn restore(&mut self, mut saved: Saved, levels: usize) -> Result<(), Halt> {
+    fn restore(&mut self, mut saved: Saved, levels: usize) -> Result<(), Failure> {
         let (mut batch, levels) = (Successors::default(), saved.levels[..levels].to_vec());
         let mut next = saved.next_state()?;
         self.lineage.clear();
@@ -77,7 +79,7 @@ impl<S: System, C: Courier> Member<'_, '_, '_, '_, S, C> {
         Ok(())
     }
 
-    fn adopt(&mut self, batch: &mut Successors) -> Result<(), Halt> {
+    fn adopt(&mut self, batch: &mut Successors) -> Result<(), Failure> {
         let mut is_sound = self.shard.insert(batch.iter().map(|(key, extra, _)| (key, extra)))?.len() == batch.len();
         for (key, ..) in batch.iter() {
             is_sound &= owner(self.courier, key, self.peers.count())? == self.peers.process();

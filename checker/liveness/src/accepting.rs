@@ -12,7 +12,7 @@ use crate::condition::Condition;
 use crate::graph::Edge;
 use crate::product::Product;
 use crate::race::Signal;
-use crate::{Stopped, bits};
+use crate::{Aborted, bits};
 
 /// Sorted nodes that are strongly connected by edges without a forbidden mark.
 pub struct AcceptingPart {
@@ -39,8 +39,8 @@ struct Search<'a> {
     candidates: Vec<Candidate>,
 }
 
-/// The accepting part with the least node. Single nodes are not considered: the product has tried stuttering.
-pub fn nearest(product: &Product, automaton: &Automaton, stop: Signal) -> Result<Option<AcceptingPart>, Stopped> {
+/// The accepting part with the least node. Stuttering alone is not considered: the product has tried that.
+pub fn nearest(product: &Product, automaton: &Automaton, stop: Signal) -> Result<Option<AcceptingPart>, Aborted> {
     let size = product.nodes.len();
     let (splitter, is_member) = (Splitter::new(size), vec![false; size]);
     let mut search = Search { product, automaton, stop, splitter, is_member, candidates: Vec::new() };
@@ -88,7 +88,7 @@ impl Search<'_> {
     }
 
     /// Accepts the candidate, or replaces it by smaller ones.
-    fn examine(&mut self, candidate: Candidate) -> Result<Option<AcceptingPart>, Stopped> {
+    fn examine(&mut self, candidate: Candidate) -> Result<Option<AcceptingPart>, Aborted> {
         let Candidate { nodes, mut forbidden, seen, condition } = candidate;
         if condition.accepts(&seen) {
             let mut witnesses = self.automaton.no_marks();

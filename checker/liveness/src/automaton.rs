@@ -10,7 +10,7 @@ use crate::alphabet::Alphabet;
 use crate::condition::{Condition, Mark};
 use crate::graph::Letter;
 use crate::normal::{Normal, Proposition, Side};
-use crate::{Stopped, bits};
+use crate::{Aborted, bits};
 
 /// Dropping redundant choices is quadratic in their number.
 const MAX_CHOICES: usize = 1 << 12;
@@ -161,7 +161,7 @@ impl Automaton {
     }
 
     #[inline(always)]
-    pub fn step(&mut self, phase: Phase, letter: Letter) -> Result<&Move, Stopped> {
+    pub fn step(&mut self, phase: Phase, letter: Letter) -> Result<&Move, Aborted> {
         let class = self.classes[letter.0 as usize];
         let id = match self.near_ids[class as usize].get(phase.0 as usize) {
             Some(Some(id)) => *id,
@@ -170,7 +170,7 @@ impl Automaton {
         Ok(&self.moves[id as usize])
     }
 
-    fn move_id(&mut self, phase: Phase, letter: Letter, class: u32) -> Result<u32, Stopped> {
+    fn move_id(&mut self, phase: Phase, letter: Letter, class: u32) -> Result<u32, Aborted> {
         if let Some(id) = self.move_ids.get(&(phase, class)) {
             return Ok(*id);
         }
@@ -184,11 +184,11 @@ impl Automaton {
     }
 
     #[cold]
-    fn new_move(&mut self, phase: Phase, letter: Letter) -> Result<Move, Stopped> {
+    fn new_move(&mut self, phase: Phase, letter: Letter) -> Result<Move, Aborted> {
         let choices = self.pay_all(&self.phases[phase.0 as usize].debts, self.marks(letter))?;
         let targets: SmallVec<_> = choices.into_iter().map(|debts| self.phase(debts)).collect();
         if self.phases.len() > MAX_PHASES {
-            return Err(Stopped::TooLarge);
+            return Err(Aborted::TooLarge);
         }
         let may_repeat = targets.contains(&phase)
             && self.put_off(phase).is_empty()
@@ -215,7 +215,7 @@ impl Automaton {
     }
 
     /// The ways to satisfy a term at a position with these marks, each as what the next position then owes.
-    fn pay(&self, id: TermId, marks: &[u64]) -> Result<Vec<Debts>, Stopped> {
+    fn pay(&self, id: TermId, marks: &[u64]) -> Result<Vec<Debts>, Aborted> {
         match &self.terms[id as usize] {
             Term::Now(mark) if bits::contains(marks, *mark) => Ok(vec![Debts::new()]),
             Term::Now(_) => Ok(Vec::new()),
@@ -230,7 +230,7 @@ impl Automaton {
         }
     }
 
-    fn pay_all(&self, terms: &[TermId], marks: &[u64]) -> Result<Vec<Debts>, Stopped> {
+    fn pay_all(&self, terms: &[TermId], marks: &[u64]) -> Result<Vec<Debts>, Aborted> {
         terms.iter().try_fold(vec![Debts::new()], |so_far, &term| {
             let choices = self.pay(term, marks)?;
             minimal(so_far.iter().flat_map(|debts| choices.iter().map(|more| union(debts, more))))
@@ -246,7 +246,7 @@ fn union(a: &[TermId], b: &[TermId]) -> Debts {
 }
 
 /// Drops each choice that owes all that another does.
-fn minimal(choices: impl Iterator<Item = Debts>) -> Result<Vec<Debts>, Stopped> {
+fn minimal(choices: impl Iterator<Item = Debts>) -> Result<Vec<Debts>, Aborted> {
     let is_subset = |a: &Debts, b: &Debts| a.iter().all(|debt| b.binary_search(debt).is_ok());
     let mut kept: Vec<Debts> = Vec::new();
     for choice in choices {
@@ -255,7 +255,7 @@ fn minimal(choices: impl Iterator<Item = Debts>) -> Result<Vec<Debts>, Stopped> 
             kept.push(choice);
         }
         if kept.len() > MAX_CHOICES {
-            return Err(Stopped::TooLarge);
+            return Err(Aborted::TooLarge);
         }
     }
     Ok(kept)

@@ -1,6 +1,6 @@
 //! Strongly connected components of part of a graph: Tarjan's algorithm with an explicit stack.
 
-use crate::Stopped;
+use crate::Aborted;
 use crate::graph::{Edge, Rows};
 use crate::race::Signal;
 
@@ -24,14 +24,14 @@ impl Splitter {
         Self { order: vec![CLOSED; nodes] }
     }
 
-    /// The components of `part`, over the `allowed` edges, that have more than one node. Each is sorted.
+    /// The components of `part`, over the `allowed` edges, that can do more than stutter. Each is sorted.
     pub fn split(
         &mut self,
         rows: &Rows,
         part: impl Iterator<Item = u32> + Clone,
         allowed: impl Fn(Edge) -> bool,
         stop: Signal,
-    ) -> Result<Vec<Vec<u32>>, Stopped> {
+    ) -> Result<Vec<Vec<u32>>, Aborted> {
         let order = &mut self.order;
         part.clone().for_each(|node| order[node as usize] = UNSEEN);
         let (mut components, mut open, mut path) = (Vec::new(), Vec::new(), Vec::<Frame>::new());
@@ -68,7 +68,9 @@ impl Splitter {
                 if low_link == number {
                     let members = &mut open[number as usize - 1..];
                     members.iter().for_each(|&node| order[node as usize] = CLOSED);
-                    if members.len() > 1 {
+                    // Under a view, a step that is no stuttering may lead back to the same node.
+                    let loops = |node: u32| rows.row(node).iter().filter(|edge| edge.to == node).count();
+                    if members.len() > 1 || members.first().is_some_and(|only| loops(*only) > 1) {
                         members.sort_unstable();
                         components.push(members.to_vec());
                     }

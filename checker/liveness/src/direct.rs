@@ -1,13 +1,13 @@
 //! The meaning of a formula on a lasso, straight from the definitions. It uses nothing of the search.
 
-use crate::Formula;
+use crate::Ltl;
 
 /// Whether `formula` holds at the first of `length` positions, the last of which steps back to `loop_start`.
 ///
 /// `state` and `step` say whether a label holds at a position, and on the edge that leaves it. Nothing holds if
 /// `loop_start` is not a position.
 pub fn holds_on(
-    formula: &Formula,
+    formula: &Ltl,
     length: usize,
     loop_start: usize,
     state: &dyn Fn(usize, u32) -> bool,
@@ -25,27 +25,27 @@ struct Word<'a> {
 
 impl Word<'_> {
     /// The formula's value at each position.
-    fn truth(&self, formula: &Formula) -> Vec<bool> {
+    fn truth(&self, formula: &Ltl) -> Vec<bool> {
         match formula {
-            Formula::True => vec![true; self.length],
-            Formula::False => vec![false; self.length],
-            Formula::State(label) => (0..self.length).map(|position| (self.state)(position, *label)).collect(),
-            Formula::Step(label) => (0..self.length).map(|position| (self.step)(position, *label)).collect(),
-            Formula::Not(inner) => self.truth(inner).into_iter().map(|value| !value).collect(),
-            Formula::And(parts) => self.pointwise(parts, true, |a, b| a && b),
-            Formula::Or(parts) => self.pointwise(parts, false, |a, b| a || b),
-            Formula::Always(inner) => self.over_future(inner, true, |a, b| a && b),
-            Formula::Eventually(inner) => self.over_future(inner, false, |a, b| a || b),
+            Ltl::True => vec![true; self.length],
+            Ltl::False => vec![false; self.length],
+            Ltl::State(label) => (0..self.length).map(|position| (self.state)(position, *label)).collect(),
+            Ltl::Step(label) => (0..self.length).map(|position| (self.step)(position, *label)).collect(),
+            Ltl::Not(inner) => self.truth(inner).into_iter().map(|value| !value).collect(),
+            Ltl::And(parts) => self.pointwise(parts, true, |a, b| a && b),
+            Ltl::Or(parts) => self.pointwise(parts, false, |a, b| a || b),
+            Ltl::Always(inner) => self.over_future(inner, true, |a, b| a && b),
+            Ltl::Eventually(inner) => self.over_future(inner, false, |a, b| a || b),
         }
     }
 
-    fn pointwise(&self, parts: &[Formula], unit: bool, join: fn(bool, bool) -> bool) -> Vec<bool> {
+    fn pointwise(&self, parts: &[Ltl], unit: bool, join: fn(bool, bool) -> bool) -> Vec<bool> {
         parts.iter().fold(vec![unit; self.length], |so_far, part| {
             so_far.into_iter().zip(self.truth(part)).map(|(a, b)| join(a, b)).collect()
         })
     }
 
-    fn over_future(&self, inner: &Formula, unit: bool, join: fn(bool, bool) -> bool) -> Vec<bool> {
+    fn over_future(&self, inner: &Ltl, unit: bool, join: fn(bool, bool) -> bool) -> Vec<bool> {
         let mut values = self.truth(inner);
         // The whole loop lies in the future of every position.
         let mut future = values[self.loop_start..].iter().copied().fold(unit, join);

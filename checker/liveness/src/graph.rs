@@ -174,3 +174,17 @@ impl Graph {
         self.step_sets.has(self.letters[letter.0 as usize].1, label)
     }
 }
+
+impl primed_system::LabelledGraph for Graph {
+    fn add_state(&mut self, labels: &[u64]) {
+        Graph::add_state(self, labels);
+    }
+
+    fn add_edge(&mut self, to: u32, labels: &[u64]) {
+        Graph::add_edge(self, to, labels);
+    }
+
+    fn bytes(&self) -> usize {
+        Graph::bytes(self)
+    }
+}

@@ -9,7 +9,7 @@ use crate::automaton::Automaton;
 use crate::graph::{Edge, Graph};
 use crate::product::Product;
 use crate::race::Signal;
-use crate::{Formula, Stopped, bits, holds_on};
+use crate::{Aborted, Ltl, bits, holds_on};
 
 /// Each attempt to drop one stuttering step evaluates the whole formula on the whole lasso.
 const MAX_SINGLE_DROPS: usize = 256;
@@ -28,7 +28,7 @@ pub(crate) fn cycle_through(
     automaton: &Automaton,
     part: &AcceptingPart,
     stop: Signal,
-) -> Result<Vec<u32>, Stopped> {
+) -> Result<Vec<u32>, Aborted> {
     let start = part.nodes[0];
     let put_off = |node| automaton.put_off(product.node(node).phase);
     let (mut missing, mut owed) = (part.witnesses.clone(), put_off(start).to_vec());
@@ -58,7 +58,7 @@ fn shortest_path(
     from: u32,
     is_goal: impl Fn(Edge) -> bool,
     stop: Signal,
-) -> Result<Vec<Edge>, Stopped> {
+) -> Result<Vec<Edge>, Aborted> {
     let mut entered_by = FxHashMap::from_iter([(from, None)]);
     let mut queue = VecDeque::from([from]);
     while let Some(node) = queue.pop_front() {
@@ -93,7 +93,7 @@ impl Lasso {
     }
 
     /// Drops the stuttering steps that only the automaton needed. A formula may need some: `<>~Step(n)`, say.
-    pub(crate) fn shortened(mut self, graph: &Graph, formula: &Formula) -> Self {
+    pub(crate) fn shortened(mut self, graph: &Graph, formula: &Ltl) -> Self {
         let bare = self.without(|position| self.is_needless(position));
         if bare.satisfies(graph, formula) {
             self = bare;
@@ -133,7 +133,7 @@ impl Lasso {
         Self { states, loop_start: kept(self.loop_start).count() }
     }
 
-    fn satisfies(&self, graph: &Graph, formula: &Formula) -> bool {
+    fn satisfies(&self, graph: &Graph, formula: &Ltl) -> bool {
         let letter = |position| graph.letter_between(self.states[position], self.successor(position));
         let Some(letters) = (0..self.states.len()).map(letter).collect::<Option<Vec<_>>>() else { return false };
         holds_on(

@@ -1,6 +1,6 @@
 //! Finds a behaviour of a labelled graph that satisfies a temporal formula.
 //!
-//! The crate knows nothing of specs: states and steps carry numbered labels, and a [`Formula`] speaks of those.
+//! The crate knows nothing of specs: states and steps carry numbered labels, and a [`Ltl`] speaks of those.
 //!
 //! 1. `normal` rewrites the formula so that `[]<>p` and `<>[]p`, and with them all fairness, stand apart.
 //! 2. `automaton` is a tableau for the rest, built only for the labels that occur.
@@ -17,7 +17,7 @@ mod bits;
 mod components;
 mod condition;
 mod direct;
-mod formula;
+
 mod graph;
 mod lasso;
 mod normal;
@@ -30,16 +30,16 @@ use std::sync::atomic::AtomicBool;
 use alphabet::Alphabet;
 use automaton::Automaton;
 pub use direct::holds_on;
-pub use formula::Formula;
 pub use graph::Graph;
 pub use lasso::Lasso;
 use normal::Normal;
+pub use primed_system::Ltl;
 use product::Product;
 pub use reach::first_that_cannot_reach;
 
 /// Why a search ended without an answer.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Stopped {
+pub enum Aborted {
     /// The caller raised the stop flag.
     Interrupted,
     /// The formula's tableau, or its product with the graph, outgrew what the search can number.
@@ -50,7 +50,7 @@ pub enum Stopped {
 ///
 /// A behaviour that ends by stuttering is preferred to one that cycles. Edges to states that were never added are
 /// not followed.
-pub fn find_behavior(graph: &Graph, formula: &Formula, stop: &AtomicBool) -> Result<Option<Lasso>, Stopped> {
+pub fn find_behavior(graph: &Graph, formula: &Ltl, stop: &AtomicBool) -> Result<Option<Lasso>, Aborted> {
     Ok(first_with_behavior(graph, std::slice::from_ref(formula), 1, stop)?.map(|(_, lasso)| lasso))
 }
 
@@ -58,10 +58,10 @@ pub fn find_behavior(graph: &Graph, formula: &Formula, stop: &AtomicBool) -> Res
 /// twice the memory of the graph, for most formulas.
 pub fn first_with_behavior(
     graph: &Graph,
-    formulas: &[Formula],
+    formulas: &[Ltl],
     threads: usize,
     stop: &AtomicBool,
-) -> Result<Option<(usize, Lasso)>, Stopped> {
+) -> Result<Option<(usize, Lasso)>, Aborted> {
     let alternatives = |(at, formula)| Normal::of(formula).alternatives().into_iter().map(move |one| (at, one));
     let (tasks, alphabet) =
         (formulas.iter().enumerate().flat_map(alternatives).collect::<Vec<_>>(), Alphabet::of(graph));

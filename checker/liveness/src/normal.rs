@@ -2,7 +2,7 @@
 //!
 //! Every rule has a dual, so each is written once, for a [`Side`]. The comments show the `All` side.
 
-use crate::Formula;
+use crate::Ltl;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub enum Side {
@@ -40,26 +40,26 @@ pub enum Normal {
 }
 
 impl Normal {
-    pub fn of(formula: &Formula) -> Self {
+    pub fn of(formula: &Ltl) -> Self {
         Self::signed(formula, Side::All)
     }
 
     /// `and` is what a conjunction becomes here: `Any` under an odd number of negations.
-    fn signed(formula: &Formula, and: Side) -> Self {
+    fn signed(formula: &Ltl, and: Side) -> Self {
         let literal = |label| match and {
             Side::All => Self::Now(label),
             Side::Any => Self::Now(Proposition::Not(Box::new(label))),
         };
         match formula {
-            Formula::True => Self::Junction(and, Vec::new()),
-            Formula::False => Self::Junction(and.dual(), Vec::new()),
-            Formula::State(label) => literal(Proposition::State(*label)),
-            Formula::Step(label) => literal(Proposition::Step(*label)),
-            Formula::Not(inner) => Self::signed(inner, and.dual()),
-            Formula::And(parts) => junction(and, parts.iter().map(|part| Self::signed(part, and))),
-            Formula::Or(parts) => junction(and.dual(), parts.iter().map(|part| Self::signed(part, and))),
-            Formula::Always(inner) => modal(and, Self::signed(inner, and)),
-            Formula::Eventually(inner) => modal(and.dual(), Self::signed(inner, and)),
+            Ltl::True => Self::Junction(and, Vec::new()),
+            Ltl::False => Self::Junction(and.dual(), Vec::new()),
+            Ltl::State(label) => literal(Proposition::State(*label)),
+            Ltl::Step(label) => literal(Proposition::Step(*label)),
+            Ltl::Not(inner) => Self::signed(inner, and.dual()),
+            Ltl::And(parts) => junction(and, parts.iter().map(|part| Self::signed(part, and))),
+            Ltl::Or(parts) => junction(and.dual(), parts.iter().map(|part| Self::signed(part, and))),
+            Ltl::Always(inner) => modal(and, Self::signed(inner, and)),
+            Ltl::Eventually(inner) => modal(and.dual(), Self::signed(inner, and)),
         }
     }
 
@@ -175,7 +175,7 @@ fn limit(side: Side, inner: Normal) -> Normal {
 #[cfg(test)]
 mod tests {
     use super::*;
-    use crate::Formula::{Always, Eventually, Not, Or, State, Step};
+    use crate::Ltl::{Always, Eventually, Not, Or, State, Step};
 
     #[test]
     fn spelled_out_weak_fairness_is_one_limit_condition() {

@@ -3,7 +3,7 @@
 use rustc_hash::FxHashMap;
 use smallvec::SmallVec;
 
-use crate::Stopped;
+use crate::Aborted;
 use crate::automaton::{Automaton, Phase};
 use crate::graph::{Edge, Graph, Rows};
 use crate::race::Signal;
@@ -28,7 +28,7 @@ pub struct Product {
 }
 
 impl Product {
-    pub fn explore(graph: &Graph, automaton: &mut Automaton, stop: Signal) -> Result<Self, Stopped> {
+    pub fn explore(graph: &Graph, automaton: &mut Automaton, stop: Signal) -> Result<Self, Aborted> {
         let (nodes, rows) = (Vec::with_capacity(graph.len()), graph.room_for_rows());
         let (product, (dense, sparse)) = (Self { nodes, rows, stutters_at: None }, Default::default());
         let mut explorer = Explorer { graph, automaton, product, dense, sparse };
@@ -72,13 +72,13 @@ struct Explorer<'a> {
 
 impl Explorer<'_> {
     #[inline(always)]
-    fn reach(&mut self, node: Node) -> Result<u32, Stopped> {
+    fn reach(&mut self, node: Node) -> Result<u32, Aborted> {
         let known = self.dense.get(node.phase.0 as usize).and_then(|table| table.get(node.state as usize));
         known.copied().filter(|id| *id != NONE).map_or_else(|| self.reach_anew(node), Ok)
     }
 
     /// Numbers `node`, and right after it whatever it reaches by stuttering.
-    fn reach_anew(&mut self, node: Node) -> Result<u32, Stopped> {
+    fn reach_anew(&mut self, node: Node) -> Result<u32, Aborted> {
         let first_new = self.product.nodes.len() as u32;
         let id = self.number(node)?;
         if id != first_new {
@@ -100,7 +100,7 @@ impl Explorer<'_> {
         Ok(id)
     }
 
-    fn number(&mut self, node: Node) -> Result<u32, Stopped> {
+    fn number(&mut self, node: Node) -> Result<u32, Aborted> {
         let id = match self.dense.get_mut(node.phase.0 as usize) {
             Some(table) => {
                 table.resize(self.graph.len(), NONE);
@@ -110,7 +110,7 @@ impl Explorer<'_> {
         };
         if *id == NONE {
             if self.product.nodes.len() >= NONE as usize - 2 {
-                return Err(Stopped::TooLarge);
+                return Err(Aborted::TooLarge);
             }
             *id = self.product.nodes.len() as u32;
             self.product.nodes.push(node);

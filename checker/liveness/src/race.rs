@@ -3,7 +3,7 @@
 use std::sync::atomic::{AtomicBool, AtomicUsize, Ordering};
 use std::sync::{Mutex, PoisonError};
 
-use crate::Stopped;
+use crate::Aborted;
 
 /// Tells one search when to give up.
 #[derive(Clone, Copy)]
@@ -15,9 +15,9 @@ pub struct Signal<'a> {
 }
 
 impl Signal<'_> {
-    pub fn check(self) -> Result<(), Stopped> {
+    pub fn check(self) -> Result<(), Aborted> {
         let is_over = self.interrupt.load(Ordering::Relaxed) || self.winner.load(Ordering::Relaxed) < self.own;
-        if is_over { Err(Stopped::Interrupted) } else { Ok(()) }
+        if is_over { Err(Aborted::Interrupted) } else { Ok(()) }
     }
 }
 
@@ -26,8 +26,8 @@ pub fn first<Task: Sync, Found: Send>(
     tasks: &[Task],
     threads: usize,
     interrupt: &AtomicBool,
-    search: impl Fn(&Task, Signal) -> Result<Option<Found>, Stopped> + Sync,
-) -> Result<Option<Found>, Stopped> {
+    search: impl Fn(&Task, Signal) -> Result<Option<Found>, Aborted> + Sync,
+) -> Result<Option<Found>, Aborted> {
     // Formulas nest, and so do the functions that go through them.
     const STACK_BYTES: usize = 256 << 20;
     let (next, winner, answers) = (AtomicUsize::new(0), AtomicUsize::new(tasks.len()), Mutex::new(Vec::new()));

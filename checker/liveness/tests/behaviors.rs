@@ -2,28 +2,28 @@
 
 use std::sync::atomic::AtomicBool;
 
-use primed_liveness::Formula::{And, False, Or, State, Step, True};
-use primed_liveness::{Formula, Graph, Lasso, Stopped, find_behavior, first_that_cannot_reach, holds_on};
+use primed_liveness::Ltl::{And, False, Or, State, Step, True};
+use primed_liveness::{Aborted, Graph, Lasso, Ltl, find_behavior, first_that_cannot_reach, holds_on};
 use rand::rngs::SmallRng;
 use rand::{Rng, SeedableRng};
 
-fn not(formula: Formula) -> Formula {
-    Formula::Not(Box::new(formula))
+fn not(formula: Ltl) -> Ltl {
+    Ltl::Not(Box::new(formula))
 }
 
-fn always(formula: Formula) -> Formula {
-    Formula::Always(Box::new(formula))
+fn always(formula: Ltl) -> Ltl {
+    Ltl::Always(Box::new(formula))
 }
 
-fn eventually(formula: Formula) -> Formula {
-    Formula::Eventually(Box::new(formula))
+fn eventually(formula: Ltl) -> Ltl {
+    Ltl::Eventually(Box::new(formula))
 }
 
-fn weak(enabled: u32, taken: u32) -> Formula {
+fn weak(enabled: u32, taken: u32) -> Ltl {
     Or(vec![always(eventually(not(State(enabled)))), always(eventually(Step(taken)))])
 }
 
-fn strong(enabled: u32, taken: u32) -> Formula {
+fn strong(enabled: u32, taken: u32) -> Ltl {
     Or(vec![eventually(always(not(State(enabled)))), always(eventually(Step(taken)))])
 }
 
@@ -41,11 +41,11 @@ impl Table {
         graph
     }
 
-    fn find(&self, formula: &Formula) -> Option<Lasso> {
+    fn find(&self, formula: &Ltl) -> Option<Lasso> {
         find_behavior(&self.graph(), formula, &AtomicBool::new(false)).expect("the search finishes")
     }
 
-    fn satisfies(&self, states: &[u32], loop_start: usize, formula: &Formula) -> bool {
+    fn satisfies(&self, states: &[u32], loop_start: usize, formula: &Ltl) -> bool {
         let step = |position: usize| {
             let to = *states.get(position + 1).unwrap_or(&states[loop_start]);
             self.0[states[position] as usize].1.iter().find(|edge| edge.0 == to).map(|edge| edge.1)
@@ -55,7 +55,7 @@ impl Table {
         states[0] == 0 && holds_on(formula, states.len(), loop_start, &state, &|at, label| steps[at] >> label & 1 == 1)
     }
 
-    fn some_lasso_extends(&self, path: &mut Vec<u32>, formula: &Formula) -> bool {
+    fn some_lasso_extends(&self, path: &mut Vec<u32>, formula: &Ltl) -> bool {
         let edges = &self.0[path[path.len() - 1] as usize].1;
         (0..path.len()).any(|start| edges.iter().any(|e| e.0 == path[start]) && self.satisfies(path, start, formula))
             || path.len() < 6
@@ -80,7 +80,7 @@ fn random_table(random: &mut SmallRng) -> Table {
     Table((0..size).map(state).collect())
 }
 
-fn random_formula(random: &mut SmallRng, depth: u32) -> Formula {
+fn random_formula(random: &mut SmallRng, depth: u32) -> Ltl {
     let (a, b) = (random.random_range(0..3), random.random_range(0..3));
     let choice = if depth == 0 { random.random_range(0..4) } else { random.random_range(0..40) };
     let mut inner = || random_formula(random, depth - 1);
@@ -156,11 +156,11 @@ fn two_hundred_fairness_conditions_on_a_long_ring() {
         graph.add_edge(state as u32, &[0; 4]);
         graph.add_edge(((state + 1) % size) as u32, &labels);
     }
-    let fairness = |fair: fn(u32, u32) -> Formula| And((0..actions as u32).map(|n| fair(n, n)).collect());
+    let fairness = |fair: fn(u32, u32) -> Ltl| And((0..actions as u32).map(|n| fair(n, n)).collect());
     let find = |formula| find_behavior(&graph, &formula, &AtomicBool::new(false)).unwrap();
     assert_eq!(find(fairness(strong)).map(|lasso| lasso.states.len()), Some(size));
     assert_eq!(find(And(vec![fairness(strong), not(always(eventually(State(7))))])), None);
-    assert_eq!(find_behavior(&graph, &True, &AtomicBool::new(true)), Err(Stopped::Interrupted));
+    assert_eq!(find_behavior(&graph, &True, &AtomicBool::new(true)), Err(Aborted::Interrupted));
 }
 
 #[test]

@@ -1,61 +1,9 @@
 //! States in the order in which they were found, which makes the store its own queue.
 
-use crate::States;
+use primed_system::Rows;
 
 /// Just under a power of two, so that the allocator does not round a chunk up to its next size.
 pub(crate) const CHUNK: usize = (1 << 14) - 16;
-
-/// States of one width, back to back.
-#[derive(Clone, Default)]
-pub(crate) struct Rows {
-    pub width: usize,
-    pub len: usize,
-    pub words: Vec<u64>,
-}
-
-impl Rows {
-    #[inline(always)]
-    pub fn states(&self) -> States<'_> {
-        States { words: &self.words, width: self.width, count: self.len }
-    }
-
-    #[inline]
-    pub fn get(&self, at: usize) -> &[u64] {
-        self.states().get(at)
-    }
-
-    pub fn iter(&self) -> impl Iterator<Item = &[u64]> {
-        self.states().iter()
-    }
-
-    #[inline(always)]
-    pub fn push(&mut self, row: &[u64]) {
-        if row.len() > self.width {
-            self.widen(row.len());
-        }
-        self.len += 1;
-        match row {
-            [only] => self.words.push(*only),
-            _ => self.words.extend_from_slice(row),
-        }
-        if row.len() < self.width {
-            self.words.resize(self.len * self.width, 0);
-        }
-    }
-
-    #[cold]
-    pub fn widen(&mut self, width: usize) {
-        let mut words = Vec::new();
-        self.states().widened(width, &mut words);
-        (self.words, self.width) = (words, width);
-    }
-
-    pub fn copy_from(&mut self, other: &Rows, range: std::ops::Range<usize>) {
-        (self.width, self.len) = (other.width, range.len());
-        self.words.clear();
-        self.words.extend_from_slice(&other.words[range.start * other.width..range.end * other.width]);
-    }
-}
 
 #[inline(always)]
 pub(crate) fn same(a: &[u64], b: &[u64]) -> bool {

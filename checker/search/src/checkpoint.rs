@@ -5,11 +5,13 @@ use std::io::{self, BufReader, BufWriter, Read, Seek, SeekFrom, Write};
 use std::path::{Path, PathBuf};
 use std::time::{Duration, Instant};
 
+use primed_system::Rows;
+
 use crate::Search;
-use crate::arena::{CHUNK, Rows};
+use crate::arena::CHUNK;
 
 const MAGIC: &[u8; 16] = b"primed checkpt\n\0";
-const VERSION: u64 = 1;
+const VERSION: u64 = 2;
 const FILE: &str = "checkpoint";
 const DRAFT: &str = "checkpoint.new";
 const LOCK: &str = "lock";
@@ -34,6 +36,13 @@ impl From<io::Error> for Refusal {
             _ => Self::Io(error),
         }
     }
+}
+
+/// What the system stored beside its states.
+pub struct Snapshot {
+    /// Of the checkpoint's format.
+    pub version: u64,
+    pub bytes: Vec<u8>,
 }
 
 /// A folder that this run alone writes checkpoints to.
@@ -99,17 +108,17 @@ impl<R: Read> Reader<R> {
     }
 }
 
-/// Checks everything but the contents, and leaves the reader at them.
-fn open<R: Read + Seek>(mut file: R, model: &[u8; 32]) -> Result<Reader<R>, Refusal> {
+/// Checks everything but the contents, and leaves the reader at them. Also gives the format's version.
+fn open<R: Read + Seek>(mut file: R, model: &[u8; 32]) -> Result<(Reader<R>, u64), Refusal> {
     let length = file.seek(SeekFrom::End(0))?.checked_sub(4).ok_or(Refusal::Damaged)?;
     file.rewind()?;
     let mut reader = Reader(file.take(length));
     if reader.bytes(16)? != MAGIC {
         return Err(Refusal::NotACheckpoint);
     }
-    match reader.word()? {
-        VERSION => {}
-        other => return Err(Refusal::Version(other)),
+    let version = reader.word()?;
+    if !(1..=VERSION).contains(&version) {
+        return Err(Refusal::Version(version));
     }
     let mut file = reader.0.into_inner();
     file.rewind()?;
@@ -124,7 +133,7 @@ fn open<R: Read + Seek>(mut file: R, model: &[u8; 32]) -> Result<Reader<R>, Refu
     let mut file = reader.0.into_inner();
     file.seek(SeekFrom::Start(24))?;
     let mut reader = Reader(file.take(length - 24));
-    if reader.bytes(32)? == model { Ok(reader) } else { Err(Refusal::OtherModel) }
+    if reader.bytes(32)? == model { Ok((reader, version)) } else { Err(Refusal::OtherModel) }
 }
 
 fn open_in(folder: &Path) -> Result<BufReader<File>, Refusal> {
@@ -191,12 +200,12 @@ impl Checkpoints {
 
 impl Search {
     /// Fills a new search from the checkpoint in a folder, and returns the system's snapshot.
-    pub fn resume(&mut self, folder: &Path, model: &[u8; 32]) -> Result<Vec<u8>, Refusal> {
+    pub fn resume(&mut self, folder: &Path, model: &[u8; 32]) -> Result<Snapshot, Refusal> {
         self.resume_from(open_in(folder)?, model)
     }
 
-    pub fn resume_from(&mut self, file: impl Read + Seek, model: &[u8; 32]) -> Result<Vec<u8>, Refusal> {
-        let mut reader = open(file, model)?;
+    pub fn resume_from(&mut self, file: impl Read + Seek, model: &[u8; 32]) -> Result<Snapshot, Refusal> {
+        let (mut reader, version) = open(file, model)?;
         let snapshot = reader.word().and_then(|length| reader.bytes(length))?;
         let store = &mut self.store;
         (store.len, store.initial, self.expanded, self.generated) =
@@ -217,6 +226,6 @@ impl Search {
             }
             store.restore(&keys, &states, store.len as usize)?;
         }
-        if reader.0.limit() == 0 { Ok(snapshot) } else { Err(Refusal::Damaged) }
+        if reader.0.limit() == 0 { Ok(Snapshot { version, bytes: snapshot }) } else { Err(Refusal::Damaged) }
     }
 }

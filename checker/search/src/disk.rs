@@ -3,7 +3,7 @@
 use std::fs::File;
 use std::io::{Read, Result, Seek, SeekFrom, Write};
 
-use crate::arena::Rows;
+use primed_system::Rows;
 
 #[derive(Clone, Copy)]
 struct Block {

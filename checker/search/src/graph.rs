@@ -2,45 +2,45 @@
 
 use std::sync::atomic::Ordering;
 
-use primed_liveness::Graph;
+use primed_system::{Finding, LabelledGraph, TransitionSystem};
 
-use crate::crew::{Task, with_crew};
 use crate::table::GROUP;
-use crate::{Finding, Found, Search, Stop, System};
+use crate::workers::{Task, with_workers};
+use crate::{Found, Search, Stop};
 
 impl Search {
     /// A search for cycles needs about twice as much memory as the graph.
-    fn searches_that_fit(&self, graph: &Graph) -> usize {
+    fn searches_that_fit(&self, graph: &impl LabelledGraph) -> usize {
         self.store.budget.saturating_sub(self.store.bytes() + graph.bytes()) / (2 * graph.bytes()).max(1)
     }
 
     /// How many threads should look for cycles.
-    pub fn threads_for(&self, graph: &Graph) -> usize {
+    pub fn threads_for(&self, graph: &impl LabelledGraph) -> usize {
         const SMALL: usize = 1 << 16;
         if graph.bytes() < SMALL { 1 } else { self.limits.workers.min(self.searches_that_fit(graph)) }
     }
 
-    /// `labels` is how many there are for states, and for steps.
-    pub fn graph<S: System>(
+    /// Fills the graph, unless labelling a state finds something.
+    pub fn graph<S: TransitionSystem>(
         &mut self,
         system: &S,
         own: &mut S::Worker,
-        labels: (usize, usize),
-    ) -> Result<Result<Graph, Found<Finding<S>>>, Stop> {
+        graph: &mut impl LabelledGraph,
+    ) -> Result<Result<(), Found<Finding<S>>>, Stop> {
         if self.store.spilled.is_some() {
             return Err(Stop::Graph);
         }
-        let mut graph = Graph::new(labels.0, labels.1, self.store.initial as u32);
+
         let mut cursor = 0;
-        with_crew(system, own, (self.limits.workers, self.limits.in_turn), |crew| {
+        with_workers(system, own, (self.limits.workers, self.limits.in_turn), |workers| {
             loop {
-                while crew.has_room() && cursor < self.store.len {
-                    self.give(crew, Task::Label, &mut cursor).map_err(Stop::Disk)?;
+                while workers.has_room() && cursor < self.store.len {
+                    self.give(workers, Task::Label, &mut cursor).map_err(Stop::Disk)?;
                 }
-                if crew.is_idle() {
-                    return Ok(Ok(graph));
+                if workers.is_idle() {
+                    return Ok(Ok(()));
                 }
-                let job = crew.take().filter(|_| !system.interrupt().load(Ordering::Relaxed));
+                let job = workers.take().filter(|_| !system.interrupt().load(Ordering::Relaxed));
                 let mut job = job.ok_or(Stop::Interrupted)?;
                 if let Some((state, finding)) = job.findings.pop() {
                     return Ok(Err(Found { state, finding, counts: self.counts() }));
@@ -58,10 +58,10 @@ impl Search {
                         }
                     }
                 }
-                if self.searches_that_fit(&graph) == 0 {
+                if self.searches_that_fit(graph) == 0 {
                     return Err(Stop::Graph);
                 }
-                crew.recycle(job);
+                workers.recycle(job);
             }
         })
     }

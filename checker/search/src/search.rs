@@ -6,21 +6,13 @@ use std::sync::Arc;
 use std::sync::atomic::Ordering;
 use std::time::{Duration, Instant};
 
-use crate::arena::Rows;
-use crate::crew::{Crew, Job, Task, with_crew};
+use primed_system::{Counts, Finding, Position, Rows, Seeds, Successors, TransitionSystem};
+
+use crate::Checkpoints;
 use crate::store::{Storage, Store};
-use crate::{Checkpoints, Finding, Position, Seeds, Successors, System};
+use crate::workers::{Job, Task, Workers, with_workers};
 
 const PULSE: Duration = Duration::from_millis(50);
-
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
-pub struct Counts {
-    pub distinct: u64,
-    pub generated: u64,
-    pub depth: u64,
-    /// States that have not been expanded.
-    pub queue: u64,
-}
 
 #[derive(Clone, Debug)]
 pub struct Limits {
@@ -124,7 +116,7 @@ impl Search {
     }
 
     /// The search starts from those of these that a worker admits.
-    pub fn sow(&mut self, seeds: Seeds) {
+    pub fn start_from(&mut self, seeds: Seeds) {
         self.seeds = (seeds.count() > 0).then(|| Arc::new(seeds));
     }
 
@@ -153,17 +145,22 @@ impl Search {
         self.store.len - self.store.unchecked.len() as u64
     }
 
-    pub(crate) fn give<S: System>(&mut self, crew: &mut Crew<S>, task: Task, cursor: &mut u64) -> io::Result<()> {
+    pub(crate) fn give<S: TransitionSystem>(
+        &mut self,
+        workers: &mut Workers<S>,
+        task: Task,
+        cursor: &mut u64,
+    ) -> io::Result<()> {
         let position = Position { level: self.store.level_of(*cursor) as u64, counts: self.counts() };
-        let mut job = crew.blank(task, *cursor, position);
-        self.store.copy(*cursor, *crew.size(task), &mut job.states)?;
+        let mut job = workers.blank(task, *cursor, position);
+        self.store.copy(*cursor, *workers.size(task), &mut job.states)?;
         *cursor += job.states.len as u64;
-        crew.give(job);
+        workers.give(job);
         Ok(())
     }
 
     /// Searches on from where it is. With `expands` off, it only checks the states that it has.
-    pub fn run<S: System>(
+    pub fn run<S: TransitionSystem>(
         &mut self,
         system: &S,
         own: &mut S::Worker,
@@ -171,21 +168,21 @@ impl Search {
         mut checkpoints: Option<&mut Checkpoints>,
     ) -> End<Finding<S>> {
         let mut end = End { found: Vec::new(), at_start: None, stop: None, unsaved: None };
-        with_crew(system, own, (self.limits.workers, self.limits.in_turn), |crew| {
-            let result = self.explore(system, crew, expands, &mut checkpoints, &mut end);
+        with_workers(system, own, (self.limits.workers, self.limits.in_turn), |workers| {
+            let result = self.explore(system, workers, expands, &mut checkpoints, &mut end);
             end.stop = result.err().or(end.stop.take());
         });
         let is_resumable = end.found.is_empty() && self.seeds.is_none() && !matches!(end.stop, Some(Stop::Disk(_)));
         if let Some(checkpoints) = checkpoints.filter(|_| is_resumable) {
-            end.unsaved = checkpoints.save(self, &system.snapshot()).err();
+            end.unsaved = system.snapshot().and_then(|snapshot| checkpoints.save(self, &snapshot)).err();
         }
         end
     }
 
-    fn explore<S: System>(
+    fn explore<S: TransitionSystem>(
         &mut self,
         system: &S,
-        crew: &mut Crew<S>,
+        workers: &mut Workers<S>,
         mut expands: bool,
         checkpoints: &mut Option<&mut Checkpoints>,
         end: &mut End<Finding<S>>,
@@ -197,15 +194,15 @@ impl Search {
         let mut pulse = Instant::now();
         self.reserve(system.bytes());
         loop {
-            self.hand_out(crew, &mut cursors, expands).map_err(Stop::Disk)?;
-            if crew.is_idle() && self.store.has_waiting() {
+            self.hand_out(workers, &mut cursors, expands).map_err(Stop::Disk)?;
+            if workers.is_idle() && self.store.has_waiting() {
                 self.store.settle().map_err(Stop::Disk)?;
                 continue;
             }
-            if crew.is_idle() {
+            if workers.is_idle() {
                 break;
             }
-            let job = crew.take().filter(|_| !system.interrupt().load(Ordering::Relaxed));
+            let job = workers.take().filter(|_| !system.interrupt().load(Ordering::Relaxed));
             let mut job = job.ok_or(Stop::Interrupted)?;
             if job.task == Task::Start {
                 self.take_initial(&mut job, end)?;
@@ -227,7 +224,7 @@ impl Search {
                     }
                 }
             }
-            crew.recycle(job);
+            workers.recycle(job);
             if pulse.elapsed() >= PULSE {
                 system.progress(self.counts());
                 self.keep_within_memory(system)?;
@@ -235,27 +232,32 @@ impl Search {
             }
             let is_resumable = expands && end.found.is_empty() && self.seeds.is_none();
             if let Some(checkpoints) = checkpoints.as_mut().filter(|due| is_resumable && due.is_due()) {
-                end.unsaved = checkpoints.save(self, &system.snapshot()).err();
+                end.unsaved = system.snapshot().and_then(|snapshot| checkpoints.save(self, &snapshot)).err();
             }
         }
         end.found.extend(in_step.map(|(state, finding)| Found { state, finding, counts: self.counts() }));
         if expands && self.expanded < self.store.len { Err(Stop::Depth) } else { Ok(()) }
     }
 
-    fn hand_out<S: System>(&mut self, crew: &mut Crew<S>, cursors: &mut Cursors, expands: bool) -> io::Result<()> {
+    fn hand_out<S: TransitionSystem>(
+        &mut self,
+        workers: &mut Workers<S>,
+        cursors: &mut Cursors,
+        expands: bool,
+    ) -> io::Result<()> {
         let check = if self.limits.findings > 1 { Task::CheckAll } else { Task::Check };
         let last = self.limits.depth.and_then(|depth| self.store.levels.get(depth.saturating_sub(1) as usize));
         let expandable = if expands { last.copied().unwrap_or(self.store.len) } else { 0 };
-        while crew.has_room() {
+        while workers.has_room() {
             let unchecked = self.store.len - cursors.checking;
             let can_start = !cursors.starting.is_empty();
             let can_expand = self.seeds.is_none() && cursors.expanding < expandable.min(cursors.checking);
-            if unchecked > 0 && (!(can_start || can_expand) || unchecked >= *crew.size(check) as u64) {
-                self.give(crew, check, &mut cursors.checking)?;
+            if unchecked > 0 && (!(can_start || can_expand) || unchecked >= *workers.size(check) as u64) {
+                self.give(workers, check, &mut cursors.checking)?;
             } else if can_start {
-                self.give_seeds(crew, &mut cursors.starting);
+                self.give_seeds(workers, &mut cursors.starting);
             } else if can_expand {
-                self.give(crew, Task::Expand, &mut cursors.expanding)?;
+                self.give(workers, Task::Expand, &mut cursors.expanding)?;
             } else {
                 break;
             }
@@ -263,12 +265,12 @@ impl Search {
         Ok(())
     }
 
-    fn give_seeds<S: System>(&self, crew: &mut Crew<S>, left: &mut Range<u64>) {
-        let mut job = crew.blank(Task::Start, left.start, Position { level: 1, ..Position::default() });
-        job.states.len = (left.end - left.start).min(*crew.size(Task::Start) as u64) as usize;
+    fn give_seeds<S: TransitionSystem>(&self, workers: &mut Workers<S>, left: &mut Range<u64>) {
+        let mut job = workers.blank(Task::Start, left.start, Position { level: 1, ..Position::default() });
+        job.states.len = (left.end - left.start).min(*workers.size(Task::Start) as u64) as usize;
         job.seeds.clone_from(&self.seeds);
         left.start += job.states.len as u64;
-        crew.give(job);
+        workers.give(job);
     }
 
     fn take_initial<F>(&mut self, job: &mut Job<F>, end: &mut End<F>) -> Result<(), Stop> {
@@ -301,7 +303,7 @@ impl Search {
         }
     }
 
-    fn keep_within_memory(&mut self, system: &impl System) -> Result<(), Stop> {
+    fn keep_within_memory(&mut self, system: &impl TransitionSystem) -> Result<(), Stop> {
         const LEAST_ROOM: usize = 2 << 20;
         self.reserve(system.bytes());
         let resident = || memory_stats::memory_stats().map_or(0, |stats| stats.physical_mem);

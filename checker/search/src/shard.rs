@@ -3,16 +3,17 @@
 use std::ops::Range;
 use std::sync::atomic::Ordering;
 
-use crate::arena::Rows;
-use crate::crew::{Crew, Job, Task, with_crew};
+use primed_system::{Finding, Position, Rows, Successors, TransitionSystem};
+
+use crate::Stop;
 use crate::store::{Storage, Store};
-use crate::{Finding, Position, Stop, Successors, System};
+use crate::workers::{Job, Task, Workers, with_workers};
 
 /// States in memory, indexed in the order in which they were inserted.
-pub struct Shard<'a, 'scope, 'env, S: System> {
+pub struct Shard<'a, 'scope, 'env, S: TransitionSystem> {
     system: &'a S,
     store: Store,
-    crew: &'a mut Crew<'scope, 'env, S>,
+    workers: &'a mut Workers<'scope, 'env, S>,
 }
 
 pub struct Edge<'a> {
@@ -29,18 +30,22 @@ pub struct Expansion {
     pub failed: Option<u64>,
 }
 
-pub fn with_shard<S: System, T>(
+pub fn with_shard<S: TransitionSystem, T>(
     system: &S,
     own: &mut S::Worker,
     storage: Storage,
-    workers: usize,
+    threads: usize,
     work: impl FnOnce(&mut Shard<S>) -> T,
 ) -> Result<T, Stop> {
     let store = Store::new(storage).map_err(Stop::Disk)?;
-    Ok(with_crew(system, own, (workers, false), |crew| work(&mut Shard { system, store, crew })))
+    Ok(with_workers(system, own, (threads, false), |workers| work(&mut Shard { system, store, workers })))
 }
 
-impl<S: System> Shard<'_, '_, '_, S> {
+impl<S: TransitionSystem> Shard<'_, '_, '_, S> {
+    pub fn system(&self) -> &S {
+        self.system
+    }
+
     pub fn bytes(&self) -> usize {
         self.store.bytes() + self.system.bytes()
     }
@@ -97,25 +102,25 @@ impl<S: System> Shard<'_, '_, '_, S> {
     ) -> Result<Option<u64>, Stop> {
         let mut failed = None;
         loop {
-            while failed.is_none() && !states.is_empty() && self.crew.has_room() {
-                let mut job = self.crew.blank(task, states.start, position);
-                let most = (*self.crew.size(task)).min((states.end - states.start) as usize);
+            while failed.is_none() && !states.is_empty() && self.workers.has_room() {
+                let mut job = self.workers.blank(task, states.start, position);
+                let most = (*self.workers.size(task)).min((states.end - states.start) as usize);
                 self.store.copy(states.start, most, &mut job.states).map_err(Stop::Disk)?;
                 states.start += job.states.len as u64;
-                self.crew.give(job);
+                self.workers.give(job);
             }
             if self.system.interrupt().load(Ordering::Relaxed) {
                 return Err(Stop::Interrupted);
             }
-            if self.crew.is_idle() {
+            if self.workers.is_idle() {
                 return Ok(failed);
             }
-            let job = self.crew.take().ok_or(Stop::Interrupted)?;
+            let job = self.workers.take().ok_or(Stop::Interrupted)?;
             if failed.is_none() {
                 take(&job);
                 failed = job.findings.first().map(|(state, _)| *state);
             }
-            self.crew.recycle(job);
+            self.workers.recycle(job);
         }
     }
 }

@@ -8,11 +8,12 @@ use std::io::Result;
 use std::ops::Range;
 use std::path::PathBuf;
 
-use crate::arena::{Arena, CHUNK, Rows};
+use primed_system::{Rows, Successors, hash};
+
+use crate::arena::{Arena, CHUNK};
 use crate::disk::Log;
 use crate::filter::Filter;
 use crate::parents::Parents;
-use crate::successors::{Successors, hash};
 use crate::table::{AHEAD, GROUP, Table};
 
 #[derive(Clone, Debug)]

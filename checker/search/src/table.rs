@@ -2,11 +2,12 @@
 
 use std::sync::{Mutex, PoisonError};
 
+use primed_system::hash;
+
 use memmap2::MmapMut;
 use wide::u8x16;
 
 use crate::arena::{Arena, CHUNK, same};
-use crate::successors::hash;
 
 const SLOTS: usize = 12;
 const FULLEST: usize = 10;

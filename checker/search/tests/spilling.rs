@@ -3,10 +3,9 @@
 use std::sync::atomic::AtomicBool;
 use std::time::Duration;
 
-use primed_checker::{
-    Candidates, Checkpoints, Counts, Factor, Limits, Position, Search, States, Stop, Storage, Successors, System, Work,
-    Worker,
-};
+use primed_system::{Candidates, Counts, Factor, Position, States, Successors, TransitionSystem, Work, Worker};
+
+use primed_checker::{Checkpoints, Limits, Search, Stop, Storage};
 
 const MEMORY: usize = 1 << 32;
 const SIZE: u64 = 300_007;
@@ -55,7 +54,7 @@ impl Worker for Ring {
     }
 }
 
-impl System for Shared {
+impl TransitionSystem for Shared {
     type Worker = Ring;
 
     fn worker(&self) -> Ring {
@@ -70,11 +69,9 @@ impl System for Shared {
         MEMORY - self.0.room
     }
 
-    fn snapshot(&self) -> Vec<u8> {
-        Vec::new()
+    fn snapshot(&self) -> std::io::Result<Vec<u8>> {
+        Ok(Vec::new())
     }
-
-    fn progress(&self, _: Counts) {}
 }
 
 fn start(ring: Ring, folder: &std::path::Path, states: Option<u64>) -> Search {
@@ -88,7 +85,7 @@ fn start(ring: Ring, folder: &std::path::Path, states: Option<u64>) -> Search {
 fn seeded(mut search: Search) -> Search {
     let mut only = Factor::default();
     only.push(&[0], 1);
-    search.sow(only.into());
+    search.start_from(only.into());
     search
 }
 

@@ -202,6 +202,8 @@ pub enum Builtin {
     ToJson,
     /// `(text)`
     FromJson,
+    /// `(text)`: the sequence of the JSON values in a text.
+    FromJsonLines,
     /// `(path)`: the text of a file.
     ReadFile,
     /// `(path)`
@@ -214,7 +216,7 @@ pub enum Builtin {
     WriteValue,
     /// `(path)`
     ReadValue,
-    /// The environment, as a record of strings.
+    /// The environment, as a record of strings. With `(name)`, only that variable of it.
     Environment,
     /// `(environment, command)`: a record of `exitValue`, `stdout` and `stderr`. Needs `--allow-exec`.
     Exec,

@@ -8,11 +8,15 @@ mod expr;
 mod index;
 mod model;
 mod program;
+mod reach;
 mod request;
+mod rules;
 
 pub use builtin::Builtin;
 pub use expr::{Binder, ExceptClause, Expr, ExprKind, MatchArm, Pattern};
 pub use index::{Analysis, Declaration, DeclarationKind, Index, Reference};
 pub use model::{Behavior, Formula, Language, Model};
 pub use program::{DefId, Definition, ExprId, Local, LocalId, Program, Symbol, Symbols, VarId, Variable};
+pub use reach::visit_reachable;
 pub use request::{Failure, Goal, Request, Stage};
+pub use rules::{Collections, Evaluation, MissingKey, Rules, SetOrder, StepRules};

@@ -2,13 +2,23 @@
 
 use primed_text::Diagnostic;
 
-use crate::{ExprId, Program, VarId};
+use crate::{ExprId, Program, Rules, VarId};
 
-/// Decides how values are shown, and the few rules of evaluation that [`crate::ExprKind`] notes.
+/// Decides how values and advice are written.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Language {
     Tla,
     Quint,
+}
+
+impl Language {
+    /// The one of two wordings that is in this language.
+    pub fn either<T>(self, tla: T, quint: T) -> T {
+        match self {
+            Self::Tla => tla,
+            Self::Quint => quint,
+        }
+    }
 }
 
 /// A closed expression, under the name that a report gives it: its definition's, or its text.
@@ -32,6 +42,7 @@ pub enum Behavior {
 #[derive(Clone, Debug)]
 pub struct Model {
     pub language: Language,
+    pub rules: Rules,
     /// The main module.
     pub name: String,
     pub program: Program,
@@ -64,6 +75,7 @@ impl Model {
     pub fn new(language: Language, name: String, program: Program) -> Self {
         Self {
             language,
+            rules: language.either(Rules::TLA, Rules::QUINT),
             name,
             state: (0..program.variables.len() as u32).map(VarId).collect(),
             program,

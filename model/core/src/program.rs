@@ -48,6 +48,8 @@ pub struct Program {
     pub locals: Vec<Local>,
     pub variables: Vec<Variable>,
     pub symbols: Symbols,
+    /// For a definition that was made from a part of an algorithm, which part: `process Node`.
+    pub owners: rustc_hash::FxHashMap<DefId, String>,
 }
 
 impl Program {

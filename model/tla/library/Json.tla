@@ -17,7 +17,5 @@ JsonDeserialize(path) == __FromJson(__ReadFile(path))
 \* One JSON value a line.
 ndJsonSerialize(path, values) ==
   __WriteFile(path, __FoldLeft(LAMBDA text, value : text \o __ToJson(value) \o "\n", "", values))
-ndJsonDeserialize(path) ==
-  LET lines == SelectSeq(__SplitString(__ReadFile(path), "\n"), LAMBDA line : line \notin {"", "\r"})
-  IN [at \in DOMAIN lines |-> __FromJson(lines[at])]
+ndJsonDeserialize(path) == __FromJsonLines(__ReadFile(path))
 ====

@@ -2,7 +2,7 @@
 
 use std::time::Duration;
 
-use primed_eval::{Counts, Report, Verdict};
+use primed_engine::{Counts, Report, Verdict};
 use primed_model::Language;
 
 #[derive(Clone, Debug, Default, PartialEq, Eq)]

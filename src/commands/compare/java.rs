@@ -8,7 +8,7 @@ use std::process::{Child, Command, ExitStatus, Stdio};
 use std::sync::atomic::{AtomicBool, Ordering};
 use std::time::{Duration, Instant};
 
-use primed_eval::Verdict;
+use primed_engine::Verdict;
 use primed_text::Diagnostic;
 
 use super::answer::Answer;

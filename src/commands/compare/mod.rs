@@ -11,7 +11,7 @@ use std::sync::atomic::Ordering;
 use std::time::Instant;
 
 use clap::Args;
-use primed_eval::{Report, Verdict};
+use primed_engine::{Report, Verdict};
 use primed_model::{Goal, Language, Request};
 use primed_text::Diagnostic;
 use serde_json::{Map, Value as Json, json};
@@ -37,6 +37,12 @@ pub struct CompareArgs {
 }
 
 pub fn compare(args: &CompareArgs, context: &Context) -> Attempt {
+    if context.is_sandboxed {
+        return Err(Outcome::refusal(primed_text::Diagnostic::error(
+            crate::codes::USAGE,
+            "`compare` runs TLC, which `--sandbox` cannot confine",
+        )));
+    }
     let tlc = Tlc::find(args.tlc_jar.as_deref()).map_err(Outcome::refusal)?;
     let comparer = Comparer { args, context, tlc };
     match args.model.spec.extension().is_some_and(|extension| extension.eq_ignore_ascii_case("toml")) {

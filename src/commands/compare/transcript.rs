@@ -1,6 +1,6 @@
 //! Reads what TLC prints under `-tool`.
 
-use primed_eval::{Counts, Verdict};
+use primed_engine::{Counts, Verdict};
 
 use super::answer::Answer;
 use crate::commands::tlc::protocol::{self, Class, Message};

@@ -9,7 +9,7 @@ use std::path::Path;
 use std::sync::Arc;
 use std::sync::atomic::Ordering;
 
-use primed_eval::{Assignment, Report, Settings, Verdict};
+use primed_engine::{Assignment, Report, Settings, Verdict};
 use primed_model::{Goal, Language, Request};
 use primed_text::{Diagnostic, Sources};
 use rustyline::error::ReadlineError;

@@ -1,6 +1,6 @@
 //! What a check must give.
 
-use primed_eval::{Report, Verdict};
+use primed_engine::{Report, Verdict};
 use serde::{Deserialize, Deserializer, de};
 
 use crate::outcome::verdict_name;

@@ -11,7 +11,7 @@ use std::sync::atomic::Ordering;
 use std::time::{Duration, Instant};
 
 use clap::Args;
-use primed_eval::{Report, Verdict};
+use primed_engine::{Report, Verdict};
 use primed_model::{Goal, Language, Model};
 use primed_text::{Diagnostic, Sources};
 use serde_json::{Value as Json, json};
@@ -100,7 +100,7 @@ pub fn open(path: &Path) -> Attempt<(Vec<Check>, Outcome)> {
 pub fn suite(args: &SuiteArgs, context: &Context) -> Attempt {
     let (checks, mut outcome) = open(&args.file)?;
     if let Some(path) = &args.check_table {
-        return check_table(path, &checks, outcome);
+        return check_table(path, &checks, outcome, context);
     }
     let started = Instant::now();
     let results: Vec<Checked> = checks.iter().map(|check| run(check, args, context)).collect();
@@ -146,7 +146,7 @@ fn run<'a>(check: &'a Check, args: &SuiteArgs, context: &Context) -> Checked<'a>
         }
         _ => Standing::Passed,
     };
-    let (hash, time) = (ModelHash::new(check, &outcome.sources), started.elapsed());
+    let (hash, time) = (ModelHash::new(check, &outcome.sources, &outcome.report.inputs), started.elapsed());
     let json = json!({
         "name": check.name,
         "status": standing.word(),
@@ -228,10 +228,10 @@ impl Checked<'_> {
     }
 }
 
-fn check_table(path: &Path, checks: &[Check], mut outcome: Outcome) -> Attempt {
+fn check_table(path: &Path, checks: &[Check], mut outcome: Outcome, context: &Context) -> Attempt {
     let mut sources = Sources::default();
     let file = sources.load(path).map_err(|error| Outcome::refusal(error.diagnostic(path)))?;
-    let hashed = |check| Ok((check, ModelHash::new(check, &Check::load(check)?.1)));
+    let hashed = |check| Ok((check, Check::load(check)?.1, ScopeArgs::default().settings(Some(check.spec()), context)));
     let hashes = checks.iter().map(hashed).collect::<Attempt<Vec<_>>>()?;
     let reasons = table::staleness(&sources.file(file).text, &hashes);
     let name = plain(&path.to_string_lossy());

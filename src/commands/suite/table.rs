@@ -1,5 +1,8 @@
 //! The Markdown table of a suite's results, and whether one still describes the specs.
 
+use std::sync::Arc;
+
+use primed_engine::{Input, Inputs, Settings};
 use primed_model::Goal;
 use primed_text::Sources;
 use serde_json::json;
@@ -12,16 +15,16 @@ use crate::load;
 const HEADER: &str = "| Check | Expected | Result | Status | Distinct states | Depth | Trace | Model |\n\
                       | --- | --- | --- | --- | ---: | ---: | ---: | --- |\n";
 
-/// Of a check's files, settings and expectation. It is the same wherever they are, and whatever ends their lines.
+/// Of a check's files, settings, expectation and inputs. It is the same wherever they are, and whatever ends their lines.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct ModelHash(String);
 
 impl ModelHash {
     /// `sources` holds what loading the check has read, and nothing else.
-    pub fn new(check: &Check, sources: &Sources) -> Self {
+    pub fn new(check: &Check, sources: &Sources, inputs: &Inputs) -> Self {
         let demands = json!([check.request.goal == Goal::Test, check.expect.canonical()]);
-        let digest =
-            Sha256::new_with_prefix(load::digest(sources, &check.request)).chain_update(demands.to_string()).finalize();
+        let digest = Sha256::new_with_prefix(load::digest(sources, &check.request)).chain_update(demands.to_string());
+        let digest = inputs.values().fold(digest, Sha256::chain_update).finalize();
         Self(digest.iter().take(8).map(|byte| format!("{byte:02x}")).collect())
     }
 
@@ -46,9 +49,25 @@ fn row(Checked { check, report, standing, hash, .. }: &Checked) -> String {
         figure(report.counts.map(|counts| counts.depth)),
         figure(Some(report.trace.steps.len() as u64)),
         // A search that stopped early says nothing of this model, so its row is stale from the start.
-        if *standing == Standing::Incomplete { String::new() } else { format!("`{}`", hash.text()) },
+        if *standing == Standing::Incomplete { String::new() } else { model_cell(hash, report.inputs.keys()) },
     ];
     format!("| {} |\n", cells.join(" | "))
+}
+
+const READING: &str = "` reading ";
+
+fn model_cell<'a>(hash: &ModelHash, inputs: impl Iterator<Item = &'a Input>) -> String {
+    match &inputs.collect::<Vec<_>>()[..] {
+        [] => format!("`{}`", hash.text()),
+        inputs => format!("`{}{READING}{}", hash.text(), escaped(&json!(inputs).to_string())),
+    }
+}
+
+/// The inputs that a row names.
+fn inputs_of(row: &str) -> Vec<Input> {
+    let mut text = row.rsplit_once(READING).map_or("", |(_, rest)| rest.trim_end_matches(['|', ' '])).chars();
+    let unescaped = std::iter::from_fn(|| text.next().and_then(|c| if c == '\\' { text.next() } else { Some(c) }));
+    serde_json::from_str(&unescaped.collect::<String>()).unwrap_or_default()
 }
 
 fn escaped(text: &str) -> String {
@@ -66,15 +85,19 @@ fn escaped(text: &str) -> String {
 }
 
 /// Why the table does not describe these checks: one sentence for each row that is missing, outdated or left over.
-pub fn staleness(table: &str, checks: &[(&Check, ModelHash)]) -> Vec<String> {
+pub fn staleness(table: &str, checks: &[(&Check, Arc<Sources>, Settings)]) -> Vec<String> {
     let below_header = table.lines().skip_while(|line| Some(line.trim_end()) != HEADER.lines().next()).skip(2);
     let mut rows: Vec<&str> = below_header.map(str::trim_end).take_while(|line| line.starts_with('|')).collect();
     let mut reasons = Vec::new();
-    for (check, hash) in checks {
+    for (check, sources, host) in checks {
+        let is_current = |row: &str| {
+            let inputs: Inputs = inputs_of(row).into_iter().map(|input| (input.clone(), input.digest(host))).collect();
+            row.ends_with(&format!("| {} |", model_cell(&ModelHash::new(check, sources, &inputs), inputs.keys())))
+        };
         let start = format!("| {} |", escaped(&check.name));
         match rows.iter().position(|row| row.starts_with(&start)).map(|at| rows.remove(at)) {
             None => reasons.push(format!("`{}` has no row", check.name)),
-            Some(row) if row.ends_with(&format!("| `{}` |", hash.text())) => {}
+            Some(row) if is_current(row) => {}
             Some(_) => reasons.push(format!("`{}` has changed since its row was written", check.name)),
         }
     }

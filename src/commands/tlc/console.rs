@@ -2,7 +2,7 @@
 
 use std::time::SystemTime;
 
-use primed_eval::{ActionCoverage, Counts, Data, Ending, Label, Trace, World};
+use primed_engine::{ActionCoverage, Counts, Data, Ending, Label, Trace, World};
 use primed_model::Language;
 
 use super::flags::{Flags, Switch};

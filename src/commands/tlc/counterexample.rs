@@ -3,7 +3,7 @@
 use std::collections::BTreeSet;
 use std::path::Path;
 
-use primed_eval::{Assignment, Data, Ending, Label, Report, Trace, World};
+use primed_engine::{Assignment, Data, Ending, Label, Report, Trace, World};
 use primed_model::{Definition, Language};
 use serde_json::{Value, json};
 
@@ -43,7 +43,7 @@ fn module(path: &Path, body: &str) -> String {
 
 /// A simulated behaviour, with a definition for each state.
 pub fn behavior(trace: &Trace, world: &World, path: &Path) -> String {
-    let state = |(at, step): (usize, &primed_eval::Step)| {
+    let state = |(at, step): (usize, &primed_engine::Step)| {
         let (action, state) = (console::action(&step.label, world), shown(step));
         format!("\\* {action}\nSTATE_{} ==\n{}", at + 1, console::state(state.len(), state))
     };

@@ -7,7 +7,7 @@ use std::io::{self, BufWriter, Write};
 use std::path::{Path, PathBuf};
 use std::sync::{Arc, Mutex, PoisonError};
 
-use primed_eval::{Graph, Trace, World};
+use primed_engine::{Graph, Trace, World};
 use primed_model::Language;
 use primed_text::Diagnostic;
 

@@ -34,6 +34,7 @@ Usage: tlc [FLAGS] SPEC[.tla] [FLAGS]
   -DTLA-Library=FOLDERS     Where else to look for modules
   -Dtlc2.TLC.stopAfter=N    Stop after this many seconds
   --allow-exec              Let the spec start programs
+  --sandbox                 Keep the spec to the files under its own folder
   --strict                  Fail, with exit code 1, if there is any warning; also -messagesAsErrors
   --json                    Print the result of `primed check --json` instead
 
@@ -92,6 +93,8 @@ pub enum Switch {
     DiffTrace,
     NoWarning,
     AllowExec,
+    Sandbox,
+    Generate,
     Strict,
 }
 
@@ -245,7 +248,11 @@ impl Flags {
         match &*flag.to_lowercase() {
             "-config" => self.config = Some(with_suffix(words.value(flag)?, &[".cfg", ".CFG", ".tla"])),
             "-workers" => self.workers = words.workers()?,
-            "-simulate" | "-generate" => self.simulation(flag, words)?,
+            "-simulate" => self.simulation(flag, words)?,
+            "-generate" => {
+                self.switches.push(Switch::Generate);
+                self.simulation(flag, words)?;
+            }
             "-depth" => self.depth = words.number::<NonZeroU64>(flag)?.get(),
             "-seed" => self.seed = Some(words.number(flag)?),
             "-inv" => self.invariants.push(words.text(flag)?),
@@ -270,6 +277,7 @@ impl Flags {
             _ if flag == "-tool" || flag == "--json" => {}
             "--strict" => self.switches.push(Switch::Strict),
             "--allow-exec" => self.switches.push(Switch::AllowExec),
+            "--sandbox" => self.switches.push(Switch::Sandbox),
             "-coverage" => {
                 words.number::<u64>(flag)?;
                 self.switches.push(Switch::Coverage);

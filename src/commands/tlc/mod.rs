@@ -18,7 +18,7 @@ use std::sync::Arc;
 use std::time::Instant;
 
 use clap::Args;
-use primed_eval::{Report, Settings, SimulateOptions, Verdict, World};
+use primed_engine::{Report, Sampling, Settings, SimulateOptions, Verdict, World};
 use primed_text::Diagnostic;
 
 use crate::cli::ScopeArgs;
@@ -90,24 +90,27 @@ fn run(flags: &Flags, console: Console, context: &Context) -> (Outcome, Exit) {
     };
     sany::announce(&sources, &[], console);
     // TLC reads and writes a spec's data files from the current folder.
-    let mut settings = Settings { seed, ..scope.settings(None, context) };
+    let is_sandboxed = context.is_sandboxed || flags.has(Switch::Sandbox);
+    let access = Context { is_sandboxed, ..context.clone() }.access(Some(&flags.spec));
+    let mut settings = Settings { seed, access, ..scope.settings(None, context) };
     let user_file = flags.user_file.as_deref().map(UserFile::create);
     if let Some(file) = user_file.clone() {
         settings.print = Arc::new(move |line| file.print(line));
     }
-    let (world, metadir) = (World::new(model, sources, settings), search::metadir(flags));
+    let (world, metadir) = (primed_engine::prepare(model, sources, settings), search::metadir(flags));
     console.starting();
-    let ((report, closing), cause) = stop::watch(flags.time_limit, context, || match flags.mode {
-        Mode::Search => search::search(&world, flags, &metadir, console),
-        Mode::Simulate { behaviors } => simulate(&world, flags, behaviors, seed),
-    });
+    let ((report, closing), is_late) =
+        primed_engine::within(flags.time_limit, &context.interrupt, || match flags.mode {
+            Mode::Search => search::search(&world, flags, &metadir, console),
+            Mode::Simulate { behaviors } => simulate(&world, flags, behaviors, seed),
+        });
     let mut outcome = Outcome::of(report, &world);
     let behaviors = if flags.mode == Mode::Search { Vec::new() } else { take_behaviors(&mut outcome.report) };
     let unserved =
         flags.unserved.iter().map(|flag| format!("`{flag}` has no effect: only TLC can write what it asks for"));
     outcome.report.diagnostics.extend(unserved.map(|message| Diagnostic::warning(codes::USAGE, message)));
     outcome.judge(context.strictness);
-    let excuse = stop::excuse(cause, &outcome.report, &world).filter(|_| context.strictness == Strictness::Lenient);
+    let excuse = stop::excuse(is_late, &outcome.report, &world).filter(|_| context.strictness == Strictness::Lenient);
     let exit = verdict::announce(&outcome.report, excuse.as_deref(), &world, flags, console);
 
     let known = outcome.report.diagnostics.len();
@@ -147,7 +150,7 @@ fn announce_mode(flags: &Flags, seed: u64, console: Console) {
 }
 
 /// The runs of a simulation, of which the report keeps only a counterexample.
-fn take_behaviors(report: &mut Report) -> Vec<primed_eval::Trace> {
+fn take_behaviors(report: &mut Report) -> Vec<primed_engine::Trace> {
     let first = if report.verdict == Verdict::Ok { std::mem::take(&mut report.trace) } else { report.trace.clone() };
     let others = std::mem::take(&mut report.others).into_iter().map(|(_, trace)| trace);
     [first].into_iter().chain(others).filter(|trace| !trace.steps.is_empty()).collect()
@@ -159,9 +162,16 @@ type Closing = Vec<(Message, String)>;
 fn simulate(world: &Arc<World>, flags: &Flags, samples: u64, seed: u64) -> (Report, Closing) {
     let seed = seed.cast_signed();
     let traces = if flags.behavior_files.is_some() { usize::try_from(samples).unwrap_or(usize::MAX) } else { 1 };
-    let options =
-        SimulateOptions { workers: flags.workers, samples, steps: flags.depth - 1, traces, witnesses: Vec::new() };
-    let simulation = primed_eval::simulate(world, &options);
+    let options = SimulateOptions {
+        workers: flags.workers,
+        samples,
+        steps: flags.depth,
+        sampling: Some(if flags.has(Switch::Generate) { Sampling::Successors } else { Sampling::Actions }),
+        constraints_can_deadlock: true,
+        traces,
+        witnesses: Vec::new(),
+    };
+    let simulation = primed_engine::simulate(world, &options);
     let mut report = simulation.report;
     let states = report.counts.take().map_or(0, |counts| counts.generated);
     let closing = vec![

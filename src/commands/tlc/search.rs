@@ -4,7 +4,7 @@ use std::path::{Path, PathBuf};
 use std::sync::{Arc, Mutex, PoisonError};
 use std::time::{Duration, Instant};
 
-use primed_eval::{CheckOptions, Extent, Report, Verdict, World, codes};
+use primed_engine::{CheckOptions, Extent, Report, Verdict, World, codes};
 use primed_model::Request;
 use primed_text::{Diagnostic, Severity};
 
@@ -53,7 +53,7 @@ fn options(world: &World, flags: &Flags, saved_in: Option<&Path>) -> CheckOption
 pub fn search(world: &Arc<World>, flags: &Flags, metadir: &Path, console: Console) -> (Report, Closing) {
     let shown = Mutex::new(Instant::now());
     let check = |saved_in| {
-        primed_eval::check(world, &options(world, flags, saved_in), &|counts| {
+        primed_engine::check(world, &options(world, flags, saved_in), &|counts, _| {
             let mut shown = shown.lock().unwrap_or_else(PoisonError::into_inner);
             if shown.elapsed() >= PROGRESS_INTERVAL {
                 *shown = Instant::now();

@@ -1,6 +1,6 @@
 //! What went wrong, in the words and with the exit codes of TLC.
 
-use primed_eval::{Report, Trace, Verdict, World, codes};
+use primed_engine::{Report, Trace, Verdict, World, codes};
 use primed_text::{Diagnostic, Severity, Sources};
 
 use super::console::{self, Console};

@@ -1,0 +1,55 @@
+//! Exhaustive checking.
+//!
+//! [`check`] is one search. [`verify`] makes as many as it takes to answer all that was asked.
+
+pub mod agenda;
+pub mod checkpoints;
+pub mod cluster;
+pub mod liveness;
+pub mod options;
+pub mod routes;
+pub mod run;
+pub mod stops;
+pub mod symmetry;
+pub mod vacuity;
+
+use std::sync::Arc;
+
+use primed_interp::World;
+use primed_model::Model;
+use primed_system::Counts;
+use primed_text::{Diagnostic, Sources};
+
+use crate::host::Settings;
+use crate::limits::guarded;
+use crate::prepare::prepare;
+use crate::report::Report;
+use agenda::Agenda;
+use options::{Asked, CheckOptions};
+
+/// Is told the counts from time to time, and the warnings that were found before the search began.
+pub type Progress<'a> = &'a (dyn Fn(Counts, &[Diagnostic]) + Sync);
+
+/// Checks the assumptions, then safety over all reachable states, then liveness.
+pub fn check(world: &Arc<World>, options: &CheckOptions, progress: Progress) -> Report {
+    guarded(world, options.memory, || {
+        let report = match &options.cluster {
+            Some(membership) => cluster::check(world, options, membership, progress),
+            None => run::search(world, options, progress, None).unwrap_or_else(|report| *report),
+        };
+        report.closed(world)
+    })
+}
+
+/// Makes every check that the model lists or that is asked for, or else names it in the report as not made.
+pub fn verify(
+    model: Model,
+    asked: Asked,
+    (sources, settings): (&Arc<Sources>, &Settings),
+    options: &CheckOptions,
+    progress: Progress,
+) -> Report {
+    let search =
+        |model, options: &CheckOptions| check(&prepare(model, sources.clone(), settings.clone()), options, progress);
+    Agenda::new(model, asked, options.clone()).carry_out(&search)
+}

@@ -1,0 +1,114 @@
+//! What a check can be asked for.
+
+use std::path::PathBuf;
+use std::time::Duration;
+
+use primed_explorer::{Caching, Setup};
+use primed_model::Formula;
+
+/// How many violations are wanted.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub enum Extent {
+    #[default]
+    First,
+    /// Up to so many that come about in different ways.
+    Routes(usize),
+    /// Up to so many states that break an invariant, with the search going on past them.
+    States(usize),
+}
+
+#[derive(Clone, Debug, Default)]
+pub struct Checkpointing {
+    pub save: Option<(PathBuf, Duration)>,
+    pub resume: Option<PathBuf>,
+    /// A digest of everything that decides what the search finds.
+    pub model: [u8; 32],
+}
+
+#[derive(Clone, Debug)]
+pub struct CheckOptions {
+    pub workers: usize,
+    pub caching: Caching,
+    /// In bytes.
+    pub memory: usize,
+    pub spill_folder: PathBuf,
+    pub bitstate: Option<usize>,
+    pub max_states: Option<u64>,
+    /// In levels, of which the initial states are the first.
+    pub max_depth: Option<u64>,
+    /// Reaching `max_depth` is what was asked for, and not a search cut short.
+    pub is_bounded: bool,
+    pub extent: Extent,
+    pub checkpointing: Checkpointing,
+    pub always_reachable: Vec<Formula>,
+    /// A state predicate to start from, in place of the initial predicate.
+    pub start: Option<Formula>,
+    /// Whether the report should have every state and step, if there are at most so many states.
+    pub graph: Option<u64>,
+    /// The processes that share the search.
+    pub cluster: Option<primed_cluster::Membership>,
+    /// Whether a state without a successor deserves a warning, where it is no violation.
+    pub warns_of_deadlock: bool,
+    pub tuning: Tuning,
+}
+
+impl Default for CheckOptions {
+    fn default() -> Self {
+        Self {
+            workers: 1,
+            caching: Caching::On,
+            memory: 4 << 30,
+            spill_folder: std::env::temp_dir(),
+            bitstate: None,
+            max_states: None,
+            max_depth: None,
+            is_bounded: false,
+            extent: Extent::First,
+            checkpointing: Checkpointing::default(),
+            always_reachable: Vec::new(),
+            start: None,
+            graph: None,
+            cluster: None,
+            warns_of_deadlock: false,
+            tuning: Tuning::default(),
+        }
+    }
+}
+
+/// Every threshold that decides how a search is made, and none of which changes its result.
+#[derive(Clone, Copy, Debug, Default)]
+pub struct Tuning {
+    pub caches: primed_cache::Tuning,
+}
+
+impl Tuning {
+    /// So small that a model of a few hundred states reaches every mechanism.
+    pub const TINY: Self = Self { caches: primed_cache::Tuning::TINY };
+}
+
+/// What is to be shown of a model, beside what the model itself lists.
+#[derive(Clone, Debug, Default)]
+pub struct Asked {
+    /// Each must hold in some reachable state.
+    pub reachable: Vec<Formula>,
+    /// It must hold initially, survive each step, and imply the invariants. The search is then not made.
+    pub inductive: Option<Formula>,
+    /// Whether the check for deadlock was asked for by name, and is not merely the language's default.
+    pub deadlock: bool,
+}
+
+impl CheckOptions {
+    pub(crate) fn setup(&self) -> Setup {
+        Setup {
+            workers: self.workers,
+            caching: self.caching,
+            memory: self.memory,
+            caches: self.tuning.caches,
+            start: self.start.clone(),
+            goals: self.always_reachable.clone(),
+        }
+    }
+}
+
+/// So many violating states are looked at for routes.
+pub const MOST_EXAMINED: usize = 20_000;

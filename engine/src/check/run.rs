@@ -1,0 +1,353 @@
+//! One search, from the assumptions to the report.
+
+use std::io;
+use std::path::{Path, PathBuf};
+use std::sync::atomic::{AtomicBool, Ordering};
+use std::sync::{Arc, PoisonError};
+use std::time::Duration;
+
+use primed_checker::{Checkpoints, End, Found, Limits, Refusal, Search, Stop, Storage};
+use primed_explorer::{Common, Explorer, Flaw, ModelSystem, Steps, assume, machine_for, premises, take_apart};
+use primed_interp::{Claim, Flow, World};
+use primed_system::{Counts, TransitionSystem};
+use primed_text::Diagnostic;
+use primed_value::Value;
+
+use super::checkpoints::{adopt_inputs, unknown_inputs};
+use super::options::{CheckOptions, Checkpointing, Extent, MOST_EXAMINED};
+use super::{Progress, stops, vacuity};
+use crate::outline::{offer_outline, outline};
+use crate::report::coverage::coverage;
+use crate::report::reporter::EXPLAINER;
+use crate::report::trace::{Tracing, assignments, conclude, step_label};
+use crate::report::{Graph, Report, Verdict, codes};
+
+/// What ends a check before it has passed.
+pub enum EarlyEnd {
+    Report(Box<Report>),
+    Stopped(Stop),
+}
+
+impl From<Stop> for EarlyEnd {
+    fn from(stop: Stop) -> Self {
+        Self::Stopped(stop)
+    }
+}
+
+impl From<Report> for EarlyEnd {
+    fn from(report: Report) -> Self {
+        Self::Report(Box::new(report))
+    }
+}
+
+impl From<Box<Report>> for EarlyEnd {
+    fn from(report: Box<Report>) -> Self {
+        Self::Report(report)
+    }
+}
+
+/// The model's system, whose progress is shown and whose snapshots have the spec's inputs.
+pub struct Observed<'a> {
+    pub model: ModelSystem,
+    progress: Progress<'a>,
+    early_warnings: Vec<Diagnostic>,
+}
+
+impl TransitionSystem for Observed<'_> {
+    type Worker = Explorer;
+
+    fn worker(&self) -> Explorer {
+        self.model.worker()
+    }
+
+    fn interrupt(&self) -> &AtomicBool {
+        self.model.interrupt()
+    }
+
+    fn bytes(&self) -> usize {
+        self.model.bytes()
+    }
+
+    fn inputs(&self) -> io::Result<Vec<u8>> {
+        self.model.inputs()
+    }
+
+    fn snapshot(&self) -> io::Result<Vec<u8>> {
+        Ok([self.inputs()?, self.model.snapshot()?].concat())
+    }
+
+    fn progress(&self, counts: Counts) {
+        (self.progress)(counts, &self.early_warnings);
+    }
+}
+
+pub struct Run<'a> {
+    pub world: &'a Arc<World>,
+    pub options: &'a CheckOptions,
+    pub common: Arc<Common>,
+    pub system: Observed<'a>,
+    pub own: Explorer,
+    pub search: Search,
+    pub tracing: Option<Tracing>,
+    pub warnings: Vec<Diagnostic>,
+    /// The states of the last trace that was made.
+    counterexample: Vec<Vec<Value>>,
+}
+
+/// A search that other processes share.
+pub trait Sharing {
+    fn search(&mut self, run: &mut Run, steps: &Steps) -> Result<(), EarlyEnd>;
+
+    /// Of all processes, once they have searched.
+    fn counts(&self) -> Option<Counts>;
+}
+
+pub fn search(
+    world: &Arc<World>,
+    options: &CheckOptions,
+    progress: Progress,
+    mut sharing: Option<&mut dyn Sharing>,
+) -> Result<Report, Box<Report>> {
+    let setup = options.setup();
+    let mut m = machine_for(world, EXPLAINER, &setup);
+    offer_outline(&mut m);
+    assume(&mut m, Claim::Assumption)?;
+    let (parts, goals) = take_apart(&mut m, &setup).map_err(|_| Report::of_fault(&mut m))?;
+    let Some(steps) = parts.steps.clone() else {
+        assume(&mut m, Claim::Postcondition)?;
+        return Ok(Report { counts: Some(Counts::default()), ..Report::default() });
+    };
+    let mut run = Run::new(ModelSystem::new(m, parts, setup)?, &steps, (world, options, progress))?;
+    let mut result = match &mut sharing {
+        Some(sharing) => sharing.search(&mut run, &steps),
+        None => run.search_safety(&steps),
+    };
+    let is_whole = result.is_ok() && options.checkpointing.resume.is_none() && options.start.is_none();
+    if result.is_ok() && run.common.needs_graph {
+        result = run.check_graph(&goals);
+    }
+    let mut report = match result {
+        Ok(()) => Report::default(),
+        Err(EarlyEnd::Stopped(Stop::Depth)) if options.is_bounded && !run.common.needs_graph => {
+            Report { is_bounded: true, ..Report::default() }
+        }
+        Err(EarlyEnd::Stopped(stop)) => stops::report(&stop, world, options),
+        Err(EarlyEnd::Report(report)) => *report,
+    };
+    report.counts.get_or_insert(sharing.and_then(|sharing| sharing.counts()).unwrap_or(run.search.counts()));
+    run.finish(&mut report, &steps, is_whole);
+    Ok(report)
+}
+
+impl<'a> Run<'a> {
+    fn new(
+        (model, own): (ModelSystem, Explorer),
+        steps: &Steps,
+        (world, options, progress): (&'a Arc<World>, &'a CheckOptions, Progress<'a>),
+    ) -> Result<Self, Box<Report>> {
+        if world.uses.order && (options.checkpointing.save.is_some() || options.checkpointing.resume.is_some()) {
+            let message = "a spec that uses registers, randomness or output to files cannot be checkpointed";
+            return Err(Box::new(Report::new(
+                Verdict::ConfigError,
+                vec![Diagnostic::error(codes::CHECKPOINT, message)],
+            )));
+        }
+        let (common, mut warnings) = (model.common.clone(), vacuity::shallow_properties(world, &own.parts));
+        if let Some(symmetry) = world.model.symmetry.as_ref().filter(|_| common.needs_graph) {
+            let note = Diagnostic::note(
+                codes::SYMMETRY_OFF,
+                "the symmetry is not used, since it can change a liveness verdict",
+            );
+            warnings.push(
+                note.label(world.model.program[symmetry.expr].span, "switched off")
+                    .help("to use it, check safety alone"),
+            );
+        }
+        vacuity::forgetful(&own.m, &steps.next, &steps.next_name, &mut warnings);
+        let storage =
+            Storage { has_keys: common.has_keys, bitstate: options.bitstate, folder: options.spill_folder.clone() };
+        let limits = Limits {
+            workers: options.workers,
+            in_turn: world.uses.order,
+            states: options.max_states,
+            depth: options.max_depth,
+            memory: options.memory,
+            findings: match options.extent {
+                Extent::First => 1,
+                Extent::Routes(_) => MOST_EXAMINED,
+                Extent::States(most) => most.max(1),
+            },
+        };
+        let search = Search::new(storage, limits).map_err(|error| stops::report(&Stop::Disk(error), world, options))?;
+        let system = Observed { model, progress, early_warnings: warnings.clone() };
+        Ok(Self { world, options, common, system, own, search, tracing: None, warnings, counterexample: Vec::new() })
+    }
+}
+
+impl Run<'_> {
+    /// Adds all that follows the verdict. `is_whole` is whether this run has itself seen every reachable state.
+    fn finish(&mut self, report: &mut Report, steps: &Steps, is_whole: bool) {
+        self.own.hand_in_counts();
+        let fired = self.common.fired.lock().unwrap_or_else(PoisonError::into_inner).clone();
+        report.coverage = coverage(self.world, steps, &fired, self.search.found_by());
+        if let Some(coverage) = self.search.coverage().filter(|_| report.verdict == Verdict::Ok) {
+            (report.verdict, report.diagnostics) = (Verdict::Incomplete, vec![stops::bitstate(coverage)]);
+        }
+        if report.verdict == Verdict::Ok {
+            self.doubt_the_pass(report, steps, is_whole);
+        }
+        if self.options.graph.is_some_and(|most| self.search.counts().distinct <= most) {
+            report.graph = self.whole_graph(steps).ok();
+        }
+        let m = &mut self.own.m;
+        m.run.initial = self.search.initial();
+        if m.run.outline.is_some() {
+            m.run.outline = Some(outline(m, &self.own.parts, &report.coverage));
+        }
+        conclude(m, report, &self.counterexample);
+        let is_repeated = |warning: &Diagnostic| report.diagnostics.iter().any(|error| error.code == warning.code);
+        self.warnings.retain(|warning| !is_repeated(warning));
+        report.diagnostics.append(&mut self.warnings);
+    }
+
+    fn doubt_the_pass(&mut self, report: &Report, steps: &Steps, is_whole: bool) {
+        if self.search.initial() == 0 {
+            let warning =
+                Diagnostic::warning(codes::VACUOUS, "there is no initial state, so everything holds vacuously");
+            return self.warnings.push(warning.label(steps.init.bare().span, "false, or outside the constraints"));
+        }
+        if is_whole {
+            self.warnings.extend(vacuity::never_fired(&report.coverage));
+            let all = premises(&self.own.parts).into_iter().zip(&self.common.premises_held);
+            self.warnings.extend(
+                all.filter(|(_, held)| !held.load(Ordering::Relaxed)).map(|(premise, _)| vacuity::never_held(&premise)),
+            );
+        }
+        if self.options.warns_of_deadlock && self.common.has_dead_end.load(Ordering::Relaxed) {
+            self.warnings.push(vacuity::dead_end(steps));
+        }
+        let asymmetry = self.asymmetry(steps);
+        self.warnings.extend(asymmetry);
+    }
+
+    fn search_safety(&mut self, steps: &Steps) -> Result<(), EarlyEnd> {
+        let Checkpointing { save, resume, model } = &self.options.checkpointing;
+        let open = |(folder, interval): &(PathBuf, Duration)| {
+            Checkpoints::open(folder, *model, *interval).map_err(|refusal| Box::new(stops::refusal(&refusal, folder)))
+        };
+        let mut checkpoints = save.as_ref().map(open).transpose()?;
+        self.search.reserve(self.system.bytes());
+        let is_resumed = resume.as_ref().map_or(Ok(false), |folder| self.resume(folder))?;
+        let failure = if is_resumed { None } else { self.start(steps) };
+        let expands = failure.is_none();
+        let end = self.search.run(&self.system, &mut self.own, expands, checkpoints.as_mut().filter(|_| expands));
+        self.judge_end(steps, end, failure)
+    }
+
+    /// Says whether there was a checkpoint to resume from. There need be none in the folder that is saved to.
+    fn resume(&mut self, folder: &Path) -> Result<bool, Box<Report>> {
+        let Checkpointing { save, model, .. } = &self.options.checkpointing;
+        let saved = match self.search.resume(folder, model) {
+            Err(Refusal::Missing) if save.as_ref().is_some_and(|(saved, _)| saved == folder) => return Ok(false),
+            saved => saved.map_err(|refusal| stops::refusal(&refusal, folder))?,
+        };
+        let snapshot = match saved.version {
+            1 => {
+                self.warnings.extend(unknown_inputs(self.world));
+                &saved.bytes
+            }
+            _ => adopt_inputs(self.world, &saved.bytes, folder)?,
+        };
+        match self.system.model.restore(snapshot, self.search.counts().distinct) {
+            true => Ok(true),
+            false => Err(stops::refusal(&Refusal::Damaged, folder).into()),
+        }
+    }
+
+    /// Gives the search its candidates, and returns the failure of the initial predicate that came after them.
+    pub fn start(&mut self, steps: &Steps) -> Option<Box<Flaw>> {
+        let (candidates, failure) = self.own.candidates(steps);
+        self.search.start_from(candidates);
+        failure
+    }
+
+    pub fn judge_end(
+        &mut self,
+        steps: &Steps,
+        end: End<Box<Flaw>>,
+        failure: Option<Box<Flaw>>,
+    ) -> Result<(), EarlyEnd> {
+        self.warnings.extend(end.unsaved.map(stops::unsaved));
+        if !end.found.is_empty() {
+            return Err(self.report_all(end.found, end.stop.is_none())?.into());
+        }
+        let is_reached = !matches!(end.stop, Some(Stop::States));
+        match (end.at_start, failure.filter(|_| is_reached)) {
+            (Some(flaw), _) => Err(match flaw.successor.as_ref().map(|state| self.own.m.packed.unpack(state)) {
+                Some(state) => self.with_trace(flaw.into(), &[state]).into(),
+                None => EarlyEnd::Report(self.own.traced(steps, flaw).into()),
+            }),
+            (None, Some(flaw)) => Err(EarlyEnd::Report(flaw.into())),
+            (None, None) => end.stop.map_or(Ok(()), |stop| Err(stop.into())),
+        }
+    }
+
+    pub fn states_to(&mut self, found: &Found<Box<Flaw>>) -> Result<Vec<Vec<Value>>, Stop> {
+        let mut states = self.states(&self.search.path(found.state))?;
+        states.extend(found.finding.successor.as_ref().map(|successor| self.own.m.packed.unpack(successor)));
+        Ok(states)
+    }
+
+    pub fn report(&mut self, found: Found<Box<Flaw>>) -> Result<Box<Report>, Stop> {
+        let states = self.states_to(&found)?;
+        let report = self.with_trace(found.finding.into(), &states);
+        Ok(Box::new(Report { counts: Some(found.counts), ..report }))
+    }
+
+    pub fn states(&mut self, numbers: &[u64]) -> Result<Vec<Vec<Value>>, Stop> {
+        numbers
+            .iter()
+            .map(|number| Ok(self.own.m.packed.unpack(&self.search.state(*number).map_err(Stop::Disk)?)))
+            .collect()
+    }
+
+    fn whole_graph(&mut self, steps: &Steps) -> Result<Graph, Stop> {
+        let states = self.states(&(0..self.search.counts().distinct).collect::<Vec<_>>())?;
+        let tracing = Tracing::new(&mut self.own.m, steps, Flow::Continue);
+        let mut keys = rustc_hash::FxHashMap::default();
+        for (number, state) in states.iter().enumerate() {
+            keys.extend(self.own.key_of(state).map(|key| (key, number)));
+        }
+        let mut graph = Graph { initial: self.search.initial() as usize, ..Default::default() };
+        for (from, state) in states.iter().enumerate() {
+            graph.states.push(assignments(&self.own.m.world, state));
+            let unknown = vec![Value::Unset; state.len()];
+            for way in self.own.m.quietly(|m| tracing.ways(m, Some(state), &unknown)).unwrap_or_default() {
+                let to = self.own.key_of(&way.values).and_then(|key| keys.get(&key));
+                graph
+                    .edges
+                    .extend(to.map(|to| (from, *to, step_label(&self.own.m.world, steps, false, way.note.as_deref()))));
+            }
+        }
+        graph.edges.dedup();
+        Ok(graph)
+    }
+
+    pub fn with_trace(&mut self, report: Box<Report>, states: &[Vec<Value>]) -> Report {
+        let mut report = *report;
+        let (m, parts) = (&mut self.own.m, &self.own.parts);
+        let Some(steps) = parts.steps.as_ref().filter(|_| report.verdict != Verdict::Incomplete) else { return report };
+        let tracing = self.tracing.get_or_insert_with(|| Tracing::new(m, steps, Flow::Stop));
+        // A loop closes on a view, so its steps need not be between the states that stand for the views.
+        let is_exact = report.verdict != Verdict::Liveness || !self.common.has_keys;
+        match tracing.trace(m, states, is_exact) {
+            Ok(trace) => report.trace = trace,
+            Err(_) if m.world.signal.is_raised() => {
+                report = stops::report(&Stop::Interrupted, self.world, self.options)
+            }
+            Err(unconfirmed) => report = Report::new(Verdict::EvalError, vec![unconfirmed]),
+        }
+        self.counterexample = states.to_vec();
+        report
+    }
+}

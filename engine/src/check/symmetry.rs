@@ -1,0 +1,138 @@
+//! Looks for signs that a model lacks the symmetry that it declares, in which case the search may have skipped states.
+//!
+//! There are two tests. Each constant in the steps and the properties must be left as it is by the symmetry. And for
+//! a sample of states, a permuted state must have the same successors, up to symmetry, as the state itself.
+
+use std::collections::{BTreeMap, BTreeSet};
+
+use primed_explorer::Steps;
+use primed_interp::{Call, Flow, Form, Machine, Outcome, Term, World};
+use primed_state::{Permutation, permute};
+use primed_text::Diagnostic;
+use primed_value::{Atom, Value, deep};
+use rustc_hash::FxHashSet;
+
+use super::run::Run;
+use crate::report::trace::{Tracing, step_label};
+use crate::report::{Label, codes};
+
+/// The states that are sampled: the first, and as many spread over the rest.
+const SAMPLE: u64 = 12;
+const MOST_GENERATORS: usize = 12;
+
+/// The first constant in a term that a permutation changes, with that permutation.
+fn moved_constant<'a>(
+    m: &mut Machine,
+    term: &Term,
+    generators: &'a [Permutation],
+    seen: &mut FxHashSet<Term>,
+) -> Option<(Term, Value, &'a Permutation)> {
+    if !seen.insert(term.clone()) {
+        return None;
+    }
+    // A set that is only described may be huge, so its parts are looked at instead.
+    let value = term.is_constant().then(|| m.compiler().peek(term)).flatten().filter(Value::is_listed);
+    match (value, &term.form) {
+        (Some(value), _) => generators
+            .iter()
+            .find(|generator| permute(&value, generator) != value)
+            .map(|generator| (term.clone(), value, generator)),
+        (None, Form::Call(Call { function: Some(procedure), .. })) if seen.len() < 1 << 20 => {
+            let body = m.body_of(procedure);
+            term.form
+                .children()
+                .into_iter()
+                .chain([&body])
+                .find_map(|part| deep(|| moved_constant(m, part, generators, seen)))
+        }
+        (None, form) => form.children().into_iter().find_map(|part| deep(|| moved_constant(m, part, generators, seen))),
+    }
+}
+
+fn describe(world: &World, permutation: &Permutation) -> String {
+    let name = |atom: &Atom| world.name_of(atom.symbol());
+    match &permutation[..] {
+        [(a, _), (b, _)] => format!("swapping {} and {}", name(a), name(b)),
+        moves => format!(
+            "taking {}",
+            moves.iter().map(|(from, to)| format!("{} to {}", name(from), name(to))).collect::<Vec<_>>().join(", ")
+        ),
+    }
+}
+
+impl Run<'_> {
+    pub(super) fn asymmetry(&mut self, steps: &Steps) -> Option<Diagnostic> {
+        let (world, parts) = (self.world, self.own.parts.clone());
+        let declared = world.model.program[world.model.symmetry.as_ref()?.expr].span;
+        let generators: Vec<Permutation> = self
+            .common
+            .permutations
+            .iter()
+            .filter(|moves| moves.len() == 2)
+            .chain(self.common.permutations.iter())
+            .take(MOST_GENERATORS)
+            .cloned()
+            .collect();
+        let warning = |message: String| {
+            Diagnostic::warning(
+                codes::ASYMMETRIC,
+                format!("the model is not symmetric, so the search may have skipped states: {message}"),
+            )
+        };
+        let help = "leave these values out of the SYMMETRY, or check without it";
+        let properties = parts.invariants.iter().chain(&parts.on_steps).map(|property| &property.predicate);
+        let predicates =
+            properties.chain(&parts.constraints).chain(&parts.action_constraints).map(|predicate| &predicate.term);
+        let mut seen = FxHashSet::default();
+        for term in [&steps.next].into_iter().chain(predicates).filter(|_| !generators.is_empty()) {
+            if let Some((constant, value, generator)) = moved_constant(&mut self.own.m, term, &generators, &mut seen) {
+                let warning = warning(format!("{} changes a constant", describe(world, generator)));
+                return Some(
+                    warning
+                        .label(constant.span, format!("this is {}", world.brief(&value)))
+                        .label(declared, "the symmetry")
+                        .help(help),
+                );
+            }
+        }
+        // A spec that counts or draws lots need not do the same thing twice.
+        let distinct = if world.uses.order || generators.is_empty() { 0 } else { self.search.counts().distinct };
+        let numbers: BTreeSet<u64> = (0..SAMPLE)
+            .flat_map(|at| [at, distinct * (at + 1) / (SAMPLE + 1)])
+            .filter(|number| *number < distinct)
+            .collect();
+        let states = self.states(&Vec::from_iter(numbers)).ok()?;
+        let tracing = Tracing::new(&mut self.own.m, steps, Flow::Continue);
+        for (state, generator) in
+            states.iter().zip(generators.iter().cycle()).chain(states.iter().zip(generators.iter().rev().cycle()))
+        {
+            let image: Vec<Value> = state.iter().map(|value| permute(value, generator)).collect();
+            let [own, others] = [state, &image].map(|state| self.classes_after(&tracing, state));
+            let (own, others) = own.zip(others)?;
+            let differing = [(&own, &others), (&others, &own)]
+                .into_iter()
+                .find_map(|(some, others)| some.iter().find(|(key, _)| !others.contains_key(*key)));
+            if let Some((_, label)) = differing {
+                let warning = warning(format!(
+                    "{} changes what `{}` does in a reachable state",
+                    describe(world, generator),
+                    label.name
+                ));
+                let warning = label.span.iter().fold(warning, |warning, span| {
+                    warning.label(*span, "this tells them apart, as a CHOOSE among them does")
+                });
+                return Some(warning.label(declared, "the symmetry").help(help));
+            }
+        }
+        None
+    }
+
+    /// The successors of a state up to symmetry, each with an action that leads there.
+    fn classes_after(&mut self, tracing: &Tracing, state: &[Value]) -> Option<BTreeMap<Vec<u64>, Label>> {
+        let ways = self.own.m.quietly(|m| tracing.ways(m, Some(state), &vec![Value::Unset; state.len()]))?;
+        let class = |way: &Outcome| {
+            Some((self.own.key_of(&way.values)?, step_label(self.world, &tracing.steps, false, way.note.as_deref())))
+        };
+        ways.iter().map(class).collect()
+    }
+}

@@ -1,0 +1,32 @@
+//! The library behind `primed`: a model in, a report out.
+//!
+//! It chooses the algorithm, runs it on the model's transition system, confirms its answer, and explains it.
+//!
+//! - Every check that is asked for is made, or the report names it as not made.
+//! - A search that stopped early is [`Verdict::Incomplete`], and a bounded one says that it is.
+//! - Every counterexample has been replayed by the evaluator alone.
+
+mod check;
+mod evaluate;
+mod host;
+mod limits;
+mod outline;
+mod prepare;
+mod replay;
+mod report;
+mod simulate;
+
+pub use check::options::{Asked, CheckOptions, Checkpointing, Extent, Tuning};
+pub use check::{check, verify};
+pub use evaluate::{Evaluation, TestOptions, TestResult, evaluate, test};
+pub use host::{Access, Exec, Settings};
+pub use limits::within;
+pub use prepare::prepare;
+pub use primed_cluster::Membership;
+pub use primed_explorer::Caching;
+pub use primed_interp::{Cause, Input, Inputs, World};
+pub use primed_system::{Counts, Host, STACK_BYTES};
+pub use primed_value::Data;
+pub use replay::{Observation, replay};
+pub use report::{ActionCoverage, Assignment, Ending, Graph, Label, Report, Step, Trace, Verdict, codes};
+pub use simulate::{Lengths, Sampling, SimulateOptions, Simulation, simulate};

@@ -1,0 +1,99 @@
+//! What steps do to the bits of a state. Each effect is stored once, and caches hold its number.
+
+use indexmap::IndexSet;
+use indexmap::set::Slice;
+use primed_state::{Bits, Edit, Update};
+use rustc_hash::FxBuildHasher;
+
+/// So many words have an edit each, even an idle one, so that a narrow state takes no loop.
+const NEAR: usize = 4;
+
+#[derive(Clone, PartialEq, Eq, Hash)]
+#[repr(C)]
+pub struct Effect {
+    /// In how many ways the step is taken.
+    pub weight: u64,
+    pub action: u32,
+    near: [Edit; NEAR],
+    far: Box<[(usize, Edit)]>,
+}
+
+impl Effect {
+    pub fn new(action: u32, weight: u64, edits: &[Edit]) -> Self {
+        let near = std::array::from_fn(|at| edits.get(at).copied().unwrap_or_default());
+        let far = edits.iter().copied().enumerate().skip(NEAR).filter(|(_, edit)| edit.clear != 0).collect();
+        Self { weight, action, near, far }
+    }
+
+    /// Says whether the successor differs from the state.
+    #[inline(always)]
+    pub fn apply(&self, state: &[u64], successor: &mut [u64]) -> bool {
+        let mut changed = 0;
+        let mut edited = |old: u64, edit: Edit| {
+            let new = old & !edit.clear | edit.set;
+            changed |= old ^ new;
+            new
+        };
+        successor.iter_mut().zip(state).zip(self.near).for_each(|((new, old), edit)| *new = edited(*old, edit));
+        if state.len() > NEAR {
+            successor[NEAR..].copy_from_slice(&state[NEAR..]);
+            self.far.iter().for_each(|(at, edit)| successor[*at] = edited(state[*at], *edit));
+        }
+        changed != 0
+    }
+}
+
+#[derive(Default)]
+pub struct Effects {
+    all: IndexSet<Effect, FxBuildHasher>,
+    /// How many of the layout's updates it has taken into account.
+    updates_seen: usize,
+    bytes: usize,
+}
+
+impl Effects {
+    /// Due before an effect is added or applied, whenever the layout may have changed.
+    #[inline]
+    pub fn catch_up(&mut self, updates: &[Update]) {
+        for update in &updates[std::mem::replace(&mut self.updates_seen, updates.len())..] {
+            if let Update::Widened { old, new } = *update {
+                self.widen(old, new);
+            }
+        }
+    }
+
+    pub fn number(&mut self, effect: Effect) -> u64 {
+        let bytes = 2 * size_of::<Effect>() + size_of_val(&*effect.far);
+        let (number, is_new) = self.all.insert_full(effect);
+        self.bytes += usize::from(is_new) * bytes;
+        number as u64
+    }
+
+    /// The number of the same effect, taken in `factor` times as many ways.
+    pub fn multiplied(&mut self, number: u64, factor: u64) -> u64 {
+        let effect = self.all[number as usize].clone();
+        self.number(Effect { weight: effect.weight.saturating_mul(factor), ..effect })
+    }
+
+    /// Makes whatever overwrites the old bits of a part clear its new one too.
+    fn widen(&mut self, old: Bits, new: u64) {
+        let word = old.word as usize;
+        let widened = |mut effect: Effect| {
+            let far = effect.far.iter_mut().find(|(at, _)| *at == word).map(|(_, edit)| edit);
+            if let Some(edit) = effect.near.get_mut(word).or(far).filter(|edit| edit.clear & old.mask != 0) {
+                edit.clear |= new;
+            }
+            effect
+        };
+        // No effect had the new bit, so they stay distinct and keep their numbers.
+        self.all = std::mem::take(&mut self.all).into_iter().map(widened).collect();
+    }
+
+    pub fn all(&self) -> &Slice<Effect> {
+        self.all.as_slice()
+    }
+
+    pub fn bytes(&self) -> usize {
+        self.bytes
+    }
+}

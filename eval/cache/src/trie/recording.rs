@@ -1,0 +1,57 @@
+//! Notes what an evaluation reads, and stores its result under that.
+
+use primed_state::{Packed, Shapes};
+
+use super::Trie;
+use crate::Caches;
+
+pub struct Recording {
+    outer_from: usize,
+    outer_touched: Shapes,
+    disturbances: u64,
+    work: u64,
+}
+
+impl Recording {
+    pub fn start(packed: &mut Packed, caches: &Caches) -> Self {
+        let outer_from = std::mem::replace(&mut packed.reads_from, packed.reads.len());
+        Self {
+            outer_from,
+            outer_touched: std::mem::take(&mut packed.touched),
+            disturbances: packed.disturbances,
+            work: caches.work,
+        }
+    }
+
+    /// Stores the result if it is fit for that, and says whether it did.
+    pub fn finish(self, packed: &mut Packed, caches: &mut Caches, trie: &mut Trie, result: Option<&[u64]>) -> bool {
+        packed.compact_reads();
+        let mut is_stored = false;
+        if let Some(result) = result
+            .filter(|result| self.disturbances == packed.disturbances && result.len() <= caches.tuning.longest_result)
+        {
+            let before = trie.bytes();
+            let result = caches.results.intern(result);
+            caches.scratch.clear();
+            caches.scratch.extend_from_slice(&packed.reads[packed.reads_from..]);
+            is_stored = trie.insert(&packed.words, &mut caches.scratch, result);
+            trie.touched |= packed.touched;
+            caches.bytes = (caches.bytes + trie.bytes()).saturating_sub(before);
+            if caches.bytes > caches.budget / 2 && trie.bytes() > caches.budget / 16 {
+                trie.clear(caches);
+            }
+            if caches.bytes + caches.results.bytes() + caches.effects.bytes() > caches.budget {
+                caches.empty(packed);
+            }
+        }
+        // The caches above would have had this miss too, so it is no part of what they save.
+        trie.usual[0].add(std::mem::replace(&mut caches.work, self.work) - self.work, 1);
+        trie.round.misses += 1;
+        if trie.round.misses >= caches.tuning.round / 16 {
+            trie.judge(caches);
+        }
+        packed.reads_from = self.outer_from;
+        packed.touched |= self.outer_touched;
+        is_stored
+    }
+}
