@@ -2,10 +2,8 @@
 
 mod actions;
 mod batches;
-mod differential;
 mod doubts;
 mod expressions;
-mod generator;
 mod initial;
 mod inputs;
 mod limits;

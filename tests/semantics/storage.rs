@@ -2,6 +2,8 @@
 
 use std::path::Path;
 
+use serde_json::Value as Json;
+
 use crate::model::{Model, codes_of, counts_of, primed, result_of};
 
 /// Every point of a cube, in 3 * `side` - 2 levels.
@@ -55,11 +57,15 @@ fn a_search_that_is_killed_resumes() {
     let model = cube(50, "");
     let saved = model.folder.path().join("saved/checkpoint");
     let mut command = model.command(&["--checkpoint=saved", "--checkpoint-interval=0"]);
-    let mut child = command.stdout(std::process::Stdio::null()).spawn().expect("primed starts");
+    let mut child = command.stdout(std::process::Stdio::piped()).spawn().expect("primed starts");
     while saved.metadata().map_or(true, |file| file.len() < 20_000) && matches!(child.try_wait(), Ok(None)) {
         std::thread::sleep(std::time::Duration::from_millis(1));
     }
-    child.kill().and_then(|()| child.wait()).expect("it can be killed");
+    let killed = child.kill().and_then(|()| child.wait_with_output()).expect("it can be killed");
+    assert!(!killed.status.success() && killed.stdout.is_empty(), "the search ended before it was killed");
+    // With no room for another state, a resumed search shows how many the checkpoint has.
+    let [kept, ..] = counts_of(&model.run(&["--resume=saved", "--max-states=1"]));
+    assert!((1_000..counts(50)[0]).contains(&kept), "the checkpoint has {kept} states");
     assert_eq!(counts_of(&model.run(&["--resume=saved"])), counts(50));
 }
 
@@ -109,4 +115,32 @@ fn a_checkpoint_of_format_1_resumes() {
     let unbroken = result_of(&mut primed(&folder, &["check", "Parcels.tla"]));
     assert_eq!((&resumed["verdict"], resumed["trace"].as_array().map(Vec::len)), (&"invariant".into(), Some(7)));
     assert_eq!(resumed, unbroken);
+}
+
+/// Resumes a checkpoint of the released build with caches and workers and without, and expects that build's result.
+fn resumes_as_released(folder: &str, name: &str, args: &[&str]) {
+    let folder = Path::new(env!("CARGO_MANIFEST_DIR")).join("tests/fixtures/checkpoint-v1").join(folder);
+    let released = std::fs::read(folder.join(name).with_extension("json")).expect("a stored result");
+    let essence = |result: Json| {
+        let states = result["trace"].as_array().into_iter().flatten().map(|step| step["state"].clone());
+        (result["verdict"].clone(), result["name"].clone(), counts_of(&result), states.collect::<Vec<_>>())
+    };
+    let released = essence(serde_json::from_slice(&released).expect("JSON"));
+    for flags in [&["--workers=3"][..], &["--workers=1", "--no-cache"]] {
+        let resumed = result_of(&mut primed(&folder, &[&["check", "--resume", name], args, flags].concat()));
+        assert!(resumed["distinct"].is_u64(), "{name} with {flags:?}: {resumed}");
+        assert_eq!(essence(resumed), released, "{name} with {flags:?}");
+    }
+}
+
+#[test]
+fn released_checkpoints_of_logs_bags_symmetry_and_views_resume() {
+    for name in ["plain", "symmetry", "view", "both", "broken"] {
+        resumes_as_released("post", name, &["Post.tla", &format!("--config={name}.cfg")]);
+    }
+}
+
+#[test]
+fn a_released_checkpoint_of_quint_resumes() {
+    resumes_as_released("depot", "saved", &["depot.qnt", "--invariant=few"]);
 }
