@@ -7,10 +7,8 @@ use primed_tla_parser::with_stack;
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use crate::ast::{Algorithm, Call, Label, Main, Name, Sequel, Stmt, StmtKind, statements};
-use crate::codes;
 use crate::options::Options;
-
-const MOST_REPORTED: usize = 20;
+use crate::{codes, limits};
 
 /// Why a statement must start a step.
 #[derive(Clone)]
@@ -59,7 +57,7 @@ pub fn complete(algorithm: &mut Algorithm, options: &Options) -> Result<Vec<Name
         return Ok(names);
     }
     errors.sort_by_key(Diagnostic::span);
-    errors.truncate(MOST_REPORTED);
+    errors.truncate(limits::MAX_ERRORS);
     Err(errors)
 }
 

@@ -8,6 +8,8 @@ use crate::codes;
 const MAX_DEPTH: usize = 250;
 /// The statements and tokens that macros may expand to.
 const MAX_EXPANSION: usize = 1_000_000;
+/// More errors than this are noise.
+pub const MAX_ERRORS: usize = 20;
 pub const MAX_TRANSLATION_BYTES: usize = MAX_FILE_BYTES as usize / 2;
 
 pub fn check_depth(depth: usize, at: Span) -> Result<(), Diagnostic> {

@@ -31,25 +31,26 @@ impl SourceMap {
         }
     }
 
-    /// The regions that hold the byte at `offset`, from the outermost in.
-    fn around(&self, offset: usize) -> Vec<usize> {
-        let last = self.regions.partition_point(|region| region.generated.start <= offset).checked_sub(1);
-        let chain = std::iter::successors(last, |at| self.regions[*at].parent);
-        let mut chain: Vec<usize> = chain.filter(|at| self.regions[*at].generated.contains(&offset)).collect();
-        chain.reverse();
-        chain
+    /// The regions that hold the byte at `offset`, from the innermost out.
+    fn around(&self, offset: usize) -> impl Iterator<Item = &Region> {
+        let started = &self.regions[..self.regions.partition_point(|region| region.generated.start <= offset)];
+        let chain = std::iter::successors(started.last(), |region| region.parent.map(|at| &self.regions[at]));
+        chain.filter(move |region| region.generated.contains(&offset))
     }
 
     /// Text that runs from one part of a region to another stands for all between their sources. Any other text
     /// stands for the source of the smallest region that holds it.
     pub fn source(&self, range: Range<usize>) -> Option<Span> {
-        let (first, last) = (self.around(range.start), self.around(range.end.saturating_sub(1).max(range.start)));
-        let shared = first.iter().zip(&last).take_while(|(a, b)| a == b).count();
-        let whole = &self.regions[*first.get(shared.checked_sub(1)?)?];
-        let part = |chain: &[usize]| chain.get(shared).map(|at| self.regions[*at].source);
-        Some(match (part(&first), part(&last)) {
-            (Some(from), Some(to)) if whole.generated != range && from.start <= to.start => from.to(to),
-            _ => whole.source,
-        })
+        let mut first = None;
+        let mut around = self.around(range.start);
+        let whole = loop {
+            match around.next()? {
+                region if range.end <= region.generated.end => break region,
+                region => first = Some(region.source),
+            }
+        };
+        let Some(from) = first.filter(|_| whole.generated != range) else { return Some(whole.source) };
+        let last = self.around(range.end - 1).take_while(|region| range.start < region.generated.start).last();
+        Some(last.filter(|to| from.start <= to.source.start).map_or(whole.source, |to| from.to(to.source)))
     }
 }

@@ -1,5 +1,7 @@
 //! Takes an algorithm through the stages of a translation.
 
+use std::ops::Range;
+
 use primed_text::{Diagnostic, Span};
 use primed_tla_parser::ast::Unit;
 use primed_tla_parser::{parse_declarations, parse_declarations_in, parse_expression_in};
@@ -11,7 +13,7 @@ use crate::map::SourceMap;
 use crate::options::Options;
 use crate::outline::Outline;
 use crate::steps::Control;
-use crate::{emit, labels, lexer, macros, names, parser};
+use crate::{emit, labels, lexer, limits, macros, names, parser};
 
 pub struct Translation {
     pub algorithm: Algorithm,
@@ -20,8 +22,6 @@ pub struct Translation {
     /// Whole lines, each ended by a line feed.
     pub text: String,
     map: SourceMap,
-    /// The same text parsed, with its spans in the algorithm.
-    pub units: Vec<Unit>,
     pub added_labels: Vec<Name>,
     pub outline: Outline,
 }
@@ -39,43 +39,41 @@ pub fn translate(source: &str, keyword: Keyword, options: Options) -> Result<Tra
     let (text, map) = emit::emit(&algorithm, &names.entries, control, &options).map_err(|error| vec![error])?;
     outline.add(&algorithm, names);
 
-    let parsed = parse_declarations(&text, file);
-    let mut translation =
-        Translation { algorithm, options, control, text, map, units: Vec::new(), added_labels, outline };
-    if !parsed.diagnostics.is_empty() {
-        return Err(translation.syntax_errors(source, &expressions, parsed.diagnostics));
+    let errors = syntax_errors(source, &algorithm, &expressions);
+    let translation = Translation { algorithm, options, control, text, map, added_labels, outline };
+    // The argument of a macro need not be an expression by itself, so the translation has the last word.
+    if errors.is_empty() || parse_declarations(&translation.text, file).diagnostics.is_empty() {
+        Ok(translation)
+    } else {
+        Err(errors)
     }
-    let mut units = parsed.tree.map(|module| module.units).unwrap_or_default();
-    units.iter_mut().for_each(|unit| unit.map_spans(&|span| translation.source_of(span)));
-    translation.units = units;
-    Ok(translation)
+}
+
+/// An error is clearest in the expression as it was written.
+fn syntax_errors(source: &str, algorithm: &Algorithm, expressions: &[Span]) -> Vec<Diagnostic> {
+    let definitions = algorithm.definitions.span().map(|span| parse_declarations_in(source, span).diagnostics);
+    let others = expressions.iter().flat_map(|span| parse_expression_in(source, *span).diagnostics);
+    let mut errors: Vec<Diagnostic> =
+        definitions.into_iter().flatten().chain(others).take(limits::MAX_ERRORS).collect();
+    errors.sort_by_key(Diagnostic::span);
+    errors
 }
 
 impl Translation {
-    /// The place in the algorithm of a span of [`Self::text`].
-    pub fn source_of(&self, generated: Span) -> Span {
-        self.map.source(generated.range()).unwrap_or(self.algorithm.name.span)
+    /// The place in the algorithm of a range of [`Self::text`].
+    pub fn source_of(&self, generated: Range<usize>) -> Span {
+        self.map.source(generated).unwrap_or(self.algorithm.name.span)
+    }
+
+    /// The text parsed, with its spans in the algorithm.
+    pub fn units(&self) -> Vec<Unit> {
+        let mut units =
+            parse_declarations(&self.text, self.algorithm.span.file).tree.map_or(Vec::new(), |tree| tree.units);
+        units.iter_mut().for_each(|unit| unit.map_spans(&|span| self.source_of(span.range())));
+        units
     }
 
     pub fn checksum(&self, bullets: Bullets) -> u32 {
         checksum::of_algorithm(&self.algorithm, self.control, &self.options, bullets)
-    }
-
-    /// An error is clearest in the expression as it was written. But only the translation shows that there is one,
-    /// since the argument of a macro need not be an expression by itself.
-    fn syntax_errors(&self, source: &str, expressions: &[Span], mut generated: Vec<Diagnostic>) -> Vec<Diagnostic> {
-        let definitions = self.algorithm.definitions.span().map(|span| parse_declarations_in(source, span).diagnostics);
-        let others = expressions.iter().flat_map(|span| parse_expression_in(source, *span).diagnostics);
-        let mut errors: Vec<Diagnostic> = definitions.into_iter().flatten().chain(others).take(20).collect();
-        if errors.is_empty() {
-            generated
-                .iter_mut()
-                .flat_map(|error| &mut error.labels)
-                .for_each(|label| label.span = self.source_of(label.span));
-            errors = generated;
-        }
-        errors.sort_by_key(Diagnostic::span);
-        errors.dedup();
-        errors
     }
 }
