@@ -66,6 +66,16 @@ fn an_argument_that_tlc_ignores_leaves_the_level_alone() {
     }
 }
 
+#[test]
+fn an_argument_is_substituted_first_where_a_mapping_only_merges_variables() {
+    let pair = (
+        "Pair",
+        "VARIABLES a, b\nPart == a' = a /\\ b' = b + 1\nCan(A) == ENABLED A\nOwn == ENABLED Part\nPassed == Can(Part)",
+    );
+    let main = "VARIABLE x\nP == INSTANCE Pair WITH a <- x, b <- x\nInit == x = 0\nNext == x' = x\nAsInTlc == P!Own /\\ ~P!Passed";
+    assert_passes(&check(&[pair, ("M", main)], "INIT Init NEXT Next INVARIANT AsInTlc"), 1);
+}
+
 /// Each says that the hand keeps turning.
 const FAIRNESS: &[&str] = &[
     "LET Turn == h' = (h + 1) % 4 IN WF_h(Turn)",

@@ -172,6 +172,29 @@ fn mutation_changes_statements_and_not_the_flow_of_control() {
 }
 
 #[test]
+fn a_step_names_its_process_and_a_deadlock_only_what_waits() {
+    let project = Project::new(TURNSTILE);
+    let (_, text) = project.run("check M.tla --workers=1");
+    for step in ["] Pay  in process Payer", "] Wait(2)  in process Walker", "] Turn(2)  in procedure turn"] {
+        assert!(text.contains(step), "{step}: {text}");
+    }
+    let result = project.json("check M.tla --workers=1");
+    let labels = result["diagnostics"][0]["labels"].as_array().unwrap();
+    assert_eq!(labels.iter().map(|label| &label["message"]).collect::<Vec<_>>(), ["blocks Wait(3), as coins = 0"]);
+}
+
+#[test]
+fn mutation_keeps_the_warnings_of_the_spec_as_it_is() {
+    let project = Project::new("(* --algorithm A { variable x = 0; { a: x := 1 } } *)\nSet == pc = \"Done\" => x > 0");
+    assert_eq!(project.run("pcal -nocfg M").0, Some(0));
+    assert_eq!(project.json("mutate M.tla --invariant Set --strict")["verdict"], "ok");
+    let text = project.read("M.tla").replacen("x := 1", "x := 2", 1);
+    let project = project.with("M.tla", &text);
+    assert_eq!(project.json("mutate M.tla --invariant Set")["diagnostics"][0]["code"], "stale-translation");
+    assert_eq!(project.json("mutate M.tla --invariant Set --strict")["verdict"], "failed");
+}
+
+#[test]
 fn a_label_that_is_never_reached_is_shown_in_the_algorithm() {
     let project = Project::new(&TURNSTILE.replace("Rest: skip", "Rest: if (coins > 5) Never: skip"));
     let (_, place) = project.first_report("check M.tla --no-deadlock");

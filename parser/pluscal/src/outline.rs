@@ -1,6 +1,7 @@
 //! What an editor and a trace need to know of an algorithm, beyond what its translation shows.
 
 use primed_text::Span;
+use rustc_hash::FxHashMap;
 
 use crate::ast::{Algorithm, Name, StmtKind, statements};
 use crate::names::{Names, Sort};
@@ -17,6 +18,8 @@ pub struct Outline {
     pub symbols: Vec<Symbol>,
     /// Each use of a label, a procedure, a macro or a macro's parameter, with the name that declares it.
     pub links: Vec<(Span, Span)>,
+    /// For the action of each label, `process Name` or `procedure Name`.
+    pub owners: FxHashMap<String, String>,
     /// The words of the translation in the file that may be names. The module's tree points past them.
     pub mentions: Vec<Span>,
     /// The file with the translation that is checked, if that is not the one in it.
@@ -40,9 +43,7 @@ pub enum SymbolKind {
     Macro(Span),
     /// With the macro's text.
     MacroParameter(Span),
-    /// With `process Name` or `procedure Name`, if it is in one.
-    Label(Option<String>),
-    /// A variable, a process or a procedure, which the translation declares too.
+    /// A variable, a label, a process or a procedure, which the translation declares too.
     Declared,
 }
 
@@ -58,6 +59,7 @@ impl Outline {
             checks_termination: options.checks_termination,
             symbols: vec![symbol(&algorithm.name, SymbolKind::Algorithm, signature)],
             links: Vec::new(),
+            owners: FxHashMap::default(),
             mentions: Vec::new(),
             retranslated: None,
         };
@@ -96,8 +98,10 @@ impl Outline {
             if entry.name != entry.written.text {
                 signature += &format!(", named {} in TLA+", entry.name);
             }
-            let owner = entry.owner.map(|(kind, name)| format!("{kind} {name}"));
-            let kind = if entry.sort == Sort::Label { SymbolKind::Label(owner) } else { SymbolKind::Declared };
+            if let (Sort::Label, Some((kind, owner))) = (entry.sort, entry.owner) {
+                self.owners.insert(entry.name.clone(), format!("{kind} {owner}"));
+            }
+            let kind = SymbolKind::Declared;
             self.symbols.push(Symbol { name: entry.name, kind, name_span: entry.written.span, signature });
         }
     }

@@ -157,6 +157,11 @@ impl Lowering<'_> {
             self.program.add_definition(Definition { name, span, params: Vec::new(), body: placeholder, recursive });
         self.copies.insert((entity, home), definition);
         self.unfinished.insert(definition);
+        if let (Home::Module(_), Some(algorithm)) = (home, &self.spec[self.spec[entity].module].algorithm) {
+            self.program
+                .owners
+                .extend(algorithm.owners.get(&self.spec[entity].name).map(|owner| (definition, owner.clone())));
+        }
         let (own, body) = fill(self, frame);
         self.unfinished.remove(&definition);
         params.extend(own);

@@ -12,14 +12,21 @@ use super::{Context, ContextId, Frame, Lowering, Meaning};
 use crate::tree::{EntityId, EntityKind, Instance, Level, NodeId, NodeKind};
 
 impl Lowering<'_> {
+    fn is_variable(&self, entity: EntityId) -> bool {
+        matches!(self.spec[entity].kind, EntityKind::Variable)
+    }
+
+    fn variable_named(&self, value: NodeId) -> Option<EntityId> {
+        match &self.spec[value].kind {
+            NodeKind::Reference(reference) if self.is_variable(reference.entity) => Some(reference.entity),
+            _ => None,
+        }
+    }
+
     /// Whether a substitution only renames a variable, so that the primed one may be renamed too.
     fn only_renames(&self, instance: &Instance, parameter: EntityId) -> bool {
-        let is_variable = |entity: EntityId| matches!(self.spec[entity].kind, EntityKind::Variable);
-        let target = |value: NodeId| match &self.spec[value].kind {
-            NodeKind::Reference(reference) if is_variable(reference.entity) => Some(reference.entity),
-            _ => None,
-        };
-        let variables = || instance.substitutions.iter().filter(|(own, _)| is_variable(*own));
+        let target = |value: NodeId| self.variable_named(value);
+        let variables = || instance.substitutions.iter().filter(|(own, _)| self.is_variable(*own));
         variables().filter(|(own, _)| *own == parameter).all(|(_, value)| {
             target(*value).is_some() && variables().filter(|(_, other)| target(*other) == target(*value)).count() == 1
         })
@@ -96,10 +103,13 @@ impl Lowering<'_> {
             && call.args.iter().chain(&aliased).chain([&body]).any(|node| self.asks_enabled(*node))
     }
 
+    /// Whether a variable stands for more than another variable. If none does, TLC substitutes in an argument before
+    /// it comes under the `ENABLED`, and its answer is kept. Otherwise it has none.
     fn is_mapped(&self, context: ContextId) -> bool {
         let contexts = std::iter::successors(Some(context), |inner| self.contexts[inner.0].parent);
-        let mut instances = contexts.map(|context| &self.spec[self.contexts[context.0].instance]);
-        instances.any(|instance| instance.substitutions.iter().any(|(own, _)| !self.only_renames(instance, *own)))
+        let mut substitutions =
+            contexts.flat_map(|context| &self.spec[self.contexts[context.0].instance].substitutions);
+        substitutions.any(|(own, value)| self.is_variable(*own) && self.variable_named(*value).is_none())
     }
 
     fn asks_enabled(&mut self, node: NodeId) -> bool {

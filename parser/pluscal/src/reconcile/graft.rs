@@ -50,7 +50,7 @@ impl Reconciler<'_> {
 
     /// Does the same for a translation that is ours to the byte, which then needs no second parsing.
     pub(super) fn adopt_identical(&mut self, block: &Block, fresh: &Translation) {
-        let start = block.body.end - fresh.text.len();
+        let start = block.body.start;
         let source = |span: Span| {
             fresh.source_of(span.range().start.saturating_sub(start)..span.range().end.saturating_sub(start))
         };
