@@ -51,13 +51,18 @@ impl Resolver<'_> {
         // An operator is shown as it is spelled. A name from a PlusCal translation may stand for a whole statement.
         let is_symbol = !name.starts_with(|first: char| first.is_alphanumeric() || first == '_');
         let shown = Some(self.sources.snippet(span)).filter(|text| is_symbol && !text.is_empty()).unwrap_or(name);
-        let is_in_algorithm =
-            self.spec[self.scope.module].algorithm.as_ref().is_some_and(|found| found.span.contains(span));
+        let algorithm = self.spec[self.scope.module].algorithm.as_ref();
+        let is_in_algorithm = algorithm.is_some_and(|found| found.span.contains(span));
         if let Some(later) = self.scope.later.iter().rev().find(|later| later.text == name) {
             let (message, help) = if later.span.start < span.start && !is_in_algorithm {
                 (
                     format!("`{shown}` is used in its own definition"),
                     format!("put `RECURSIVE {name}(_)` before it, with one `_` for each parameter"),
+                )
+            } else if is_in_algorithm && algorithm.is_some_and(|found| found.span.contains(later.span)) {
+                (
+                    format!("`{shown}` is used before it is defined"),
+                    "`define` can use only global variables and its own earlier definitions".to_owned(),
                 )
             } else {
                 (
@@ -90,7 +95,7 @@ impl Resolver<'_> {
             ("||", ..) => "write `\\/` for \"or\"".to_owned(),
             (":=", ..) => "an action gives a variable its next value with `x' = value`".to_owned(),
             ("//", ..) => "start a comment with `\\*`; to divide integers, write `\\div`".to_owned(),
-            ("self", ..) if self.spec[self.scope.module].algorithm.is_some() => {
+            ("self", ..) if is_in_algorithm => {
                 "`self` has a value in a set of processes, `process P \\in S`, and in the procedures of processes"
                     .to_owned()
             }
