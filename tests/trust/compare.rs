@@ -73,6 +73,33 @@ fn quint_is_translated_and_its_generated_states_are_not_compared() {
 }
 
 #[test]
+fn tlc_gets_the_translation_of_pluscal_that_was_checked() {
+    let project = Project::new();
+    let module = |step: u8| {
+        format!(
+            "---- MODULE Lamp ----\nEXTENDS Naturals\n(* --algorithm Lamp {{ variables watts = 0, spare; \
+             {{ On: watts := {step} }} }} *)\n====\n"
+        )
+    };
+    let seen = |name: &str| project.read(&format!("tlc/reply.seen/{name}"));
+    project.write("Lamp.tla", &module(40));
+    compare(&project, &pass(2, 3, 2), "Lamp.tla").expect(0, "agree");
+    let (first, config) = (seen("Lamp.tla"), seen("model.cfg"));
+    assert!(first.contains("watts' = 40"), "{first}");
+    assert!(config.contains("SPECIFICATION") && config.contains("defaultInitValue = defaultInitValue"), "{config}");
+    assert_eq!(project.read("Lamp.tla"), module(40));
+
+    // The old translation is in a module that the spec extends.
+    project.run("pcal Lamp.tla").expect(0, "");
+    project.write("Lamp.tla", &project.read("Lamp.tla").replace("watts := 40", "watts := 60"));
+    project.write("Room.tla", "---- MODULE Room ----\nEXTENDS Lamp\n====");
+    project.write("Room.cfg", "SPECIFICATION Spec CONSTANT defaultInitValue = none");
+    compare(&project, &pass(2, 3, 2), "Room.tla").expect(0, "agree");
+    assert!(seen("Lamp.tla").contains("watts' = 60"), "{}", seen("Lamp.tla"));
+    assert_eq!(seen("model.cfg"), project.read("Room.cfg"));
+}
+
+#[test]
 fn a_suite_is_compared_check_by_check() {
     let project = Project::new();
     compare(&project, &pass(6, 7, 6), "suite.toml")

@@ -4,8 +4,9 @@ use std::collections::HashMap;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
-use primed_model::{Behavior, Formula, Language, Model, Request};
-use primed_text::{Diagnostic, FileId, Origin, Sources};
+use primed_model::{Behavior, Definition, ExprKind, Formula, Language, Model, Request};
+use primed_pluscal::DEFAULT_VALUE;
+use primed_text::{Diagnostic, FileId, Origin, SourceFile, Sources};
 use primed_tla_parser::config::{self, Config, Meaning, Role, Setting, Value, ValueKind};
 
 use crate::commands::translate::translation;
@@ -57,8 +58,13 @@ fn as_written(model: &Model, sources: &Sources, request: &Request) -> Input {
     let main = spec.file_stem().unwrap_or_default().to_string_lossy().into_owned();
     let folder = spec.parent().filter(|folder| !folder.as_os_str().is_empty()).unwrap_or(Path::new("."));
     let written = configuration(sources, &spec, request);
+    // TLC gets the translations of PlusCal that were checked, where the files lack them or have old ones.
+    let module = |(id, file): (FileId, &SourceFile)| {
+        let text = primed_tla::retranslated(sources, id).or_else(|| (file.path == spec).then(|| file.text.clone()))?;
+        Some((file.path.file_stem()?.to_string_lossy().into_owned(), text))
+    };
     let input = Input {
-        modules: vec![(main.clone(), text_of(sources, &spec).unwrap_or_default().to_owned())],
+        modules: sources.files().filter(|(_, file)| file.origin == Origin::File).filter_map(module).collect(),
         main,
         config: written.unwrap_or_default().to_owned(),
         library: [folder.to_owned()].into_iter().chain(request.library.iter().cloned()).collect(),
@@ -67,10 +73,21 @@ fn as_written(model: &Model, sources: &Sources, request: &Request) -> Input {
     };
     let Request { main, init, step, invariants, properties, constants, deadlock, .. } = request;
     let has_flags = main.is_some() || init.is_some() || step.is_some() || deadlock.is_some() || request.no_invariants;
-    if written.is_some() && !has_flags && invariants.is_empty() && properties.is_empty() && constants.is_empty() {
+    let is_complete = written.and_then(parse).is_some_and(|config| {
+        let has_behavior = config.formulas.iter().any(|(role, _)| matches!(role, Role::Specification | Role::Init));
+        (has_behavior || matches!(model.behavior, Behavior::None)) && !lacks_default_value(model, &config)
+    });
+    if is_complete && !has_flags && invariants.is_empty() && properties.is_empty() && constants.is_empty() {
         return input;
     }
     Rewriter { model, input, definitions: Vec::new() }.rewrite(request)
+}
+
+/// primed makes PlusCal's `defaultInitValue` a model value by itself, and TLC has to be told.
+fn lacks_default_value(model: &Model, config: &Config) -> bool {
+    let is_itself = |known: &Definition| matches!(model.program[known.body].kind, ExprKind::ModelValue(value) if model.program.symbols.text(value) == DEFAULT_VALUE);
+    model.program.definitions.iter().any(|known| known.name == DEFAULT_VALUE && is_itself(known))
+        && config.constants.iter().all(|setting| setting.name.text != DEFAULT_VALUE)
 }
 
 fn text_of<'a>(sources: &'a Sources, path: &Path) -> Option<&'a str> {
@@ -103,6 +120,8 @@ impl Rewriter<'_> {
         let (model, written) = (self.model, std::mem::take(&mut self.input.config));
         let config = parse(&written).unwrap_or_default();
         let mut lines = Vec::new();
+        lines
+            .extend(lacks_default_value(model, &config).then(|| format!("CONSTANT {DEFAULT_VALUE} = {DEFAULT_VALUE}")));
         // Of several values for one name, the last counts.
         let given: HashMap<&str, &str> = request.constants.iter().map(|(name, text)| (&**name, &**text)).collect();
         let kept = config.constants.iter().filter(|setting| !given.contains_key(&*setting.name.text));
