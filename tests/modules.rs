@@ -112,3 +112,26 @@ fn fairness_under_a_mapping_binds_the_variables_of_its_own_module() {
         assert_eq!(check(&modules, "SPECIFICATION Lazy PROPERTY Live")["verdict"], "liveness", "{formula}");
     }
 }
+
+/// TLC binds the instance's variables in the text of the operand, and substitutes beforehand in what that names.
+#[test]
+fn what_enabled_names_from_outside_has_the_renamed_variables_as_in_tlc() {
+    let tip = "left' = 0 /\\ right' = 1";
+    for (formula, verdict) in [
+        ("ENABLED Tip", "ok"),
+        ("ENABLED LET T == left' = 0 /\\ right' = 1 IN T", "ok"),
+        ("Can(Tip)", "invariant"),
+        ("LET May(A) == ENABLED A IN May(Tip)", "invariant"),
+        ("LET T == left' = 0 /\\ right' = 1 IN ENABLED T", "invariant"),
+    ] {
+        let scales = format!("VARIABLES left, right, tare\nTip == {tip}\nCan(A) == ENABLED A\nTips == {formula}");
+        for tare in ["z", "z + 1"] {
+            let main = format!(
+                "VARIABLES w, z\nS == INSTANCE Scales WITH left <- w, right <- w, tare <- {tare}\n\
+                 Init == w = 0 /\\ z = 0\nNext == w' = 1 - w /\\ z' = z\nTips == S!Tips"
+            );
+            let result = check(&[("Scales", &scales), ("M", &main)], "INIT Init NEXT Next INVARIANT Tips");
+            assert_eq!(result["verdict"], verdict, "{formula} with {tare}");
+        }
+    }
+}

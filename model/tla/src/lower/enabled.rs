@@ -3,6 +3,10 @@
 //!
 //! The operand is lowered in a twin of the instance's context, which has primed variables of its own. So is all that
 //! the operand names: the definitions of a `LET` around it, and the arguments passed to the operator that holds it.
+//!
+//! TLC substitutes in those two before they come under the `ENABLED`. That matters where two variables of the
+//! instance stand for the same one, and TLC's answer is kept: they are lowered in a half twin, which has a primed
+//! variable of its own only where a variable stands for an expression, and TLC has no answer.
 
 use primed_model::{Builtin, ExprId, ExprKind, Variable};
 use primed_tla_parser::with_stack;
@@ -59,6 +63,27 @@ impl Lowering<'_> {
         Some(twin)
     }
 
+    /// The half twin of a twin, with which it shares its primed variables. Any other context is its own.
+    fn half_twin(&mut self, twin: ContextId) -> ContextId {
+        if let Some(known) = self.half_twins.get(&twin) {
+            return *known;
+        }
+        if self.twins.get(&twin) != Some(&twin) {
+            return twin;
+        }
+        let original = self.contexts[twin.0].clone();
+        let parent = original.parent.map(|parent| self.half_twin(parent));
+        let half = ContextId(self.contexts.len());
+        for (own, value) in &self.spec[original.instance].substitutions {
+            let prime = self.primes.get(&(twin, *own)).copied().filter(|_| self.variable_named(*value).is_none());
+            self.primes.extend(prime.map(|prime| ((half, *own), prime)));
+        }
+        self.contexts.push(Context { parent, ..original });
+        self.half_twins.insert(twin, half);
+        self.twins.insert(half, twin);
+        half
+    }
+
     /// The frame for the operand of an `ENABLED`, if it differs from the frame around it.
     pub(super) fn under_enabled(&mut self, frame: &Frame) -> Option<Frame> {
         Some(frame.within(Some(self.twin(frame.place.context?)?)))
@@ -68,8 +93,10 @@ impl Lowering<'_> {
     pub(super) fn as_seen_from(&mut self, context: Option<ContextId>, user: &Frame) -> Option<ContextId> {
         let context = context?;
         let mut around = std::iter::successors(user.place.context, |inner| self.contexts[inner.0].parent);
-        if let Some(twin) = self.twins.get(&context).filter(|twin| around.any(|outer| outer == **twin)) {
-            return Some(*twin);
+        if let Some(&twin) = self.twins.get(&context)
+            && around.any(|outer| outer == twin || self.half_twins.get(&twin) == Some(&outer))
+        {
+            return Some(if context == twin { twin } else { self.half_twin(twin) });
         }
         let parent = self.as_seen_from(self.contexts[context.0].parent, user);
         if parent == self.contexts[context.0].parent {
@@ -103,8 +130,7 @@ impl Lowering<'_> {
             && call.args.iter().chain(&aliased).chain([&body]).any(|node| self.asks_enabled(*node))
     }
 
-    /// Whether a variable stands for more than another variable. If none does, TLC substitutes in an argument before
-    /// it comes under the `ENABLED`, and its answer is kept. Otherwise it has none.
+    /// Whether a variable stands for more than another variable. If none does, a half twin changes nothing.
     fn is_mapped(&self, context: ContextId) -> bool {
         let contexts = std::iter::successors(Some(context), |inner| self.contexts[inner.0].parent);
         let mut substitutions =

@@ -23,6 +23,8 @@ pub struct Lowering<'a> {
     children: FxHashMap<(Option<ContextId>, InstanceId), ContextId>,
     /// For a context, the one in which the operand of its `ENABLED` is lowered.
     twins: FxHashMap<ContextId, ContextId>,
+    /// For a twin, the context of what its operand names from outside.
+    half_twins: FxHashMap<ContextId, ContextId>,
     /// The variables that those have of their own.
     primes: FxHashMap<(ContextId, EntityId), VarId>,
     /// Copies of a context under another parent, which is a twin or lies within one.
@@ -141,6 +143,7 @@ impl<'a> Lowering<'a> {
             contexts: Vec::new(),
             children: FxHashMap::default(),
             twins: FxHashMap::default(),
+            half_twins: FxHashMap::default(),
             primes: FxHashMap::default(),
             grafts: FxHashMap::default(),
             asks_enabled: FxHashMap::default(),
