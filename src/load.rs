@@ -4,13 +4,16 @@ use std::path::Path;
 use std::sync::Arc;
 use std::sync::atomic::AtomicBool;
 
-use primed_engine::{Access, Exec, Report, Settings, Verdict};
-use primed_model::{Goal, Language, Model, Request, Stage};
-use primed_text::{Diagnostic, Origin, Sources};
+use primed_engine::{Access, Exec, Settings};
+use primed_model::{Goal, Model, Request};
+use primed_text::{Origin, Sources};
 use sha2::Digest;
 
 use crate::cli::{ModelArgs, ScopeArgs};
-use crate::outcome::{Attempt, Outcome, Strictness, codes};
+use crate::library::Spec;
+use crate::library::load::folder_of;
+pub use crate::library::load::{default_memory, language_of, load, workers};
+use crate::outcome::{Attempt, Strictness};
 use crate::output::{self, Format};
 
 /// What every command runs in.
@@ -23,37 +26,9 @@ pub struct Context {
     pub interrupt: Arc<AtomicBool>,
 }
 
-fn folder_of(spec: Option<&Path>) -> std::path::PathBuf {
-    spec.and_then(Path::parent).map(Path::to_owned).unwrap_or_default()
-}
-
 impl Context {
     pub fn access(&self, spec: Option<&Path>) -> Access {
         if self.is_sandboxed { Access::Within(folder_of(spec)) } else { Access::Everything }
-    }
-}
-
-pub fn language_of(spec: &Path) -> Attempt<Language> {
-    match spec.extension().map(|extension| extension.to_ascii_lowercase()) {
-        Some(extension) if extension == "qnt" => Ok(Language::Quint),
-        Some(extension) if extension == "tla" => Ok(Language::Tla),
-        extension => {
-            let diagnostic =
-                Diagnostic::error(codes::UNKNOWN_LANGUAGE, format!("{} is not a .qnt or .tla file", spec.display()));
-            let meant = ["tla", "qnt"]
-                .map(|extension| spec.with_extension(extension))
-                .into_iter()
-                .find(|meant| meant.is_file());
-            let config = if extension.is_some_and(|extension| extension == "cfg") {
-                " A configuration goes after `--config`"
-            } else {
-                ""
-            };
-            Err(Outcome::refusal(Diagnostic {
-                help: meant.map(|meant| format!("did you mean {}?{config}", meant.display())),
-                ..diagnostic
-            }))
-        }
     }
 }
 
@@ -87,7 +62,7 @@ impl ScopeArgs {
             exec: if self.allow_exec { Exec::Allowed } else { Exec::Refused },
             access: context.access(spec),
             folder: folder_of(spec),
-            memory: usize::try_from(default_memory()).unwrap_or(usize::MAX),
+            memory: default_memory(),
             interrupt: context.interrupt.clone(),
             print: Arc::new(move |line| output::print_from_spec(line, format)),
         }
@@ -116,30 +91,14 @@ impl ModelArgs {
         }
     }
 
+    /// The spec, with these further expressions.
+    pub fn spec(&self, expressions: Vec<String>, context: &Context) -> Spec {
+        Spec::of(Request { expressions, ..self.request() }, self.scope.settings(Some(&self.spec), context))
+    }
+
     /// Loads the model, with these further expressions.
     pub fn load(&self, expressions: Vec<String>) -> Attempt<(Model, Arc<Sources>)> {
         load(language_of(&self.spec)?, &Request { expressions, ..self.request() })
-    }
-}
-
-pub fn load(language: Language, request: &Request) -> Attempt<(Model, Arc<Sources>)> {
-    let mut sources = Sources::default();
-    let expressions = [&request.expressions[..], &request.sought, &request.constraints].concat();
-    let whole = &Request { expressions, ..request.clone() };
-    let loaded = match language {
-        Language::Tla => primed_tla::load(&mut sources, whole),
-        Language::Quint => primed_quint::load(&mut sources, whole),
-    };
-    match loaded {
-        Ok(mut model) => {
-            let sources = Arc::new(sources);
-            crate::adjust::apply(request, &mut model, &sources)?;
-            Ok((model, sources))
-        }
-        Err(failure) => {
-            let verdict = if failure.stage == Stage::Static { Verdict::StaticError } else { Verdict::ConfigError };
-            Err(Box::new(Outcome::new(Report::new(verdict, failure.diagnostics), Arc::new(sources), language)))
-        }
     }
 }
 
@@ -159,20 +118,4 @@ pub fn digest(sources: &Sources, request: &Request) -> [u8; 32] {
         digest.update(serde_json::json!([request.no_invariants, request.sought, request.constraints]).to_string());
     }
     digest.finalize().into()
-}
-
-pub fn workers(asked: Option<u16>) -> usize {
-    asked.map_or_else(|| std::thread::available_parallelism().map_or(1, usize::from), usize::from)
-}
-
-pub fn default_memory() -> u64 {
-    let mut system = sysinfo::System::new();
-    system.refresh_memory_specifics(sysinfo::MemoryRefreshKind::nothing().with_ram());
-    let total = system.cgroup_limits().map_or(system.total_memory(), |limits| limits.total_memory);
-    let memory = if total == 0 { 4 << 30 } else { total / 4 * 3 };
-    // Much of an address space goes to stacks and to the allocator's reserve.
-    #[cfg(unix)]
-    let memory =
-        rustix::process::getrlimit(rustix::process::Resource::As).current.map_or(memory, |limit| memory.min(limit / 3));
-    memory
 }

@@ -9,7 +9,8 @@ use serde_json::{Map, Value as Json};
 
 use crate::output::{BAD, GOOD, summary};
 
-/// The codes of what the command itself reports.
+/// The codes of what the command itself reports. They are public for its tests; users have [`crate::Diagnostic::code`].
+#[doc(hidden)]
 pub mod codes {
     pub use primed_engine::codes::{NOT_INDUCTIVE, UNREACHABLE};
 

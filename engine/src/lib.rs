@@ -15,6 +15,7 @@ mod prepare;
 mod replay;
 mod report;
 mod simulate;
+mod step;
 
 pub use check::options::{Asked, CheckOptions, Checkpointing, Extent, Tuning};
 pub use check::{check, verify};
@@ -27,6 +28,7 @@ pub use primed_explorer::Caching;
 pub use primed_interp::{Cause, Input, Inputs, World};
 pub use primed_system::{Counts, Host, STACK_BYTES};
 pub use primed_value::Data;
-pub use replay::{Observation, replay};
+pub use replay::{Observation, Spelling, replay};
 pub use report::{ActionCoverage, Assignment, Ending, Graph, Label, Report, Step, Trace, Verdict, codes};
 pub use simulate::{Lengths, Sampling, SimulateOptions, Simulation, simulate};
+pub use step::steps_from;

@@ -1,11 +1,13 @@
 //! `check` and `verify`.
 
+use std::sync::Arc;
 use std::time::{Duration, Instant};
 
-use primed_engine::{Asked, Caching, CheckOptions, Checkpointing, Extent, Settings, Verdict};
+use primed_engine::{Asked, Caching, CheckOptions, Checkpointing, Extent, Verdict};
 use primed_text::Diagnostic;
 
 use crate::cli::{CheckArgs, SearchArgs, VerifyArgs};
+use crate::library::{self, Check, runs};
 use crate::load::{self, Context};
 use crate::outcome::{Attempt, Outcome, codes};
 use crate::output::{self, Progress, summary};
@@ -25,7 +27,7 @@ impl SearchArgs {
                 (_, Some(one_in)) => Caching::Audited(one_in),
                 _ => Caching::On,
             },
-            memory: size(self.memory.map_or_else(load::default_memory, |memory| memory.0)),
+            memory: self.memory.map_or_else(load::default_memory, |memory| size(memory.0)),
             spill_folder: self.spill_dir.clone().or(self.checkpoint.clone()).unwrap_or_else(std::env::temp_dir),
             bitstate: self.bitstate.map(|bytes| size(bytes.0)),
             max_states: self.max_states,
@@ -39,11 +41,11 @@ impl SearchArgs {
 /// Loads and checks. The summary so far only names what was checked. `adjust` has the last word on the options.
 pub fn check(args: &CheckArgs, context: &Context, adjust: impl FnOnce(&mut CheckOptions)) -> Attempt {
     let expressions = args.reachable.iter().chain(&args.always_reachable).chain(&args.inductive_invariant);
-    let (mut model, sources) = args.model.load(expressions.cloned().collect())?;
+    let model = args.model.spec(expressions.cloned().collect(), context).lower()?;
     let mut options = args.search.options();
-    options.cluster = args.cluster.membership(model.language)?;
+    options.cluster = args.cluster.membership(model.lowered.language)?;
     if options.cluster.is_some() || args.search.checkpoint.is_some() || args.search.resume.is_some() {
-        options.checkpointing.model = load::digest(&sources, &args.model.request());
+        options.checkpointing.model = load::digest(&model.sources, &args.model.request());
     }
     options.extent = args.counterexamples.map_or(Extent::First, |most| Extent::Routes(most.into()));
     options.graph = args.dot.is_some().then_some(MOST_DRAWN);
@@ -51,26 +53,18 @@ pub fn check(args: &CheckArgs, context: &Context, adjust: impl FnOnce(&mut Check
     if options.bitstate.is_some_and(|bytes| bytes > options.memory) {
         return Err(Outcome::refusal(Diagnostic::error(codes::USAGE, "`--bitstate` is larger than the memory budget")));
     }
-    let (language, held, warnings) = (model.language, summary::asked_of(&model), model.warnings.clone());
-    let mut reachable = std::mem::take(&mut model.expressions);
-    let inductive = args.inductive_invariant.as_ref().and_then(|_| reachable.pop());
-    options.always_reachable = reachable.split_off(args.reachable.len());
-    let asked = Asked { reachable, inductive, deadlock: args.model.deadlock };
-    let settings = Settings { memory: options.memory, ..args.model.scope.settings(Some(&args.model.spec), context) };
-    let progress = Progress::start();
-    let show = |counts, early: &[Diagnostic]| {
+    let named = |texts| library::expressions(&model.lowered, texts);
+    options.always_reachable = named(&args.always_reachable)?;
+    let inductive = named(args.inductive_invariant.as_slice())?.pop();
+    let (progress, sources) = (Progress::start(), model.sources.clone());
+    let mut check = Check::of(options);
+    check.asked = Asked { reachable: named(&args.reachable)?, inductive, deadlock: args.model.deadlock };
+    check.timeout = args.search.timeout;
+    check.observer = Arc::new(move |counts, early| {
         progress.show(counts, || early.iter().map(|warning| output::diagnostic::render(warning, &sources)).collect());
-    };
-    let search = || primed_engine::verify(model, asked, (&sources, &settings), &options, &show);
-    let (mut report, is_late) = primed_engine::within(args.search.timeout, &context.interrupt, search);
-    drop(progress);
-    report.diagnostics.extend(warnings);
-    if let Some((stop, limit)) = report.diagnostics.first_mut().zip(args.search.timeout).filter(|_| is_late)
-        && report.verdict == Verdict::Incomplete
-    {
-        stop.message = format!("the search stopped at the limit of {}", humantime::format_duration(limit));
-    }
-    let mut outcome = Outcome::new(report, sources, language);
+    });
+    let held = summary::asked_of(&model.lowered);
+    let mut outcome = runs::check(model, &check);
     outcome.summary = held;
     if outcome.report.verdict == Verdict::Ok {
         outcome.set("exhaustive", !outcome.report.is_bounded);

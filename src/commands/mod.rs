@@ -25,8 +25,8 @@ use std::sync::Arc;
 use clap::{CommandFactory, Parser};
 use primed_text::Diagnostic;
 
-use crate::adjust;
 use crate::cli::{CheckArgs, Cli, Command, TraceArgs, VerifyArgs};
+use crate::library::suggest_waiver;
 use crate::load::Context;
 use crate::outcome::{Attempt, Outcome, Strictness, WRONG, codes, exit_code};
 use crate::output::{self, Format, Style};
@@ -81,12 +81,12 @@ pub fn dispatch(words: Vec<OsString>) -> u8 {
 }
 
 fn search(args: &CheckArgs, context: &Context) -> Attempt {
-    observe::search(args, |args| check::command(args, context)).map(adjust::suggest_waiver)
+    observe::search(args, |args| check::command(args, context)).map(suggest_waiver)
 }
 
 fn verify(args: &VerifyArgs, context: &Context) -> Attempt {
     observe::search(&args.check, |check| check::verify(&VerifyArgs { check: check.clone(), ..args.clone() }, context))
-        .map(adjust::suggest_waiver)
+        .map(suggest_waiver)
 }
 
 /// A wrong command line, or a request for help.

@@ -1,14 +1,13 @@
 //! Observations: conditions that some state should meet. They wrap `check`, `verify` and `run`.
 
-use std::sync::Arc;
-
 use primed_engine::Verdict;
 use primed_model::{ExprKind, Formula, Language, Model};
-use primed_text::{Diagnostic, Sources, Span};
+use primed_text::{Diagnostic, Span};
 use serde_json::json;
 
-use crate::adjust::never;
 use crate::cli::{CheckArgs, ModelArgs, RunArgs, SearchArgs};
+use crate::library::{self, never};
+use crate::load::Context;
 use crate::outcome::{Attempt, Outcome, codes};
 use crate::output::{BAD, GOOD, plain, summary};
 
@@ -19,7 +18,7 @@ pub fn search(args: &CheckArgs, command: impl Fn(&CheckArgs) -> Attempt) -> Atte
     if !args.observation.is_empty() {
         let none =
             if outcome.report.is_bounded { "No state within the bound meets" } else { "No reachable state meets" };
-        conclude(&mut outcome, &args.observation, none);
+        conclude(&mut outcome, &args.observation, none, "");
     } else if outcome.report.verdict == Verdict::Ok {
         let declared = declared(&args.model, &outcome)?;
         if args.search_observations {
@@ -88,20 +87,28 @@ fn unobserved(name: &str, place: Option<Span>, searched: &str) -> Diagnostic {
 type Declared = (String, Option<Span>);
 
 /// The model to simulate. Its expressions are the witnesses, and then the declared observations.
-pub fn load_for_run(args: &RunArgs) -> Attempt<(Model, Arc<Sources>, Vec<Declared>)> {
+pub fn load_for_run(args: &RunArgs, context: &Context) -> Attempt<(library::Model, Vec<Declared>)> {
     let flags = ModelArgs { sought: args.observation.clone(), ..args.model.clone() };
-    let (mut model, mut sources) = flags.load(args.witnesses.clone())?;
-    if !model.observations.is_empty() {
-        (model, sources) = flags.load([&args.witnesses[..], &model.observations].concat())?;
+    let mut model = flags.spec(args.witnesses.clone(), context).lower()?;
+    let names = model.lowered.observations.clone();
+    if !names.is_empty() {
+        model = flags.spec([&args.witnesses[..], &names].concat(), context).lower()?;
     }
-    let declared = model.expressions.iter().skip(args.witnesses.len());
-    let declared = declared.map(|formula| (formula.name.clone(), place(&model, formula))).collect();
-    Ok((model, sources, declared))
+    let declared = library::expressions(&model.lowered, &names)?;
+    let declared = declared.iter().map(|formula| (formula.name.clone(), place(&model.lowered, formula))).collect();
+    Ok((model, declared))
 }
 
 /// Adds how many of the runs met each declared observation.
-pub fn report_run(outcome: &mut Outcome, args: &RunArgs, declared: &[Declared], counts: &[u64], samples: u64) {
-    conclude(outcome, &args.observation, "No trace reached");
+pub fn report_run(
+    outcome: &mut Outcome,
+    args: &RunArgs,
+    declared: &[Declared],
+    counts: &[u64],
+    samples: u64,
+    repeat: &str,
+) {
+    conclude(outcome, &args.observation, "No trace reached", repeat);
     let mut listed = Vec::new();
     for ((name, place), count) in declared.iter().zip(counts) {
         let percent = 100.0 * *count as f64 / samples.max(1) as f64;
@@ -118,7 +125,8 @@ pub fn report_run(outcome: &mut Outcome, args: &RunArgs, declared: &[Declared], 
 }
 
 /// Reads the outcome of a search for these observations: to meet one passes, and to meet none fails.
-fn conclude(outcome: &mut Outcome, sought: &[String], none: &str) {
+/// `repeat` tells how to get the same run again.
+fn conclude(outcome: &mut Outcome, sought: &[String], none: &str, repeat: &str) {
     let report = &mut outcome.report;
     let met = sought.iter().find(|name| report.name.as_deref() == Some(&never(name)));
     match (report.verdict, met) {
@@ -126,13 +134,10 @@ fn conclude(outcome: &mut Outcome, sought: &[String], none: &str) {
             (report.verdict, report.name) = (Verdict::Ok, Some(name.clone()));
             report.diagnostics.retain(|found| !found.is_error());
             let steps = summary::several(report.trace.steps.len().saturating_sub(1) as u64, "step");
-            let seed =
-                outcome.summary.lines().filter(|line| line.starts_with("Use --seed")).map(|line| format!("{line}\n"));
             outcome.summary = format!(
                 "{GOOD}[observed]{GOOD:#} Observed {}, which stopped the run after {steps}.\n\
-                 This is not a proof: only the states met until then were checked, and no liveness or postcondition.\n{}",
-                plain(name),
-                seed.collect::<String>()
+                 This is not a proof: only the states met until then were checked, and no liveness or postcondition.\n{repeat}",
+                plain(name)
             );
             outcome.set("exhaustive", false);
             outcome.set("reached", vec![name.clone()]);

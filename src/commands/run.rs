@@ -3,12 +3,13 @@
 use std::fmt::Write;
 use std::time::Instant;
 
-use primed_engine::{Lengths, Settings, SimulateOptions, Verdict};
+use primed_engine::{Lengths, Verdict};
 use primed_text::Diagnostic;
 use serde_json::json;
 
 use super::observe;
 use crate::cli::{RunArgs, SampleArgs, ScopeArgs};
+use crate::library::{Simulate, runs};
 use crate::load::{self, Context};
 use crate::outcome::{Attempt, Outcome, codes};
 use crate::output::{plain, summary};
@@ -26,23 +27,14 @@ pub fn run(args: &RunArgs, context: &Context) -> Attempt {
         let message = format!("`--n-traces` is {}, but `--max-samples` is only {samples}", args.n_traces);
         return Err(Outcome::refusal(Diagnostic::error(codes::USAGE, message)));
     }
-    let (mut model, sources, observations) = observe::load_for_run(args)?;
-    model.warnings.retain(|warning| warning.code != primed_quint::RANDOM_CHOICE);
-    let (workers, seed) = (load::workers(args.samples.workers), scope.seed_or_random());
-    let options = SimulateOptions {
-        workers,
-        samples,
-        steps: args.max_steps,
-        sampling: None,
-        constraints_can_deadlock: false,
-        traces: args.n_traces as usize,
-        witnesses: model.expressions.clone(),
-    };
-    let world =
-        primed_engine::prepare(model, sources, Settings { seed, ..scope.settings(Some(&args.model.spec), context) });
-    let simulation = primed_engine::simulate(&world, &options);
+    let (model, observations) = observe::load_for_run(args, context)?;
+    let seed = scope.seed_or_random();
+    let workers = load::workers(args.samples.workers);
+    let mut options = Simulate::new().seed(seed).workers(workers).max_samples(samples).max_steps(args.max_steps);
+    options.sampling.traces = args.n_traces as usize;
+    options.sampling.witnesses.clone_from(&model.lowered.expressions);
+    let (mut outcome, simulation) = runs::simulate(model, &options);
     let (took, samples) = (started.elapsed(), simulation.samples);
-    let mut outcome = Outcome::of(simulation.report, &world);
     let states = outcome.report.counts.take().map_or(0, |counts| counts.generated);
     let speed = format!("{}ms at {:.0} traces/second", took.as_millis(), samples as f64 / took.as_secs_f64());
     let mut text = summary::as_quint(outcome.report.verdict, &speed);
@@ -69,18 +61,18 @@ pub fn run(args: &RunArgs, context: &Context) -> Attempt {
             plain(witness)
         );
     }
-    let _ = match simulation.failing_seed {
-        Some(seed) => writeln!(text, "Use --seed={seed:#x} to reproduce."),
-        None if samples > 0 => writeln!(text, "Use --seed={seed:#x} --max-samples={samples} to reproduce."),
-        None => Ok(()),
+    let repeat = match simulation.failing_seed {
+        Some(seed) => format!("Use --seed={seed:#x} to reproduce.\n"),
+        None if samples > 0 => format!("Use --seed={seed:#x} --max-samples={samples} to reproduce.\n"),
+        None => String::new(),
     };
-    outcome.summary = text;
+    outcome.summary = text + &repeat;
     outcome.set("seed", format!("{:#x}", simulation.failing_seed.unwrap_or(seed)));
     outcome.set("samples", samples);
     outcome.set("generated", states);
     let witnesses =
         args.witnesses.iter().zip(simulation.witnessed).map(|(name, count)| json!({"name": name, "samples": count}));
     outcome.set("witnesses", witnesses.collect::<Vec<_>>());
-    observe::report_run(&mut outcome, args, &observations, &observed, samples);
+    observe::report_run(&mut outcome, args, &observations, &observed, samples, &repeat);
     Ok(outcome)
 }

@@ -24,6 +24,16 @@ pub struct Observation {
     pub state: Vec<Assignment>,
     /// What was chosen on the way here, for choices that are too wide to search.
     pub picks: Vec<Assignment>,
+    pub spelling: Spelling,
+}
+
+/// How the values of an observation are written.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub enum Spelling {
+    /// A model value is written like a string, and a variant like a record.
+    #[default]
+    Itf,
+    Exact,
 }
 
 const MOST_NEAR: usize = 3;
@@ -67,17 +77,18 @@ fn follow(m: &mut Machine, trace: &[Observation], shown: &mut Vec<Step>) -> Resu
     if trace.is_empty() {
         return Err(misfit("the trace has no states".into()));
     }
-    let vocabulary = Vocabulary::of(&m.world.model.program);
+    let (of_spec, verbatim) = (Vocabulary::of(&m.world.model.program), Vocabulary::default());
     let (first, all) = (Tracing::new(m, steps, Flow::Stop), Tracing::new(m, steps, Flow::Continue));
     // The states that the trace may be in, which are several only if it leaves variables out.
     let mut possible: Vec<Option<Vec<Value>>> = vec![None];
     // For each state of the trace, how each of those was reached: from which one before it, and by which action.
     let mut arrivals: Vec<Vec<(usize, Label)>> = Vec::new();
     for (at, observation) in trace.iter().enumerate() {
+        let vocabulary = if observation.spelling == Spelling::Itf { &of_spec } else { &verbatim };
         let hint = |(name, data): &Assignment| Some((name.clone(), m.world.value_of(&vocabulary.read(data)).ok()?));
         let picks: Vec<(String, Value)> = observation.picks.iter().filter_map(hint).collect();
         m.run.level = at as u64;
-        let wanted = values_of(m, &vocabulary, &observation.state)?;
+        let wanted = values_of(m, vocabulary, &observation.state)?;
         let is_whole = observation.state.len() >= m.world.model.state.len();
         let tracing = if is_whole { &first } else { &all };
         let mut ways: Vec<(usize, Outcome)> = Vec::new();

@@ -4,9 +4,12 @@ use primed_model::ExprKind;
 use primed_value::Data;
 
 /// Tells model values from strings and variants from records, which a trace writes alike.
+///
+/// The default one takes every value as it is.
+#[derive(Default)]
 pub struct Vocabulary {
     model_values: rustc_hash::FxHashSet<String>,
-    tags: rustc_hash::FxHashSet<String>,
+    tags: Option<rustc_hash::FxHashSet<String>>,
 }
 
 impl Vocabulary {
@@ -19,7 +22,7 @@ impl Vocabulary {
                 _ => {}
             }
         }
-        Self { model_values, tags }
+        Self { model_values, tags: Some(tags) }
     }
 
     pub fn read(&self, data: &Data) -> Data {
@@ -32,7 +35,7 @@ impl Vocabulary {
             Data::Map(entries) => {
                 Data::Map(entries.iter().map(|(key, value)| (self.read(key), self.read(value))).collect())
             }
-            Data::Variant(tag, payload) if self.tags.contains(tag) => {
+            Data::Variant(tag, payload) if self.tags.as_ref().is_none_or(|tags| tags.contains(tag)) => {
                 Data::Variant(tag.clone(), Box::new(self.read(payload)))
             }
             Data::Variant(tag, payload) => self.read(&Data::Record(vec![

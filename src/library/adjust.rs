@@ -8,14 +8,24 @@ use primed_text::{Diagnostic, Sources};
 
 use crate::outcome::{Attempt, Outcome, codes};
 
-/// The model's last expressions are the request's observations and constraints.
+/// The model's expressions include the request's observations and constraints.
 pub fn apply(request: &Request, model: &mut Model, sources: &Arc<Sources>) -> Attempt<()> {
-    let mut take = |count: usize| model.expressions.split_off(model.expressions.len().saturating_sub(count));
-    let (constraints, sought) = (take(request.constraints.len()), take(request.sought.len()));
+    let (constraints, sought) = (expressions(model, &request.constraints)?, expressions(model, &request.sought)?);
+    model.expressions = expressions(model, &request.expressions)?;
     model.invariants.retain(|_| !request.no_invariants);
     seek(model, sought);
     constrain(model, constraints);
     if request.allows_false_assumptions { waive_false_assumptions(model, sources) } else { Ok(()) }
+}
+
+/// The formulas for some of the texts that a model was loaded with.
+pub fn expressions(model: &Model, texts: &[String]) -> Attempt<Vec<Formula>> {
+    let find = |text: &String| {
+        let formula = model.expressions.iter().find(|formula| formula.name.trim() == text.trim());
+        let lost = || Diagnostic::error(primed_engine::codes::INTERNAL, format!("`{text}` was not loaded"));
+        formula.cloned().ok_or_else(|| Outcome::refusal(lost()))
+    };
+    texts.iter().map(find).collect()
 }
 
 /// The name of the invariant that an observation is never made.
