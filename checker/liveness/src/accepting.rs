@@ -6,27 +6,27 @@
 
 use std::rc::Rc;
 
+use crate::Aborted;
 use crate::automaton::Automaton;
 use crate::components::Splitter;
-use crate::condition::Condition;
+use crate::condition::{Condition, Marks};
 use crate::graph::Edge;
 use crate::product::Product;
 use crate::race::Signal;
-use crate::{Aborted, bits};
 
 /// Sorted nodes that are strongly connected by edges without a forbidden mark.
 pub struct AcceptingPart {
     pub nodes: Vec<u32>,
-    pub forbidden: Vec<u64>,
+    pub forbidden: Marks,
     /// A cycle in the part is accepted if it sees these marks and puts off nothing for ever.
-    pub witnesses: Vec<u64>,
+    pub witnesses: Marks,
 }
 
 struct Candidate {
     nodes: Rc<[u32]>,
-    forbidden: Vec<u64>,
+    forbidden: Marks,
     /// The marks on its edges.
-    seen: Vec<u64>,
+    seen: Marks,
     condition: Condition,
 }
 
@@ -67,7 +67,7 @@ pub fn nearest(product: &Product, automaton: &Automaton, stop: Signal) -> Result
 }
 
 impl Search<'_> {
-    fn propose(&mut self, nodes: Vec<u32>, forbidden: &[u64], condition: &Condition) {
+    fn propose(&mut self, nodes: Vec<u32>, forbidden: &Marks, condition: &Condition) {
         let put_off = |&node: &u32| self.automaton.put_off(self.product.node(node).phase);
         if put_off(&nodes[0]).iter().any(|debt| nodes.iter().all(|node| put_off(node).contains(debt))) {
             return;
@@ -76,14 +76,14 @@ impl Search<'_> {
         nodes.iter().for_each(|&node| self.is_member[node as usize] = true);
         for edge in nodes.iter().flat_map(|&node| self.product.rows.row(node)) {
             let marks = self.automaton.marks(edge.letter);
-            if self.is_member[edge.to as usize] && !bits::intersect(marks, forbidden) {
-                bits::add_all(&mut seen, marks);
+            if self.is_member[edge.to as usize] && marks.is_disjoint(forbidden) {
+                seen.union_with(marks);
             }
         }
         nodes.iter().for_each(|&node| self.is_member[node as usize] = false);
         if let Some(conjuncts) = condition.within(&seen) {
             let condition = Condition::All(conjuncts);
-            self.candidates.push(Candidate { nodes: nodes.into(), forbidden: forbidden.to_vec(), seen, condition });
+            self.candidates.push(Candidate { nodes: nodes.into(), forbidden: forbidden.clone(), seen, condition });
         }
     }
 
@@ -92,17 +92,17 @@ impl Search<'_> {
         let Candidate { nodes, mut forbidden, seen, condition } = candidate;
         if condition.accepts(&seen) {
             let mut witnesses = self.automaton.no_marks();
-            condition.witnesses(&seen).into_iter().for_each(|mark| bits::insert(&mut witnesses, mark));
+            witnesses.extend(condition.witnesses(&seen));
             return Ok(Some(AcceptingPart { nodes: nodes.to_vec(), forbidden, witnesses }));
         }
         let Some(conjuncts) = condition.within(&seen) else { return Ok(None) };
         for conjunct in &conjuncts {
             if let Condition::Finitely(mark) = conjunct {
-                bits::insert(&mut forbidden, *mark);
+                forbidden.insert(*mark);
             }
         }
-        if bits::intersect(&forbidden, &seen) {
-            let allowed = |edge: Edge| !bits::intersect(self.automaton.marks(edge.letter), &forbidden);
+        if !forbidden.is_disjoint(&seen) {
+            let allowed = |edge: Edge| self.automaton.marks(edge.letter).is_disjoint(&forbidden);
             for part in self.splitter.split(&self.product.rows, nodes.iter().copied(), allowed, self.stop)? {
                 self.propose(part, &forbidden, &condition);
             }

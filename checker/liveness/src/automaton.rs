@@ -3,14 +3,15 @@
 //! A state (here a *phase*, to tell it from the graph's) is the set of formulas that the rest of the behaviour owes.
 //! A run is accepted if it puts off no `<>f` for ever, and its cycle satisfies the limit conditions that it owes.
 
+use fixedbitset::Block;
 use rustc_hash::FxHashMap;
 use smallvec::SmallVec;
 
+use crate::Aborted;
 use crate::alphabet::Alphabet;
-use crate::condition::{Condition, Mark};
+use crate::condition::{Condition, Mark, Marks};
 use crate::graph::Letter;
 use crate::normal::{Normal, Proposition, Side};
-use crate::{Aborted, bits};
 
 /// Dropping redundant choices is quadratic in their number.
 const MAX_CHOICES: usize = 1 << 12;
@@ -68,7 +69,7 @@ impl Terms {
     }
 
     fn mark(&mut self, proposition: Proposition) -> Mark {
-        let next = self.marks.len() as Mark;
+        let next = self.marks.len();
         *self.marks.entry(proposition).or_insert(next)
     }
 }
@@ -90,9 +91,9 @@ pub struct Automaton {
     terms: Vec<Term>,
     /// For each letter. The same propositions hold of all the letters of a class.
     classes: Vec<u32>,
-    /// Those that hold of each class, `words` words a class.
-    marks: Vec<u64>,
-    words: usize,
+    /// Those that hold of each class.
+    marks: Vec<Marks>,
+    propositions: usize,
     phases: Vec<PhaseData>,
     phase_ids: FxHashMap<Debts, Phase>,
     moves: Vec<Move>,
@@ -103,19 +104,21 @@ pub struct Automaton {
 }
 
 /// The class of each letter, and the marks of each class.
-fn classify(alphabet: &Alphabet, propositions: &FxHashMap<Proposition, Mark>, words: usize) -> (Vec<u32>, Vec<u64>) {
-    let mut of_letters = vec![0; words * alphabet.letters];
+fn classify(alphabet: &Alphabet, propositions: &FxHashMap<Proposition, Mark>) -> (Vec<u32>, Vec<Marks>) {
+    // Letters may be millions, so their marks lie back to back, and only a class gets a set of its own.
+    const BITS: usize = Block::BITS as usize;
+    let blocks = propositions.len().div_ceil(BITS);
+    let mut of_letters: Vec<Block> = vec![0; blocks * alphabet.letters];
     for (proposition, &mark) in propositions {
-        let satisfying = alphabet.satisfying(proposition);
-        for (word, letter) in of_letters.iter_mut().skip(mark as usize / 64).step_by(words).zip(0..) {
-            *word |= (satisfying[letter / 64] >> (letter % 64) & 1) << (mark % 64);
+        for letter in alphabet.satisfying(proposition).ones() {
+            of_letters[letter * blocks + mark / BITS] |= 1 << (mark % BITS);
         }
     }
     let (mut ids, mut of_classes) = (FxHashMap::default(), Vec::new());
     let class = |letter: usize| {
-        let (marks, next) = (&of_letters[letter * words..][..words], ids.len() as u32);
+        let (marks, next) = (&of_letters[letter * blocks..][..blocks], ids.len() as u32);
         *ids.entry(marks).or_insert_with(|| {
-            of_classes.extend_from_slice(marks);
+            of_classes.push(Marks::with_capacity_and_blocks(propositions.len(), marks.iter().copied()));
             next
         })
     };
@@ -132,22 +135,22 @@ impl Automaton {
         let limits = (!limits.is_empty()).then_some(Normal::Junction(Side::All, limits));
         let debts: Debts = others.iter().chain(&limits).map(|part| terms.add(part)).collect();
 
-        let words = terms.marks.len().div_ceil(64);
-        let (classes, marks) = classify(alphabet, &terms.marks, words);
-        let near_ids = vec![[None; NEAR_PHASES]; marks.len() / words.max(1) + 1];
+        let propositions = terms.marks.len();
+        let (classes, marks) = classify(alphabet, &terms.marks);
+        let near_ids = vec![[None; NEAR_PHASES]; marks.len()];
         let (phases, phase_ids, moves, move_ids) = Default::default();
         let mut automaton =
-            Self { terms: terms.terms, classes, marks, words, phases, phase_ids, moves, move_ids, near_ids };
+            Self { terms: terms.terms, classes, marks, propositions, phases, phase_ids, moves, move_ids, near_ids };
         automaton.phase(union(&debts, &[]));
         automaton
     }
 
-    pub fn marks(&self, letter: Letter) -> &[u64] {
-        &self.marks[self.classes[letter.0 as usize] as usize * self.words..][..self.words]
+    pub fn marks(&self, letter: Letter) -> &Marks {
+        &self.marks[self.classes[letter.0 as usize] as usize]
     }
 
-    pub fn no_marks(&self) -> Vec<u64> {
-        bits::empty(self.words * 64)
+    pub fn no_marks(&self) -> Marks {
+        Marks::with_capacity(self.propositions)
     }
 
     /// The limit conditions owed. They are never paid off, so all phases of a cycle have the same.
@@ -215,9 +218,9 @@ impl Automaton {
     }
 
     /// The ways to satisfy a term at a position with these marks, each as what the next position then owes.
-    fn pay(&self, id: TermId, marks: &[u64]) -> Result<Vec<Debts>, Aborted> {
+    fn pay(&self, id: TermId, marks: &Marks) -> Result<Vec<Debts>, Aborted> {
         match &self.terms[id as usize] {
-            Term::Now(mark) if bits::contains(marks, *mark) => Ok(vec![Debts::new()]),
+            Term::Now(mark) if marks.contains(*mark) => Ok(vec![Debts::new()]),
             Term::Now(_) => Ok(Vec::new()),
             Term::Limit(_) => Ok(vec![vec![id]]),
             Term::Junction(Side::All, parts) => self.pay_all(parts, marks),
@@ -230,7 +233,7 @@ impl Automaton {
         }
     }
 
-    fn pay_all(&self, terms: &[TermId], marks: &[u64]) -> Result<Vec<Debts>, Aborted> {
+    fn pay_all(&self, terms: &[TermId], marks: &Marks) -> Result<Vec<Debts>, Aborted> {
         terms.iter().try_fold(vec![Debts::new()], |so_far, &term| {
             let choices = self.pay(term, marks)?;
             minimal(so_far.iter().flat_map(|debts| choices.iter().map(|more| union(debts, more))))

@@ -1,9 +1,8 @@
 //! Emerson-Lei acceptance: a positive Boolean combination of "infinitely often" and "finitely often".
 
-use crate::bits;
-
 /// A proposition's number, and its bit in the marks of a letter.
-pub type Mark = u32;
+pub type Mark = usize;
+pub type Marks = fixedbitset::FixedBitSet;
 
 #[derive(Clone, Debug)]
 pub enum Condition {
@@ -15,20 +14,20 @@ pub enum Condition {
 
 impl Condition {
     /// Whether a cycle on which exactly the marks `seen` occur is accepted.
-    pub fn accepts(&self, seen: &[u64]) -> bool {
+    pub fn accepts(&self, seen: &Marks) -> bool {
         match self {
-            Self::Infinitely(mark) => bits::contains(seen, *mark),
-            Self::Finitely(mark) => !bits::contains(seen, *mark),
+            Self::Infinitely(mark) => seen.contains(*mark),
+            Self::Finitely(mark) => !seen.contains(*mark),
             Self::All(parts) => parts.iter().all(|part| part.accepts(seen)),
             Self::Any(parts) => parts.iter().any(|part| part.accepts(seen)),
         }
     }
 
     /// The conjuncts left for cycles on which at most the marks `seen` occur. `None` if no such cycle is accepted.
-    pub fn within(&self, seen: &[u64]) -> Option<Vec<Self>> {
+    pub fn within(&self, seen: &Marks) -> Option<Vec<Self>> {
         match self {
-            Self::Infinitely(mark) => bits::contains(seen, *mark).then(|| vec![self.clone()]),
-            Self::Finitely(mark) if bits::contains(seen, *mark) => Some(vec![self.clone()]),
+            Self::Infinitely(mark) => seen.contains(*mark).then(|| vec![self.clone()]),
+            Self::Finitely(mark) if seen.contains(*mark) => Some(vec![self.clone()]),
             Self::Finitely(_) => Some(Vec::new()),
             Self::All(parts) => parts.iter().try_fold(Vec::new(), |mut left, part| {
                 left.extend(part.within(seen)?);
@@ -48,7 +47,7 @@ impl Condition {
     }
 
     /// Given that `seen` is accepted: marks such that every subset of `seen` that has them is accepted too.
-    pub fn witnesses(&self, seen: &[u64]) -> Vec<Mark> {
+    pub fn witnesses(&self, seen: &Marks) -> Vec<Mark> {
         match self {
             Self::Infinitely(mark) => vec![*mark],
             Self::Finitely(_) => Vec::new(),

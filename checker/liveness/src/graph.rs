@@ -4,8 +4,6 @@ use std::sync::Arc;
 
 use rustc_hash::FxHashMap;
 
-use crate::bits;
-
 /// All that a formula can see of one position: the labels of a state and of an edge that leaves it.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub(crate) struct Letter(pub u32);
@@ -64,7 +62,14 @@ impl LabelSets {
     }
 
     fn has(&self, set: u32, label: u32) -> bool {
-        bits::contains(&self.sets[set as usize], label)
+        self.sets[set as usize].get(label as usize / 64).is_some_and(|word| word >> (label % 64) & 1 == 1)
+    }
+
+    fn members(&self, set: u32) -> impl Iterator<Item = usize> {
+        self.sets[set as usize].iter().enumerate().flat_map(|(at, word)| {
+            let rests = std::iter::successors(Some(*word), |rest| Some(rest & rest.wrapping_sub(1)));
+            rests.take_while(|rest| *rest != 0).map(move |rest| 64 * at + rest.trailing_zeros() as usize)
+        })
     }
 
     fn bytes(&self) -> usize {
@@ -157,9 +162,8 @@ impl Graph {
     }
 
     /// The state labels and the step labels of each letter.
-    pub(crate) fn letters(&self) -> impl ExactSizeIterator<Item = (&[u64], &[u64])> {
-        let (states, steps) = (&self.state_sets.sets, &self.step_sets.sets);
-        self.letters.iter().map(|(state, step)| (&*states[*state as usize], &*steps[*step as usize]))
+    pub(crate) fn letters(&self) -> impl ExactSizeIterator<Item = [impl Iterator<Item = usize>; 2]> {
+        self.letters.iter().map(|(state, step)| [self.state_sets.members(*state), self.step_sets.members(*step)])
     }
 
     pub(crate) fn state_has(&self, state: u32, label: u32) -> bool {

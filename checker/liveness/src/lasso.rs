@@ -9,7 +9,7 @@ use crate::automaton::Automaton;
 use crate::graph::{Edge, Graph};
 use crate::product::Product;
 use crate::race::Signal;
-use crate::{Aborted, Ltl, bits, holds_on};
+use crate::{Aborted, Ltl, holds_on};
 
 /// Each attempt to drop one stuttering step evaluates the whole formula on the whole lasso.
 const MAX_SINGLE_DROPS: usize = 256;
@@ -34,17 +34,17 @@ pub(crate) fn cycle_through(
     let (mut missing, mut owed) = (part.witnesses.clone(), put_off(start).to_vec());
     let (mut cycle, mut here) = (Vec::new(), start);
     loop {
-        let closing = bits::is_empty(&missing) && owed.is_empty();
+        let closing = missing.is_clear() && owed.is_empty();
         if closing && here == start && !cycle.is_empty() {
             return Ok(cycle);
         }
         let is_goal = |edge: Edge| {
             closing && edge.to == start
-                || bits::intersect(automaton.marks(edge.letter), &missing)
+                || !automaton.marks(edge.letter).is_disjoint(&missing)
                 || owed.iter().any(|debt| !put_off(edge.to).contains(debt))
         };
         for edge in shortest_path(product, automaton, part, here, is_goal, stop)? {
-            bits::remove_all(&mut missing, automaton.marks(edge.letter));
+            missing.difference_with(automaton.marks(edge.letter));
             owed.retain(|debt| put_off(edge.to).contains(debt));
             cycle.push(std::mem::replace(&mut here, edge.to));
         }
@@ -64,8 +64,7 @@ fn shortest_path(
     while let Some(node) = queue.pop_front() {
         stop.check()?;
         for &edge in product.rows.row(node) {
-            if bits::intersect(automaton.marks(edge.letter), &part.forbidden)
-                || part.nodes.binary_search(&edge.to).is_err()
+            if !automaton.marks(edge.letter).is_disjoint(&part.forbidden) || part.nodes.binary_search(&edge.to).is_err()
             {
                 continue;
             }

@@ -13,7 +13,6 @@
 mod accepting;
 mod alphabet;
 mod automaton;
-mod bits;
 mod components;
 mod condition;
 mod direct;
