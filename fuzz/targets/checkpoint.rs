@@ -6,7 +6,7 @@ use std::io::Cursor;
 use std::path::Path;
 use std::sync::{Arc, LazyLock};
 
-use primed_checker::{Limits, Search, Storage};
+use primed_checker::{Limits, Search, Storage, Tuning};
 use primed_engine::{CheckOptions, Checkpointing, Settings, World};
 use primed_model::Request;
 use primed_text::Sources;
@@ -22,7 +22,15 @@ static WORLD: LazyLock<Arc<World>> = LazyLock::new(|| {
 
 fn is_accepted(file: &[u8], model: &[u8; 32], has_keys: bool) -> bool {
     let storage = Storage { has_keys, bitstate: None, folder: std::env::temp_dir() };
-    let limits = Limits { workers: 1, in_turn: false, states: None, depth: None, memory: MEMORY, findings: 1 };
+    let limits = Limits {
+        workers: 1,
+        in_turn: false,
+        states: None,
+        depth: None,
+        memory: MEMORY,
+        findings: 1,
+        tuning: Tuning::default(),
+    };
     let mut search = Search::new(storage, limits).unwrap();
     let is_accepted = search.resume_from(Cursor::new(file), model).is_ok();
     if is_accepted && let Some(last) = search.counts().distinct.checked_sub(1) {

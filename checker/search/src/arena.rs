@@ -37,6 +37,15 @@ impl Arena {
         self.chunks[at / CHUNK].get(at % CHUNK)
     }
 
+    /// The width of the widest state.
+    pub fn width(&self) -> usize {
+        self.chunks.iter().map(|rows| rows.width).max().unwrap_or(0)
+    }
+
+    pub fn iter_from(&self, first: usize) -> impl Iterator<Item = &[u64]> {
+        (first..self.len).map(|at| self.get(at))
+    }
+
     #[inline]
     pub fn first_word(&self, at: usize) -> Option<&u64> {
         self.chunks.get(at / CHUNK).and_then(|rows| rows.words.get(at % CHUNK * rows.width))

@@ -16,8 +16,11 @@ impl Search {
 
     /// How many threads should look for cycles.
     pub fn threads_for(&self, graph: &impl LabelledGraph) -> usize {
-        const SMALL: usize = 1 << 16;
-        if graph.bytes() < SMALL { 1 } else { self.limits.workers.min(self.searches_that_fit(graph)) }
+        if graph.bytes() < self.limits.tuning.least_shared_graph {
+            1
+        } else {
+            self.limits.workers.min(self.searches_that_fit(graph))
+        }
     }
 
     /// Fills the graph, unless labelling a state finds something.
@@ -27,12 +30,12 @@ impl Search {
         own: &mut S::Worker,
         graph: &mut impl LabelledGraph,
     ) -> Result<Result<(), Found<Finding<S>>>, Stop> {
-        if self.store.spilled.is_some() {
+        if self.store.has_spilled() {
             return Err(Stop::Graph);
         }
 
         let mut cursor = 0;
-        with_workers(system, own, (self.limits.workers, self.limits.in_turn), |workers| {
+        with_workers(system, own, (self.limits.workers, self.limits.in_turn), self.limits.tuning, |workers| {
             loop {
                 while workers.has_room() && cursor < self.store.len {
                     self.give(workers, Task::Label, &mut cursor).map_err(Stop::Disk)?;

@@ -3,20 +3,26 @@
 //! A state is a few words, and trailing words that are zero do not count. One thread owns the store. It hands
 //! out runs of states, takes their successors back in order, and works on a run itself when it has nothing else
 //! to do. So states get the same numbers, and the same violation comes first, with any number of workers.
+//!
+//! The store is exact: keys are compared whole, in memory and on disk, and a hash only says where to look. No budget
+//! and no [`Tuning`] changes the number of a state.
 
 mod arena;
+mod bitstate;
 mod checkpoint;
 mod disk;
-mod filter;
 mod graph;
+mod mapped;
 mod parents;
 mod search;
 mod shard;
 mod store;
 mod table;
+mod tuning;
 mod workers;
 
 pub use checkpoint::{Checkpoints, Refusal, Snapshot};
 pub use search::{End, Found, Limits, Search, Stop};
 pub use shard::{Edge, Expansion, Shard, with_shard};
 pub use store::Storage;
+pub use tuning::Tuning;

@@ -4,15 +4,13 @@ use std::io;
 use std::ops::Range;
 use std::sync::Arc;
 use std::sync::atomic::Ordering;
-use std::time::{Duration, Instant};
+use std::time::Instant;
 
 use primed_system::{Counts, Finding, Position, Rows, Seeds, Successors, TransitionSystem};
 
-use crate::Checkpoints;
 use crate::store::{Storage, Store};
 use crate::workers::{Job, Task, Workers, with_workers};
-
-const PULSE: Duration = Duration::from_millis(50);
+use crate::{Checkpoints, Tuning};
 
 #[derive(Clone, Debug)]
 pub struct Limits {
@@ -25,6 +23,7 @@ pub struct Limits {
     pub memory: usize,
     /// The search goes on until so many states have failed their check.
     pub findings: usize,
+    pub tuning: Tuning,
 }
 
 /// Why a search is not complete.
@@ -68,6 +67,10 @@ pub struct Search {
     pub(crate) expanded: u64,
     /// Until all of them have been looked at. There is no checkpoint before that.
     seeds: Option<Arc<Seeds>>,
+    /// Memory that the process has turned out to take beyond what anything accounts for.
+    overhead: usize,
+    /// The size of the process at which the store next gives way.
+    most_resident: usize,
 }
 
 /// The states that have been given out.
@@ -79,9 +82,10 @@ struct Cursors {
 
 impl Search {
     pub fn new(storage: Storage, limits: Limits) -> io::Result<Self> {
-        let mut store = Store::new(storage)?;
+        let mut store = Store::new(storage, limits.tuning)?;
         (store.budget, store.workers) = (limits.memory, if limits.in_turn { 1 } else { limits.workers });
-        Ok(Self { store, limits, generated: 0, cut_short: 0, expanded: 0, seeds: None })
+        let most_resident = limits.memory;
+        Ok(Self { store, limits, generated: 0, cut_short: 0, expanded: 0, seeds: None, overhead: 0, most_resident })
     }
 
     pub fn counts(&self) -> Counts {
@@ -106,13 +110,13 @@ impl Search {
     /// The share of the states that it met which a bitstate search is likely to have taken as new.
     pub fn coverage(&self) -> Option<f64> {
         let found = self.store.len.max(1) as f64;
-        self.store.filter.as_ref().map(|filter| found / (found + filter.missed))
+        self.store.bitstate.as_ref().map(|bits| found / (found + bits.missed))
     }
 
     /// Leaves this much of the memory to others, and some to the allocator's own waste.
     pub fn reserve(&mut self, bytes: usize) {
         let seeds = self.seeds.as_ref().map_or(0, |seeds| seeds.bytes());
-        self.store.budget = self.limits.memory.saturating_sub(bytes + seeds) / 8 * 7;
+        self.store.budget = self.limits.memory.saturating_sub(bytes + seeds + self.overhead) / 8 * 7;
     }
 
     /// The search starts from those of these that a worker admits.
@@ -168,7 +172,7 @@ impl Search {
         mut checkpoints: Option<&mut Checkpoints>,
     ) -> End<Finding<S>> {
         let mut end = End { found: Vec::new(), at_start: None, stop: None, unsaved: None };
-        with_workers(system, own, (self.limits.workers, self.limits.in_turn), |workers| {
+        with_workers(system, own, (self.limits.workers, self.limits.in_turn), self.limits.tuning, |workers| {
             let result = self.explore(system, workers, expands, &mut checkpoints, &mut end);
             end.stop = result.err().or(end.stop.take());
         });
@@ -195,7 +199,7 @@ impl Search {
         self.reserve(system.bytes());
         loop {
             self.hand_out(workers, &mut cursors, expands).map_err(Stop::Disk)?;
-            if workers.is_idle() && self.store.has_waiting() {
+            if workers.is_idle() && self.store.waiting() > 0 {
                 self.store.settle().map_err(Stop::Disk)?;
                 continue;
             }
@@ -225,7 +229,7 @@ impl Search {
                 }
             }
             workers.recycle(job);
-            if pulse.elapsed() >= PULSE {
+            if pulse.elapsed() >= self.limits.tuning.pulse {
                 system.progress(self.counts());
                 self.keep_within_memory(system)?;
                 pulse = Instant::now();
@@ -303,14 +307,29 @@ impl Search {
         }
     }
 
+    /// The store keeps to its budget by itself. This sets the budget, and lowers it if the process is too large even so.
     fn keep_within_memory(&mut self, system: &impl TransitionSystem) -> Result<(), Stop> {
         const LEAST_ROOM: usize = 2 << 20;
-        self.reserve(system.bytes());
+        let (memory, others) = (self.limits.memory, system.bytes());
         let resident = || memory_stats::memory_stats().map_or(0, |stats| stats.physical_mem);
-        let is_over = self.store.bytes() + system.bytes() > self.limits.memory / 8 && resident() > self.limits.memory;
-        if is_over && self.store.spilled.is_none() && self.store.bytes() > self.limits.memory / 8 {
-            return self.store.spill().map_err(Stop::Disk);
+        let resident = if self.store.bytes() + others > memory / 8 { resident() } else { 0 };
+        self.reserve(others);
+        if resident > self.most_resident {
+            let room = self.store.budget.saturating_sub(self.store.fixed_bytes());
+            if room < 2 * LEAST_ROOM {
+                return Err(Stop::Memory);
+            }
+            // The allocator keeps what is freed for a while, so only further growth calls for another cut.
+            (self.most_resident, self.overhead) = (resident + memory / 64, self.overhead + room / 4);
+            self.reserve(others);
+            if self.store.bytes() > memory / 8 {
+                self.store.spill().map_err(Stop::Disk)?;
+            }
         }
-        if is_over || self.store.fixed_bytes() + LEAST_ROOM > self.store.budget { Err(Stop::Memory) } else { Ok(()) }
+        let is_short = |store: &Store| store.fixed_bytes() + LEAST_ROOM > store.budget;
+        if is_short(&self.store) {
+            self.store.drop_filters();
+        }
+        if is_short(&self.store) { Err(Stop::Memory) } else { Ok(()) }
     }
 }

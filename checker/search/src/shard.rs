@@ -5,9 +5,9 @@ use std::sync::atomic::Ordering;
 
 use primed_system::{Finding, Position, Rows, Successors, TransitionSystem};
 
-use crate::Stop;
 use crate::store::{Storage, Store};
 use crate::workers::{Job, Task, Workers, with_workers};
+use crate::{Stop, Tuning};
 
 /// States in memory, indexed in the order in which they were inserted.
 pub struct Shard<'a, 'scope, 'env, S: TransitionSystem> {
@@ -37,8 +37,10 @@ pub fn with_shard<S: TransitionSystem, T>(
     threads: usize,
     work: impl FnOnce(&mut Shard<S>) -> T,
 ) -> Result<T, Stop> {
-    let store = Store::new(storage).map_err(Stop::Disk)?;
-    Ok(with_workers(system, own, (threads, false), |workers| work(&mut Shard { system, store, workers })))
+    let store = Store::new(storage, Tuning::default()).map_err(Stop::Disk)?;
+    Ok(with_workers(system, own, (threads, false), Tuning::default(), |workers| {
+        work(&mut Shard { system, store, workers })
+    }))
 }
 
 impl<S: TransitionSystem> Shard<'_, '_, '_, S> {

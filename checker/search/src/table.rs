@@ -4,10 +4,10 @@ use std::sync::{Mutex, PoisonError};
 
 use primed_system::hash;
 
-use memmap2::MmapMut;
 use wide::u8x16;
 
 use crate::arena::{Arena, CHUNK, same};
+use crate::mapped::Array;
 
 const SLOTS: usize = 12;
 const FULLEST: usize = 10;
@@ -30,6 +30,11 @@ impl Bucket {
     #[inline]
     fn len(&self) -> usize {
         self.tags[15].into()
+    }
+
+    #[inline]
+    fn numbers(&self) -> impl Iterator<Item = usize> {
+        self.numbers[..self.len()].iter().map(|number| *number as usize)
     }
 
     #[inline(always)]
@@ -64,58 +69,14 @@ fn tag(hash: u64) -> u8 {
     ((hash >> 8) as u8).max(1)
 }
 
-/// Mapped straight from the system, which takes the memory back at once. The allocator would keep it for a
-/// while, and so hold an old table and its successor together.
-enum Buckets {
-    Mapped(MmapMut),
-    /// For a small table, or where the system refuses.
-    Allocated(Vec<Bucket>),
-}
-
-impl Buckets {
-    fn new(count: usize) -> Self {
-        const HUGE_PAGE: usize = 2 << 20;
-        let bytes = count * size_of::<Bucket>();
-        match (bytes >= HUGE_PAGE).then(|| MmapMut::map_anon(bytes.next_multiple_of(HUGE_PAGE))) {
-            Some(Ok(map)) => {
-                #[cfg(target_os = "linux")]
-                drop(map.advise(memmap2::Advice::HugePage));
-                Self::Mapped(map)
-            }
-            _ => Self::Allocated(vec![Bucket::default(); count.max(256)]),
-        }
-    }
-}
-
-impl std::ops::Deref for Buckets {
-    type Target = [Bucket];
-
-    #[inline(always)]
-    fn deref(&self) -> &[Bucket] {
-        match self {
-            Self::Mapped(map) => bytemuck::cast_slice(map),
-            Self::Allocated(buckets) => buckets,
-        }
-    }
-}
-
-impl std::ops::DerefMut for Buckets {
-    #[inline(always)]
-    fn deref_mut(&mut self) -> &mut [Bucket] {
-        match self {
-            Self::Mapped(map) => bytemuck::cast_slice_mut(map),
-            Self::Allocated(buckets) => buckets,
-        }
-    }
-}
-
 pub(crate) struct Table {
-    buckets: Buckets,
+    buckets: Array<Bucket>,
 }
 
+/// It has room for one group.
 impl Default for Table {
     fn default() -> Self {
-        Self { buckets: Buckets::new(0) }
+        Self { buckets: Array::zeroed(GROUP.div_ceil(FULLEST)) }
     }
 }
 
@@ -138,11 +99,41 @@ impl Table {
         Index(&mut self.buckets)
     }
 
+    /// Visits the hash and the number of each state, from the least hash to the greatest.
+    ///
+    /// Home buckets are in the order of the hashes, and no state lies past a bucket that has room. So only the
+    /// states between two such buckets need sorting, and those that overflowed the table's end into its start.
+    pub fn in_order_of_hash<E>(
+        &self,
+        arena: &Arena,
+        mut visit: impl FnMut(u64, usize) -> Result<(), E>,
+    ) -> Result<(), E> {
+        const BUCKETS_AHEAD: usize = 4;
+        let (buckets, mut cluster, mut wrapped) = (&self.buckets[..], Vec::new(), Vec::new());
+        for (at, bucket) in buckets.iter().enumerate() {
+            let coming = buckets.get(at + BUCKETS_AHEAD).into_iter().flat_map(Bucket::numbers);
+            coming.filter_map(|number| arena.first_word(number)).for_each(prefetch);
+            for number in bucket.numbers() {
+                let hash = hash(arena.get(number));
+                (if home(hash, buckets.len()) > at { &mut wrapped } else { &mut cluster }).push((hash, number));
+            }
+            let is_last = at + 1 == buckets.len();
+            if is_last {
+                cluster.append(&mut wrapped);
+            }
+            if is_last || bucket.len() < SLOTS {
+                cluster.sort_unstable_by_key(|(hash, _)| *hash);
+                cluster.drain(..).try_for_each(|(hash, number)| visit(hash, number))?;
+            }
+        }
+        Ok(())
+    }
+
     /// The old table goes first, since the arena has all that it had. Each thread fills a stretch of the new one.
     pub fn rebuild(&mut self, arena: &Arena, capacity: usize, threads: usize) {
         *self = Self::default();
-        self.buckets = Buckets::new(capacity.div_ceil(FULLEST));
-        let (total, threads) = (self.buckets.len(), threads.min(MOST_FILLERS).min(arena.len() / CHUNK / 8).max(1));
+        self.buckets = Array::zeroed(capacity.max(GROUP).div_ceil(FULLEST));
+        let (total, threads) = (self.buckets.len(), threads.clamp(1, MOST_FILLERS));
         let length = total.div_ceil(threads);
         let stretches = Mutex::new(self.buckets.chunks_mut(length).zip((0..).step_by(length)));
         let overflow = Mutex::new(Vec::new());
@@ -171,7 +162,7 @@ fn home(hash: u64, buckets: usize) -> usize {
 
 /// Adds the states that belong in a stretch of a table, and returns those that find no room before its end.
 fn fill(buckets: &mut [Bucket], first: usize, total: usize, arena: &Arena) -> Vec<(u64, u32)> {
-    let (mut own, mut overflow) = (vec![(0, 0); CHUNK], Vec::new());
+    let (mut own, mut overflow) = (vec![(0, 0); CHUNK.min(arena.len())], Vec::new());
     let (length, place) = (buckets.len(), |hash: u64| home(hash, total).wrapping_sub(first));
     for (rows, start) in arena.chunks.iter().zip((0..).step_by(CHUNK)) {
         let mut count = 0;
@@ -271,5 +262,22 @@ mod tests {
         table.rebuild(&arena, arena.len() / SLOTS * FULLEST + 1000, 3);
         let index = table.index();
         assert!((0..count).all(|word| index.find(&arena, hash(&[word]), &[word]) == Ok(word as u32)));
+    }
+
+    #[test]
+    fn a_crowded_table_lists_its_states_in_the_order_of_their_hashes() {
+        for count in (0..400).step_by(7) {
+            let (mut arena, mut table, mut listed) = (Arena::default(), Table::default(), Vec::new());
+            (0..count).for_each(|word| arena.push(&[word, count]));
+            table.rebuild(&arena, (arena.len() / SLOTS + 1) * FULLEST, 1);
+            let visit = |hash, number| {
+                listed.push((hash, number));
+                Ok::<_, ()>(())
+            };
+            assert_eq!(table.in_order_of_hash(&arena, visit), Ok(()));
+            let mut expected: Vec<_> = arena.iter_from(0).map(hash).zip(0..).collect();
+            expected.sort_unstable();
+            assert_eq!(listed, expected);
+        }
     }
 }

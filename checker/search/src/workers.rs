@@ -11,15 +11,7 @@ use primed_system::{
     Worker,
 };
 
-/// A search that ends sooner never starts a thread.
-const ALONE: Duration = Duration::from_millis(8);
-/// Long enough to make handing a job over cheap, and short enough to keep its successors in the cache.
-const JOB_TIME: Duration = Duration::from_millis(1);
-const MOST_STATES: usize = 4096;
-/// Most candidates are soon ruled out.
-const MOST_CANDIDATES: usize = 1 << 15;
-/// What jobs should hand back at most. Several for each worker wait in memory.
-const MOST_SUCCESSORS: usize = 1 << 13;
+use crate::Tuning;
 
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub(crate) enum Task {
@@ -61,13 +53,13 @@ impl<F> Job<F> {
     }
 
     /// For the jobs after this one, which have had `size` states so far.
-    fn next_size(&self, size: usize) -> usize {
+    fn next_size(&self, size: usize, tuning: &Tuning) -> usize {
         let timely = match self.took {
-            took if took < JOB_TIME / 2 && self.states.len >= size => size * 2,
-            took if took > JOB_TIME * 2 => size - size / 4,
+            took if took < tuning.job_time / 2 && self.states.len >= size => size * 2,
+            took if took > tuning.job_time * 2 => size - size / 4,
             _ => size,
         };
-        let fitting = (self.states.len * MOST_SUCCESSORS).checked_div(self.successors.len());
+        let fitting = (self.states.len * tuning.job_successors).checked_div(self.successors.len());
         timely.min(fitting.unwrap_or(timely)).max(1)
     }
 
@@ -188,7 +180,7 @@ pub(crate) struct Workers<'scope, 'env, S: TransitionSystem> {
     spare: Vec<(Rows, Successors)>,
     /// States in a job, by its task.
     sizes: [usize; 3],
-    largest: usize,
+    tuning: Tuning,
 }
 
 /// `in_turn` gives jobs of one state each.
@@ -196,6 +188,7 @@ pub(crate) fn with_workers<S: TransitionSystem, T>(
     system: &S,
     own: &mut S::Worker,
     (threads, in_turn): (usize, bool),
+    tuning: Tuning,
     work: impl FnOnce(&mut Workers<S>) -> T,
 ) -> T {
     let (open, done) = Default::default();
@@ -203,7 +196,10 @@ pub(crate) fn with_workers<S: TransitionSystem, T>(
     let queue = JobQueue { jobs, has_work: Condvar::new(), has_result: Condvar::new() };
     std::thread::scope(|scope| {
         let _closer = Closer(&queue);
-        let (unstarted, largest) = if in_turn { (0, 1) } else { (threads.saturating_sub(1), MOST_STATES) };
+        let (unstarted, tuning) = match in_turn {
+            true => (0, Tuning { job_states: 1, job_candidates: 1, ..tuning }),
+            false => (threads.saturating_sub(1), tuning),
+        };
         let (started, queue) = (Instant::now(), &queue);
         work(&mut Workers {
             system,
@@ -217,14 +213,14 @@ pub(crate) fn with_workers<S: TransitionSystem, T>(
             out: 0,
             spare: Vec::new(),
             sizes: [1; 3],
-            largest,
+            tuning,
         })
     })
 }
 
 impl<S: TransitionSystem> Workers<'_, '_, S> {
     pub fn has_room(&self) -> bool {
-        self.out < 1 + 8 * self.running
+        self.out < 1 + self.tuning.jobs_per_thread * self.running
     }
 
     pub fn is_idle(&self) -> bool {
@@ -246,7 +242,7 @@ impl<S: TransitionSystem> Workers<'_, '_, S> {
     }
 
     pub fn recycle(&mut self, job: Job<Finding<S>>) {
-        if job.successors.len() <= 4 * MOST_SUCCESSORS {
+        if job.successors.len() <= 4 * self.tuning.job_successors {
             self.spare.push((job.states, job.successors));
         }
     }
@@ -273,7 +269,7 @@ impl<S: TransitionSystem> Workers<'_, '_, S> {
 
     /// The oldest job, done. `None` if there is none, or a worker has died.
     pub fn take(&mut self) -> Option<Job<Finding<S>>> {
-        if self.unstarted > 0 && self.started.elapsed() > ALONE {
+        if self.unstarted > 0 && self.started.elapsed() >= self.tuning.alone {
             self.start_threads();
         }
         let mut jobs = self.queue.jobs();
@@ -302,12 +298,12 @@ impl<S: TransitionSystem> Workers<'_, '_, S> {
     fn resize_after(&mut self, job: &Job<Finding<S>>) {
         // With no other thread to hand jobs to, short ones keep more in the processor's cache.
         let largest = match job.task {
-            Task::Start if self.largest > 1 => MOST_CANDIDATES,
-            _ if self.running == 0 => self.largest.min(2 * BATCH),
-            _ => self.largest,
+            Task::Start => self.tuning.job_candidates,
+            _ if self.running == 0 => self.tuning.job_states.min(2 * BATCH),
+            _ => self.tuning.job_states,
         };
-        let size = self.size(job.task);
-        *size = job.next_size(*size).min(largest);
+        let size = *self.size(job.task);
+        *self.size(job.task) = job.next_size(size, &self.tuning).min(largest);
     }
 }
 
@@ -322,14 +318,14 @@ mod tests {
             Job::<()> { task: Task::Expand, first, position, states: rows, seeds, successors: none, findings, took };
         job.states.len = states;
         (0..successors).for_each(|key| job.successors.add(&[key], &[], 0));
-        job.next_size(states)
+        job.next_size(states, &Tuning::default())
     }
 
     #[test]
     fn quick_jobs_grow_only_while_they_hand_back_little() {
         assert_eq!(size_after(512, 0, Duration::ZERO), 1024);
-        assert_eq!(size_after(512, 1024, JOB_TIME * 3), 384);
+        assert_eq!(size_after(512, 1024, Tuning::default().job_time * 3), 384);
         assert_eq!(size_after(512, 1 << 16, Duration::ZERO), 64);
-        assert_eq!(size_after(1, 1 << 16, JOB_TIME * 3), 1);
+        assert_eq!(size_after(1, 1 << 16, Tuning::default().job_time * 3), 1);
     }
 }

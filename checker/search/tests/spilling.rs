@@ -5,7 +5,7 @@ use std::time::Duration;
 
 use primed_system::{Candidates, Counts, Factor, Position, States, Successors, TransitionSystem, Work, Worker};
 
-use primed_checker::{Checkpoints, Limits, Search, Stop, Storage};
+use primed_checker::{Checkpoints, Limits, Search, Stop, Storage, Tuning};
 
 const MEMORY: usize = 1 << 32;
 const SIZE: u64 = 300_007;
@@ -14,10 +14,18 @@ const TIGHT: usize = 7 << 19;
 /// Numbers modulo a prime, with steps that lead back to states of every age. Large ones take a second word.
 #[derive(Clone, Copy)]
 struct Ring {
+    size: u64,
     bad: Option<u64>,
     has_keys: bool,
     /// The memory that is left for the store.
     room: usize,
+    tuning: Tuning,
+}
+
+impl Ring {
+    fn new(room: usize) -> Self {
+        Self { size: SIZE, bad: None, has_keys: false, room, tuning: Tuning::default() }
+    }
 }
 
 struct Shared(Ring, AtomicBool);
@@ -36,8 +44,8 @@ impl Worker for Ring {
     }
 
     fn expand(&mut self, state: &[u64], successors: &mut Successors) -> Result<(), ()> {
-        for next in [state[0] + 1, state[0] * 3].map(|next| next % SIZE) {
-            let words = [next, next >> 18];
+        for next in [state[0] + 1, state[0] * 3].map(|next| next % self.size) {
+            let words = [next, next >> self.size.ilog2()];
             let state = &words[..1 + usize::from(words[1] != 0)];
             successors.count(1);
             if self.has_keys { successors.add(&[!next], state, 0) } else { successors.add(state, &[], 0) }
@@ -76,7 +84,8 @@ impl TransitionSystem for Shared {
 
 fn start(ring: Ring, folder: &std::path::Path, states: Option<u64>) -> Search {
     let storage = Storage { has_keys: ring.has_keys, bitstate: None, folder: folder.to_owned() };
-    let limits = Limits { workers: 2, in_turn: false, states, depth: None, memory: MEMORY, findings: 1 };
+    let limits =
+        Limits { workers: 2, in_turn: false, states, depth: None, memory: MEMORY, findings: 1, tuning: ring.tuning };
     let mut search = Search::new(storage, limits).expect("a store");
     search.reserve(MEMORY - ring.room);
     search
@@ -102,7 +111,7 @@ fn counts_and_traces_do_not_depend_on_the_budget() {
     let folder = tempfile::tempdir().expect("a folder");
     for (bad, has_keys) in [(None, false), (Some(236_194), false), (Some(236_194), true)] {
         let [roomy, tight] = [MEMORY, TIGHT]
-            .map(|room| Ring { bad, has_keys, room })
+            .map(|room| Ring { bad, has_keys, ..Ring::new(room) })
             .map(|ring| finish(seeded(start(ring, folder.path(), None)), ring));
         assert_eq!(roomy, tight);
         assert!(if bad.is_none() {
@@ -115,7 +124,7 @@ fn counts_and_traces_do_not_depend_on_the_budget() {
 
 #[test]
 fn a_tight_budget_needs_the_disk() {
-    let mut ring = Ring { bad: None, has_keys: false, room: TIGHT };
+    let mut ring = Ring::new(TIGHT);
     let mut search = seeded(start(ring, "no such folder".as_ref(), None));
     assert!(matches!(search.run(&Shared(ring, false.into()), &mut ring, true, None).stop, Some(Stop::Disk(_))));
 }
@@ -123,7 +132,7 @@ fn a_tight_budget_needs_the_disk() {
 #[test]
 fn a_checkpoint_of_a_spilled_search_resumes_under_any_budget() {
     let folder = tempfile::tempdir().expect("a folder");
-    let mut ring = Ring { bad: None, has_keys: false, room: TIGHT };
+    let mut ring = Ring::new(TIGHT);
     let mut checkpoints = Checkpoints::open(folder.path(), [1; 32], Duration::MAX).expect("a folder");
     let mut search = seeded(start(ring, folder.path(), Some(SIZE / 4 * 3)));
     assert!(matches!(
@@ -136,5 +145,43 @@ fn a_checkpoint_of_a_spilled_search_resumes_under_any_budget() {
         resumed.resume(folder.path(), &[1; 32]).expect("a checkpoint");
         let (counts, _) = finish(resumed, ring);
         assert_eq!((counts.distinct, counts.generated), (SIZE, 2 * SIZE + 2));
+    }
+}
+
+/// Why a search stopped, its counts, and all its states in the order of their numbers.
+fn everything(
+    mut search: Search,
+    mut ring: Ring,
+    checkpoints: Option<&mut Checkpoints>,
+) -> (String, [u64; 3], Vec<u64>) {
+    let end = search.run(&Shared(ring, false.into()), &mut ring, true, checkpoints);
+    let Counts { distinct, generated, depth, .. } = search.counts();
+    let states = (0..distinct).map(|number| search.state(number).expect("a state")[0]).collect();
+    (format!("{:?}", end.stop), [distinct, generated, depth], states)
+}
+
+#[test]
+fn many_small_runs_number_the_states_as_memory_does_up_to_any_limit() {
+    let folder = tempfile::tempdir().expect("a folder");
+    let unfiltered = Tuning { filter_bits: 0, most_in_memory: 200, ..Tuning::TINY };
+    for (most, has_keys) in [1, 70, 71, 500, 1_200, 1_498, 1_499, 1_500].into_iter().zip([false, true].repeat(4)) {
+        let [roomy, tiny, unfiltered] = [Tuning::default(), Tuning::TINY, unfiltered]
+            .map(|tuning| Ring { size: 1_499, has_keys, tuning, ..Ring::new(MEMORY) })
+            .map(|ring| everything(seeded(start(ring, folder.path(), Some(most))), ring, None));
+        assert_eq!((roomy.1[0], roomy.0 == "None"), (most.min(1_499), most >= 1_499));
+        assert_eq!((&tiny, &unfiltered), (&roomy, &roomy), "with at most {most} states");
+    }
+}
+
+#[test]
+fn a_checkpoint_is_restored_into_runs() {
+    for has_keys in [false, true] {
+        let folder = tempfile::tempdir().expect("a folder");
+        let ring = Ring { size: 1_499, has_keys, tuning: Tuning::TINY, ..Ring::new(MEMORY) };
+        let mut checkpoints = Checkpoints::open(folder.path(), [1; 32], Duration::MAX).expect("a folder");
+        everything(seeded(start(ring, folder.path(), Some(900))), ring, Some(&mut checkpoints));
+        let mut resumed = start(ring, folder.path(), None);
+        resumed.resume(folder.path(), &[1; 32]).expect("a checkpoint");
+        assert_eq!(everything(resumed, ring, None), everything(seeded(start(ring, folder.path(), None)), ring, None));
     }
 }

@@ -79,11 +79,12 @@ impl Default for CheckOptions {
 #[derive(Clone, Copy, Debug, Default)]
 pub struct Tuning {
     pub caches: primed_cache::Tuning,
+    pub search: primed_checker::Tuning,
 }
 
 impl Tuning {
     /// So small that a model of a few hundred states reaches every mechanism.
-    pub const TINY: Self = Self { caches: primed_cache::Tuning::TINY };
+    pub const TINY: Self = Self { caches: primed_cache::Tuning::TINY, search: primed_checker::Tuning::TINY };
 }
 
 /// What is to be shown of a model, beside what the model itself lists.

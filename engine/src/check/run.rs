@@ -177,6 +177,7 @@ impl<'a> Run<'a> {
                 Extent::Routes(_) => MOST_EXAMINED,
                 Extent::States(most) => most.max(1),
             },
+            tuning: if common.needs_graph { options.tuning.search.in_memory() } else { options.tuning.search },
         };
         let search = Search::new(storage, limits).map_err(|error| stops::report(&Stop::Disk(error), world, options))?;
         let system = Observed { model, progress, early_warnings: warnings.clone() };

@@ -1,13 +1,13 @@
 //! Holzmann's bitstate hashing: a few bits for each state, which may hide one that is new.
 
-pub(crate) struct Filter {
+pub(crate) struct Bitstate {
     words: Vec<u64>,
     ones: u64,
     /// How many states are likely to have been hidden.
     pub missed: f64,
 }
 
-impl Filter {
+impl Bitstate {
     const PROBES: u64 = 3;
 
     pub fn new(bytes: usize) -> Self {

@@ -1,20 +1,20 @@
-//! Every state found so far.
-//!
-//! Once memory is short, the states go to disk. A successor then waits in memory until one pass over the disk
-//! has shown which of those waiting are new: Korf's delayed duplicate detection.
+//! Every state found so far, in memory for as long as the budget allows. `spill` has what happens after that.
+
+mod spill;
 
 use std::collections::VecDeque;
 use std::io::Result;
 use std::ops::Range;
 use std::path::PathBuf;
 
-use primed_system::{Rows, Successors, hash};
+use primed_system::{Rows, Successors};
 
+use crate::Tuning;
 use crate::arena::{Arena, CHUNK};
-use crate::disk::Log;
-use crate::filter::Filter;
+use crate::bitstate::Bitstate;
 use crate::parents::Parents;
 use crate::table::{AHEAD, GROUP, Table};
+use spill::Spilled;
 
 #[derive(Clone, Debug)]
 pub struct Storage {
@@ -36,24 +36,17 @@ struct Origin {
 }
 
 const INITIAL: u64 = u64::MAX;
-/// A table numbers its states with 32 bits.
-const MOST_IN_MEMORY: usize = 4_000_000_000;
-
-pub(crate) struct Spilled {
-    pub keys: Log,
-    pub states: Option<Log>,
-}
 
 pub(crate) struct Store {
     pub storage: Storage,
-    /// All of them, or after spilling those that wait.
-    pub keys: Arena,
-    pub states: Arena,
+    tuning: Tuning,
+    /// All the keys, or after a spill those that were met since the last one.
+    keys: Arena,
+    /// The states that the keys only stand for, or after a spill those of them that wait.
+    states: Arena,
     table: Table,
-    /// In chunks, like the keys.
-    waiting: Vec<Vec<Origin>>,
-    pub spilled: Option<Spilled>,
-    pub filter: Option<Filter>,
+    spilled: Option<Spilled>,
+    pub bitstate: Option<Bitstate>,
 
     pub len: u64,
     pub initial: u64,
@@ -69,14 +62,14 @@ pub(crate) struct Store {
 }
 
 impl Store {
-    pub fn new(storage: Storage) -> Result<Self> {
+    pub fn new(storage: Storage, tuning: Tuning) -> Result<Self> {
         let mut store = Self {
-            filter: storage.bitstate.map(Filter::new),
+            bitstate: storage.bitstate.map(Bitstate::new),
             storage,
+            tuning,
             keys: Arena::default(),
             states: Arena::default(),
             table: Table::default(),
-            waiting: Vec::new(),
             spilled: None,
             len: 0,
             initial: 0,
@@ -87,7 +80,9 @@ impl Store {
             budget: usize::MAX,
             workers: 1,
         };
-        if store.filter.is_some() {
+        if store.bitstate.is_some() {
+            // Only the bits tell what is known, so a large table would gain nothing.
+            store.tuning.most_in_memory = tuning.most_in_memory.min(CHUNK);
             store.spill()?;
         }
         Ok(store)
@@ -96,16 +91,17 @@ impl Store {
     /// What stays in memory even after spilling.
     pub fn fixed_bytes(&self) -> usize {
         8 * (self.parents.words.capacity() + self.levels.capacity() + self.unchecked.capacity())
-            + self.filter.as_ref().map_or(0, Filter::bytes)
+            + self.bitstate.as_ref().map_or(0, Bitstate::bytes)
+            + self.spilled.as_ref().map_or(0, Spilled::fixed_bytes)
     }
 
     pub fn bytes(&self) -> usize {
-        let waiting = self.waiting.len() * CHUNK * (size_of::<Origin>() + 2 * size_of::<u64>());
+        let waiting = self.spilled.as_ref().map_or(0, Spilled::waiting_bytes);
         self.fixed_bytes() + self.keys.bytes() + self.states.bytes() + self.table.bytes() + waiting
     }
 
-    pub fn has_waiting(&self) -> bool {
-        !self.waiting.is_empty()
+    pub fn has_spilled(&self) -> bool {
+        self.spilled.is_some()
     }
 
     pub fn level_of(&self, state: u64) -> usize {
@@ -133,17 +129,16 @@ impl Store {
         let all = &successors.candidates;
         self.touch(all.iter().take(AHEAD).map(|candidate| candidate.hash));
         for (batch, start) in all.chunks(GROUP).zip((0..).step_by(GROUP)) {
-            if self.has_waiting() && self.len + self.keys.len() as u64 >= most {
-                self.settle()?;
-            }
-            if self.keys.len() + GROUP > self.table.capacity() || self.bytes() > self.budget {
+            if self.keys.len() + GROUP > self.table.capacity() || self.is_full() {
                 self.make_room()?;
             }
-            let mut are_new = self.insert(successors, start..start + batch.len(), most.saturating_sub(self.len));
+            // A state that waits may turn out to be known, so it takes no room yet.
+            let limit = if self.has_spilled() { u64::MAX } else { most };
+            let mut are_new = self.insert(successors, start..start + batch.len(), limit.saturating_sub(self.len));
             while are_new != 0 {
                 let candidate = &batch[are_new.trailing_zeros() as usize];
                 are_new &= are_new - 1;
-                if self.len >= most {
+                if self.len >= limit {
                     return Ok(Some(candidate.generated));
                 }
                 if self.storage.has_keys {
@@ -155,7 +150,15 @@ impl Store {
                     generated: generated.saturating_add(candidate.generated),
                     action: candidate.action,
                 };
-                if self.spilled.is_some() { self.wait(origin) } else { self.confirm(origin) }
+                match &mut self.spilled {
+                    Some(spilled) => spilled.wait(origin),
+                    None => self.confirm(origin),
+                }
+            }
+            if self.len + self.waiting() as u64 > most
+                && let Some(beyond) = self.settle_within(most)?
+            {
+                return Ok(Some(beyond - generated));
             }
         }
         Ok(None)
@@ -165,8 +168,6 @@ impl Store {
     #[inline(never)]
     fn insert(&mut self, successors: &Successors, batch: Range<usize>, mut room: u64) -> u64 {
         let (mut index, all, mut are_new) = (self.table.index(), &successors.candidates[..], 0);
-        // A state that waits may turn out to be known, so it takes no room yet.
-        let taken = u64::from(self.spilled.is_none());
         for (candidate, at) in all[batch.clone()].iter().zip(batch) {
             if let Some(coming) = all.get(at..).and_then(<[_]>::first_chunk::<{ AHEAD + 1 }>) {
                 index.touch(coming[AHEAD].hash);
@@ -177,20 +178,13 @@ impl Store {
             if room == 0 {
                 return are_new | 1 << (at % GROUP);
             }
-            if self.filter.as_mut().is_none_or(|filter| filter.is_new(candidate.hash)) {
+            if self.bitstate.as_mut().is_none_or(|bits| bits.is_new(candidate.hash)) {
                 index.put(bucket, candidate.hash, self.keys.len() as u32);
                 self.keys.push(key);
-                (are_new, room) = (are_new | 1 << (at % GROUP), room - taken);
+                (are_new, room) = (are_new | 1 << (at % GROUP), room - 1);
             }
         }
         are_new
-    }
-
-    fn wait(&mut self, origin: Origin) {
-        if self.waiting.last().is_none_or(|chunk| chunk.len() == CHUNK) {
-            self.waiting.push(Vec::with_capacity(CHUNK));
-        }
-        self.waiting.last_mut().into_iter().for_each(|chunk| chunk.push(origin));
     }
 
     #[inline(always)]
@@ -211,81 +205,41 @@ impl Store {
         self.len += 1;
     }
 
-    #[cold]
-    pub fn make_room(&mut self) -> Result<()> {
+    /// The largest of the usual steps of growth that the budget allows. Large tables take smaller steps, since the
+    /// room that they leave unused counts.
+    fn next_capacity(&self) -> Option<usize> {
         let len = self.keys.len();
-        if len + GROUP > self.table.capacity() {
-            let factors: &[usize] = if len < 1 << 18 {
-                &[16, 8, 5]
-            } else if len < 1 << 26 {
-                &[8, 6, 5]
-            } else {
-                &[5]
-            };
-            let others = self.bytes() - self.table.bytes();
-            let fits = |capacity: &usize| {
-                let filled = others + (others - self.fixed_bytes()) / len.max(1) * (capacity - len) / 2;
-                *capacity <= MOST_IN_MEMORY && (filled + Table::bytes_for(*capacity) <= self.budget || len < CHUNK)
-            };
-            if let Some(capacity) = factors.iter().map(|quarters| (len + GROUP) / 4 * quarters).find(fits) {
-                self.table.rebuild(&self.keys, capacity, self.workers);
-                return Ok(());
-            }
-        } else if len < CHUNK {
-            return Ok(());
-        }
-        if self.spilled.is_some() { self.settle() } else { self.spill() }
-    }
-
-    pub fn spill(&mut self) -> Result<()> {
-        self.table = Table::default();
-        let log = |arena: &mut Arena| {
-            let mut log = Log::create(&self.storage.folder)?;
-            arena.chunks.iter().try_for_each(|rows| log.append(rows))?;
-            Result::Ok(log)
+        let quarters: &[usize] = match len {
+            ..0x4_0000 => &[16, 8, 5],
+            0x4_0000..0x400_0000 => &[8, 6, 5],
+            _ => &[5],
         };
-        let states = self.storage.has_keys.then(|| log(&mut self.states)).transpose()?;
-        self.spilled = Some(Spilled { keys: log(&mut self.keys)?, states });
-        (self.keys, self.states) = Default::default();
-        Ok(())
+        let others = self.bytes() - self.table.bytes();
+        let fits = |capacity: &usize| {
+            let filled = others + (others - self.fixed_bytes()) / len.max(1) * (capacity - len) / 2;
+            filled + Table::bytes_for(*capacity) <= self.budget || len < CHUNK
+        };
+        quarters.iter().map(|quarters| ((len + GROUP) / 4 * quarters).max(self.tuning.first_table)).find(fits)
     }
 
-    /// Numbers those waiting states that are not on disk already.
-    pub fn settle(&mut self) -> Result<()> {
-        let Some(spilled) = self.spilled.as_mut().filter(|_| !self.waiting.is_empty()) else { return Ok(()) };
-        let mut is_known = vec![false; self.keys.len()];
-        let mut hashes = Vec::with_capacity(GROUP);
-        for block in 0..if self.filter.is_some() { 0 } else { spilled.keys.blocks() } {
-            let rows = spilled.keys.block(block)?;
-            for first in (0..rows.len).step_by(GROUP) {
-                hashes.clear();
-                hashes.extend((first..rows.len.min(first + GROUP)).map(|at| hash(rows.get(at))));
-                let index = self.table.index();
-                hashes.iter().for_each(|hash| index.touch(*hash));
-                for (hash, at) in hashes.iter().zip(first..) {
-                    if let Ok(number) = index.find(&self.keys, *hash, rows.get(at)) {
-                        is_known[number as usize] = true;
-                    }
-                }
-            }
+    fn rebuild_table(&mut self, capacity: usize) {
+        self.table.rebuild(&self.keys, capacity, self.workers.min(self.keys.len() / self.tuning.states_per_filler));
+    }
+
+    /// Fewer states than a chunk stay in memory whatever the budget, since spilling them would free next to nothing.
+    #[inline]
+    fn is_full(&self) -> bool {
+        let len = self.keys.len();
+        len >= self.tuning.most_in_memory || (len >= CHUNK && self.bytes() > self.budget)
+    }
+
+    /// Makes room for another group of keys.
+    #[cold]
+    fn make_room(&mut self) -> Result<()> {
+        match self.next_capacity().filter(|_| !self.is_full()) {
+            Some(capacity) => self.rebuild_table(capacity),
+            None => self.spill()?,
         }
-        self.table = Table::default();
-        for (arena, log) in [(&mut self.keys, Some(&mut spilled.keys)), (&mut self.states, spilled.states.as_mut())] {
-            let Some(log) = log else { continue };
-            for (rows, known) in std::mem::take(arena).chunks.into_iter().zip(is_known.chunks(CHUNK)) {
-                let mut new = Rows::default();
-                rows.iter().zip(known).filter(|(_, known)| !**known).for_each(|(row, _)| new.push(row));
-                log.append(&new)?;
-            }
-        }
-        self.unchecked.reserve_exact(is_known.iter().filter(|known| !**known).count());
-        let waiting = std::mem::take(&mut self.waiting);
-        waiting
-            .into_iter()
-            .flatten()
-            .zip(is_known)
-            .filter(|(_, known)| !known)
-            .for_each(|(origin, _)| self.confirm(origin));
         Ok(())
     }
 
@@ -303,28 +257,11 @@ impl Store {
         Ok(())
     }
 
-    /// Takes states from a checkpoint, which are known to be distinct.
-    pub fn restore(&mut self, keys: &Rows, states: &Rows, total: usize) -> Result<()> {
-        if self.spilled.is_none() && (self.bytes() + Table::bytes_for(total) > self.budget || total > MOST_IN_MEMORY) {
-            self.spill()?;
-        }
-        if let Some(spilled) = &mut self.spilled {
-            spilled.keys.append(keys)?;
-            return spilled.states.as_mut().map_or(Ok(()), |log| log.append(states));
-        }
-        keys.iter().for_each(|row| self.keys.push(row));
-        states.iter().for_each(|row| self.states.push(row));
-        if self.keys.len() == total {
-            self.table.rebuild(&self.keys, total + total / 4 + GROUP, self.workers);
-        }
-        Ok(())
-    }
-
     /// Goes through the keys of all settled states, with the states if those are apart.
     pub fn for_each_block(&mut self, mut visit: impl FnMut(&Rows, &Rows) -> Result<()>) -> Result<()> {
         let none = Rows::default();
         match &mut self.spilled {
-            Some(Spilled { keys, states }) => (0..keys.blocks()).try_for_each(|at| {
+            Some(Spilled { keys, states, .. }) => (0..keys.blocks()).try_for_each(|at| {
                 visit(keys.block(at)?, states.as_mut().map_or(Ok(&none), |states| states.block(at))?)
             }),
             None => (self.keys.chunks.iter().enumerate())

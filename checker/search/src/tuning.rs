@@ -1,0 +1,87 @@
+//! The thresholds of the search.
+
+use std::time::Duration;
+
+/// None of these changes a result, so tests shrink them to reach every mechanism with a small model.
+#[derive(Clone, Copy, Debug)]
+pub struct Tuning {
+    /// A search that ends sooner than this never starts a thread.
+    pub alone: Duration,
+    /// A job should take long enough to make handing it over cheap, and end while its successors are in the cache.
+    pub job_time: Duration,
+    /// The most states in a job.
+    pub job_states: usize,
+    /// The most candidates for initial states in a job. It is higher because most are soon ruled out.
+    pub job_candidates: usize,
+    /// A job should hand back no more successors than this, since several jobs for each thread wait in memory.
+    pub job_successors: usize,
+    /// How many jobs may be out for each thread.
+    pub jobs_per_thread: usize,
+    /// How often progress is shown and memory is measured.
+    pub pulse: Duration,
+    /// The capacity that a table has after it first grows.
+    pub first_table: usize,
+    /// A table that grows is filled by one thread for each so many states.
+    pub states_per_filler: usize,
+    /// So many states go to disk even if memory is left. It must be below 2^32, as a table has 32 bits for a number.
+    pub most_in_memory: usize,
+    /// The most states that are read from disk together to be handed out.
+    pub block_states: usize,
+    /// A look-up on disk reads at least one page of so many words.
+    pub page_words: usize,
+    /// The most pages that are read or written together.
+    pub buffer_pages: usize,
+    /// The most bits that a Bloom filter has for each key on disk.
+    pub filter_bits: usize,
+    /// A graph of fewer bytes is searched for cycles by one thread.
+    pub least_shared_graph: usize,
+}
+
+impl Default for Tuning {
+    fn default() -> Self {
+        Self {
+            alone: Duration::from_millis(8),
+            job_time: Duration::from_millis(1),
+            job_states: 1 << 12,
+            job_candidates: 1 << 15,
+            job_successors: 1 << 13,
+            jobs_per_thread: 8,
+            pulse: Duration::from_millis(50),
+            first_table: 1 << 11,
+            states_per_filler: 1 << 17,
+            most_in_memory: 4_000_000_000,
+            block_states: 1 << 12,
+            page_words: 1 << 9,
+            buffer_pages: 32,
+            filter_bits: 12,
+            least_shared_graph: 1 << 16,
+        }
+    }
+}
+
+impl Tuning {
+    /// With these, a model of a few hundred states starts every thread, grows its table, spills and merges runs.
+    pub const TINY: Self = Self {
+        alone: Duration::ZERO,
+        // Jobs then grow however slow the build is, so that states are looked up in batches.
+        job_time: Duration::from_secs(1),
+        job_states: 40,
+        job_candidates: 5,
+        job_successors: 400,
+        jobs_per_thread: 2,
+        pulse: Duration::from_millis(5),
+        first_table: 0,
+        states_per_filler: 8,
+        most_in_memory: 70,
+        block_states: 30,
+        page_words: 8,
+        buffer_pages: 4,
+        filter_bits: 3,
+        least_shared_graph: 0,
+    };
+
+    /// The same for a search that needs all its states in memory, as liveness does.
+    pub fn in_memory(self) -> Self {
+        Self { most_in_memory: Self::default().most_in_memory, ..self }
+    }
+}
