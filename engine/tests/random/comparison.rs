@@ -9,8 +9,8 @@ use primed_text::Sources;
 use crate::reference::{Expected, State, is_behaviour, state_of};
 
 /// None of these may change a result. The first is the one that the others are compared with.
-fn ways(most_states: u64) -> [(&'static str, CheckOptions); 5] {
-    let plain = CheckOptions { max_states: Some(most_states), ..CheckOptions::default() };
+fn ways(max_states: Option<u64>) -> [(&'static str, CheckOptions); 5] {
+    let plain = CheckOptions { max_states, ..CheckOptions::default() };
     let tiny = CheckOptions { tuning: Tuning::TINY, ..plain.clone() };
     [
         ("no caches", CheckOptions { caching: Caching::Off, ..plain.clone() }),
@@ -61,9 +61,11 @@ fn details(report: &Report) -> String {
 }
 
 /// Panics at the first difference.
-pub fn compare(model: &Model, sources: &Arc<Sources>, expected: &Expected, most_states: u64) {
+pub fn compare(model: &Model, sources: &Arc<Sources>, expected: &Expected) {
+    // Any other search gets room to run ahead, and still ends if it misses the violation.
+    let spare = if matches!(expected.verdict, Verdict::Ok | Verdict::Incomplete) { 0 } else { 200 };
     let mut first = None;
-    for (way, options) in ways(most_states) {
+    for (way, options) in ways(Some(expected.states.len() as u64 + spare)) {
         let report = check(&prepare(model.clone(), sources.clone(), Settings::default()), &options, &|_, _| ());
         assert_expected(model, &report, expected, way);
         assert_eq!(&details(&report), first.get_or_insert_with(|| details(&report)), "with {way}");

@@ -48,10 +48,12 @@ impl Case {
         let checks = Checks { invariants, step_properties, liveness: is_live, constraint, deadlock };
         // Only a search that ends has a liveness verdict, so those models are smaller.
         let variables = rng.random_range(if is_live { 2..=3 } else { 2..=5 });
-        match rng.random_bool(0.75) {
-            true => tla(Drawing::new(Grammar::read(include_str!("grammars/tla.txt")), rng, variables), &checks),
-            false => quint(Drawing::new(Grammar::read(include_str!("grammars/quint.txt")), rng, variables), &checks),
-        }
+        // Fairness compares every variable with its next value, which is an error for one that changes its kind.
+        let barred: &[&str] = if is_live { &["morph"] } else { &[] };
+        let is_tla = rng.random_bool(0.75);
+        let grammar = if is_tla { include_str!("grammars/tla.txt") } else { include_str!("grammars/quint.txt") };
+        let drawing = Drawing::new(Grammar::read(grammar), rng, variables, barred);
+        if is_tla { tla(drawing, &checks) } else { quint(drawing, &checks) }
     }
 
     /// Stops asking for an invariant or a property, here and in the model that was loaded from here.
@@ -104,7 +106,7 @@ fn actions(drawing: &mut Drawing) -> (Vec<String>, Vec<String>) {
 
 fn size_limit(drawing: &mut Drawing) -> String {
     let sizes = [drawing.each("size"), vec!["0".to_owned()]].concat();
-    format!("{} <= {}", sizes.join(" + "), drawing.rng.random_range(2..=4))
+    format!("{} <= {}", sizes.join(" + "), drawing.rng.random_range(2..=5))
 }
 
 fn tla(mut drawing: Drawing, checks: &Checks) -> Case {
@@ -119,7 +121,7 @@ fn tla(mut drawing: Drawing, checks: &Checks) -> Case {
     lines.push(format!("Init == {}", drawing.each("init").join(" /\\ ")));
     let (names, bodies) = actions(&mut drawing);
     lines.extend(names.iter().zip(bodies).map(|(name, body)| format!("{name} == {body}")));
-    let guard = if checks.deadlock && drawing.rng.random() { "Early /\\ " } else { "" };
+    let guard = if checks.deadlock && drawing.rng.random() { "Young /\\ " } else { "" };
     lines.push(format!("Next == {guard}({})", names.join(" \\/ ")));
     lines.push(format!("Typed == {}", [drawing.each("type"), vec!["TRUE".to_owned()]].concat().join(" /\\ ")));
     let fairness = if checks.liveness { format!(" /\\ {}", drawing.text("fairness")) } else { String::new() };

@@ -48,13 +48,19 @@ pub struct Drawing {
 }
 
 impl Drawing {
-    pub fn new(grammar: Grammar, mut rng: SmallRng, variables: usize) -> Self {
+    /// For a model with so many variables, none of which is `barred`.
+    pub fn new(grammar: Grammar, mut rng: SmallRng, variables: usize, barred: &[&'static str]) -> Self {
         // A variable with several initial values is that much likelier.
         let mut all: Vec<&str> = grammar.0.iter().filter_map(|(rule, _)| rule.strip_prefix("init.")).collect();
         all.shuffle(&mut rng);
-        let mut seen = BTreeSet::new();
+        let mut seen = BTreeSet::from_iter(barred.iter().copied());
         all.retain(|variable| seen.insert(*variable));
-        let absent = all.split_off(variables).into_iter().chain(grammar.named("define.")).collect();
+        let absent = all
+            .split_off(variables)
+            .into_iter()
+            .chain(grammar.named("define."))
+            .chain(barred.iter().copied())
+            .collect();
         Self { grammar, rng, variables: all, absent, focus: "", scope: Vec::new(), names: 0 }
     }
 
@@ -110,7 +116,12 @@ impl Drawing {
             "updates" => return self.updates(&variables),
             "front" => return self.updates(front),
             "back" => return self.updates(back),
-            "far" => return Some(self.each("far").join(&format!(" {} ", self.text("and")))),
+            "far" => {
+                let mut parts = self.each("far");
+                parts.shuffle(&mut self.rng);
+                parts.truncate(self.rng.random_range(1..=2));
+                return Some(parts.join(&format!(" {} ", self.text("and")))).filter(|far| !far.is_empty());
+            }
             "some" => {
                 let shown = variables.into_iter().filter(|_| self.rng.random_bool(0.75));
                 return Some(shown.collect::<Vec<_>>().join(", ")).filter(|shown| !shown.is_empty());

@@ -21,7 +21,8 @@ use rand::{Rng, SeedableRng};
 
 use generator::Case;
 
-/// Most draws end within a few states, so a seed stands for its first draw that has this many.
+/// Most draws end within a few states, so a seed stands for its first draw that has this many, and an eighth of
+/// the most that it may have.
 const ENOUGH_STATES: usize = 60;
 const MOST_DRAWS: usize = 40;
 /// One seed in so many takes its first draw, however small.
@@ -36,7 +37,7 @@ fn try_case(case: &mut Case, states: RangeInclusive<usize>) -> Option<(Verdict, 
         case.withdraw(&expected.name.filter(|_| expected.verdict != Verdict::Liveness)?, &mut model);
         expected = reference::check(&model, *states.end());
     }
-    comparison::compare(&model, &sources, &expected, *states.end() as u64);
+    comparison::compare(&model, &sources, &expected);
     Some((expected.verdict, expected.states.len()))
 }
 
@@ -46,7 +47,7 @@ fn try_seed(seed: u64, most_states: usize) -> Option<(Verdict, usize)> {
     let draws = if seed % UNSIFTED == UNSIFTED - 1 { 1 } else { MOST_DRAWS };
     for left in (0..draws).rev() {
         let mut case = Case::draw(rng.random());
-        let least = if left == 0 { 0 } else { ENOUGH_STATES };
+        let least = if left == 0 { 0 } else { ENOUGH_STATES.max(most_states / 8) };
         match catch_unwind(AssertUnwindSafe(|| try_case(&mut case, least..=most_states))) {
             Ok(None) => {}
             Ok(result) => return result,
@@ -65,6 +66,7 @@ fn try_seeds(seeds: Range<u64>, most_states: usize) -> BTreeMap<String, usize> {
     for seed in seeds {
         match try_seed(seed, most_states) {
             Some((verdict, states)) => {
+                println!("Seed {seed}: {verdict:?} with {states} states.");
                 *verdicts.entry(format!("{verdict:?}")).or_default() += 1;
                 sizes.push(states);
             }
@@ -79,7 +81,7 @@ fn try_seeds(seeds: Range<u64>, most_states: usize) -> BTreeMap<String, usize> {
 
 #[test]
 fn random_models_agree() {
-    let verdicts = try_seeds(0..14, 200);
+    let verdicts = try_seeds(0..24, 250);
     assert!(verdicts.len() >= 4, "the models are too much alike: {verdicts:?}");
 }
 
@@ -87,7 +89,7 @@ fn random_models_agree() {
 #[cfg(not(debug_assertions))]
 #[test]
 fn many_larger_random_models_agree() {
-    let verdicts = try_seeds(16..216, 2_000);
+    let verdicts = try_seeds(24..174, 2_000);
     for wanted in ["Ok", "Invariant", "ActionProperty", "Deadlock", "Liveness", "EvalError", "Incomplete"] {
         assert!(verdicts.contains_key(wanted), "no model was {wanted}: {verdicts:?}");
     }

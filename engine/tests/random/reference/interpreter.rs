@@ -1,6 +1,7 @@
 //! Evaluates expressions of the core language by walking them.
 
-use std::cell::{Cell, OnceCell};
+use std::cell::{Cell, OnceCell, RefCell};
+use std::collections::{BTreeMap, BTreeSet};
 use std::rc::Rc;
 
 use primed_model::{
@@ -79,13 +80,22 @@ pub enum Level {
 pub struct Interpreter<'m> {
     pub model: &'m Model,
     levels: Vec<Cell<Option<Level>>>,
+    /// The definitions of every `LET`, which may depend on bound names.
+    local_definitions: BTreeSet<DefId>,
+    /// The values of the other definitions without parameters, by the whole state.
+    known: RefCell<BTreeMap<(DefId, State), Value>>,
     /// How many primes have been evaluated. A value that needed one is not kept.
     primes: Cell<u64>,
+    /// How many expressions have been evaluated.
+    pub work: Cell<usize>,
 }
 
 impl<'m> Interpreter<'m> {
     pub fn new(model: &'m Model) -> Self {
-        Self { model, levels: vec![Cell::new(None); model.program.exprs.len()], primes: Cell::new(0) }
+        let exprs = &model.program.exprs;
+        let lets = exprs.iter().map(|expr| if let ExprKind::Let(defs, _) = &expr.kind { &defs[..] } else { &[] });
+        let (local_definitions, levels) = (lets.flatten().copied().collect(), vec![Cell::new(None); exprs.len()]);
+        Self { model, levels, local_definitions, known: RefCell::default(), primes: Cell::new(0), work: Cell::new(0) }
     }
 
     pub fn kind(&self, expr: ExprId) -> &'m ExprKind {
@@ -164,12 +174,16 @@ impl<'m> Interpreter<'m> {
     /// Each choice of elements for the binders, with its scope. As in TLC, the first binder changes fastest.
     pub fn bindings(&self, binders: &[Binder], scope: &Scope, frame: Frame) -> Defined<Vec<(Value, Scope)>> {
         let domain = |binder: &Binder| self.value(binder.domain.ok_or(Undefined)?, scope, frame);
+        if let [only] = binders {
+            let bind = |value: &Value| Ok((value.clone(), scope.matching(&only.pattern, value)?));
+            return domain(only)?.elements()?.iter().map(bind).collect();
+        }
         let bind = |mut values: Vec<Value>| {
             values.reverse();
             let mut pairs = binders.iter().zip(&values);
             let inner =
                 pairs.try_fold(scope.clone(), |inner, (binder, value)| inner.matching(&binder.pattern, value))?;
-            Ok((if values.len() == 1 { values.remove(0) } else { Value::sequence(values) }, inner))
+            Ok((Value::sequence(values), inner))
         };
         choices(&binders.iter().rev().map(domain).collect::<Defined<Vec<_>>>()?)?.into_iter().map(bind).collect()
     }
@@ -188,6 +202,14 @@ impl<'m> Interpreter<'m> {
     }
 
     pub fn value(&self, expr: ExprId, scope: &Scope, frame: Frame) -> Defined<Value> {
+        self.work.update(|work| work + 1);
+        if let ExprKind::Call(def, args) = self.kind(expr)
+            && args.is_empty()
+            && self.level(expr) <= Level::State
+            && !self.local_definitions.contains(def)
+        {
+            return self.definition(*def, if self.level(expr) == Level::State { frame.now } else { &[] });
+        }
         if let Some((part, scope)) = self.branch(expr, scope, frame)? {
             return self.value(part, &scope, frame);
         }
@@ -245,6 +267,16 @@ impl<'m> Interpreter<'m> {
             ExprKind::Assign(variable, new) => Value::Bool(Self::variable(frame.next, *variable)? == value(new)?),
             kind => panic!("the reference lacks {kind:?}"),
         })
+    }
+
+    fn definition(&self, def: DefId, state: &[Option<Value>]) -> Defined<Value> {
+        let key = (def, state.to_vec());
+        if let Some(known) = self.known.borrow().get(&key) {
+            return Ok(known.clone());
+        }
+        let value = self.in_state(self.model.program[def].body, state)?;
+        self.known.borrow_mut().insert(key, value.clone());
+        Ok(value)
     }
 
     fn local(&self, binding: &Binding, frame: Frame) -> Defined<Value> {

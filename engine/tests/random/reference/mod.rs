@@ -20,6 +20,9 @@ use interpreter::{Frame, Interpreter, Scope};
 use spec::{Named, Spec};
 use value::{Defined, Permutation, Undefined, Value};
 
+/// A search also ends once it has evaluated so many expressions for each state that it may find.
+const WORK: usize = 2_500;
+
 /// What the reference makes of a model.
 pub struct Expected {
     pub verdict: Verdict,
@@ -112,11 +115,12 @@ impl Search<'_> {
     /// Says whether the state is new.
     fn add(&mut self, state: &State) -> Result<bool, Finding> {
         if !self.keys.contains_key(state) {
+            self.interpreter.work.update(|work| work + 20 * self.group.len());
             self.keys.insert(state.clone(), self.key(state)?);
         }
         let (key, count) = (self.keys[state].clone(), self.states.len());
         let number = *self.numbers.entry(key).or_insert(count);
-        if number == self.most_states {
+        if number == count && (count == self.most_states || self.interpreter.work.get() > WORK * self.most_states) {
             return Err(Verdict::Incomplete.into());
         }
         if number == count {
@@ -181,7 +185,7 @@ impl Search<'_> {
     }
 }
 
-/// Checks a model, up to so many states.
+/// Checks a model, up to so many states or to fewer costly ones.
 pub fn check(model: &Model, most_states: usize) -> Expected {
     let interpreter = &Interpreter::new(model);
     let spec = &Spec::of(interpreter);
