@@ -144,9 +144,9 @@ pub struct ModelArgs {
     pub no_deadlock: bool,
 }
 
-#[derive(Args, Clone, Default)]
-#[command(next_help_heading = "Search")]
-pub struct SearchArgs {
+/// How a search evaluates.
+#[derive(Args, Clone, Copy, Default)]
+pub struct EvaluatorArgs {
     /// Threads [default: every core]
     #[arg(long, value_name = "N", value_parser = clap::value_parser!(u16).range(1..=1024))]
     pub workers: Option<u16>,
@@ -156,6 +156,13 @@ pub struct SearchArgs {
     /// Have the evaluator look again at one state in N, and fail if the caches gave another answer [default: 64]
     #[arg(long, value_name = "N", num_args = 0..=1, require_equals = true, default_missing_value = "64", conflicts_with = "no_cache", value_parser = clap::value_parser!(u32).range(1..))]
     pub audit: Option<u32>,
+}
+
+#[derive(Args, Clone, Default)]
+#[command(next_help_heading = "Search")]
+pub struct SearchArgs {
+    #[command(flatten)]
+    pub evaluator: EvaluatorArgs,
     /// A memory budget such as 2GiB, past which states go to disk [default: most of the machine's]
     #[arg(long, value_name = "SIZE")]
     pub memory: Option<bytesize::ByteSize>,

@@ -7,7 +7,7 @@ use primed_model::Language;
 use primed_text::{Diagnostic, Sources};
 use serde_json::{Map, Value as Json};
 
-use crate::output::{BAD, GOOD, summary};
+use crate::output::{BAD, summary};
 
 /// The codes of what the command itself reports. They are public for its tests; users have [`crate::Diagnostic::code`].
 #[doc(hidden)]
@@ -46,13 +46,27 @@ pub struct Outcome {
     pub language: Language,
     /// Further members of the JSON result.
     pub fields: Map<String, Json>,
-    /// The text after the trace and the diagnostics. It may have styles.
-    pub summary: String,
+    pub summary: Summary,
+}
+
+/// The text after the trace and the diagnostics, in this order. It may have styles.
+#[derive(Default)]
+pub struct Summary {
+    pub table: String,
+    /// The lines that announce the verdict, which scripts look for.
+    pub headline: String,
+    pub details: String,
+}
+
+impl Summary {
+    pub fn text(&self) -> String {
+        [&*self.table, &self.headline, &self.details].concat()
+    }
 }
 
 impl Outcome {
     pub fn new(report: Report, sources: Arc<Sources>, language: Language) -> Self {
-        Self { report, sources, language, fields: Map::new(), summary: String::new() }
+        Self { report, sources, language, fields: Map::new(), summary: Summary::default() }
     }
 
     /// With the warnings of the model.
@@ -86,13 +100,12 @@ impl Outcome {
         }
     }
 
-    /// Withdraws a pass. Scripts look for the lines that announce one, so `headline` takes their place.
-    pub fn fail(&mut self, error: Diagnostic, headline: &str) {
+    /// Withdraws a pass with the lines that announce it, and ends the summary with `closing`.
+    pub fn fail(&mut self, error: Diagnostic, closing: &str) {
         self.report.verdict = Verdict::Failed;
         self.report.diagnostics.push(error);
-        let good = GOOD.to_string();
-        let others = self.summary.split_inclusive('\n').filter(|line| !line.starts_with(&good));
-        self.summary = others.chain([headline]).collect();
+        self.summary.headline.clear();
+        self.summary.details += closing;
     }
 
     /// Writes a file that the user asked for. If that fails, so does a run that would have passed.
@@ -106,7 +119,7 @@ impl Outcome {
     pub fn lose(&mut self, error: Diagnostic) {
         self.report.diagnostics.push(error);
         if self.report.verdict == Verdict::Ok {
-            (self.report.verdict, self.summary) = (Verdict::ConfigError, String::new());
+            (self.report.verdict, self.summary) = (Verdict::ConfigError, Summary::default());
         }
     }
 }

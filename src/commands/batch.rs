@@ -9,21 +9,14 @@ use primed_engine::{Report, Settings};
 use primed_model::Model;
 use primed_text::Sources;
 
-use crate::cli::{SearchArgs, duration};
+use crate::cli::{EvaluatorArgs, SearchArgs, duration};
 use crate::output::Progress;
 
 #[derive(Args, Clone, Default)]
 #[command(next_help_heading = "Each search")]
 pub struct BatchArgs {
-    /// Threads [default: every core]
-    #[arg(long, value_name = "N", value_parser = clap::value_parser!(u16).range(1..=1024))]
-    pub workers: Option<u16>,
-    /// Use the evaluator alone, without transition caches
-    #[arg(long)]
-    pub no_cache: bool,
-    /// Have the evaluator look again at one state in N, and fail if the caches gave another answer [default: 64]
-    #[arg(long, value_name = "N", num_args = 0..=1, require_equals = true, default_missing_value = "64", conflicts_with = "no_cache", value_parser = clap::value_parser!(u32).range(1..))]
-    pub audit: Option<u32>,
+    #[command(flatten)]
+    pub evaluator: EvaluatorArgs,
     /// A memory budget such as 2GiB [default: most of the machine's]
     #[arg(long, value_name = "SIZE")]
     pub memory: Option<bytesize::ByteSize>,
@@ -37,8 +30,8 @@ pub struct BatchArgs {
 
 impl BatchArgs {
     pub fn search(&self, model: Model, sources: &Arc<Sources>, settings: Settings) -> Report {
-        let Self { workers, no_cache, audit, memory, max_states, timeout } = *self;
-        let options = SearchArgs { workers, no_cache, audit, memory, max_states, ..SearchArgs::default() }.options();
+        let Self { evaluator, memory, max_states, timeout } = *self;
+        let options = SearchArgs { evaluator, memory, max_states, ..SearchArgs::default() }.options();
         let (interrupt, warnings) = (settings.interrupt.clone(), model.warnings.clone());
         let (world, progress) = (
             primed_engine::prepare(model, sources.clone(), Settings { memory: options.memory, ..settings }),

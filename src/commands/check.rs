@@ -9,7 +9,7 @@ use primed_text::Diagnostic;
 use crate::cli::{CheckArgs, SearchArgs, VerifyArgs};
 use crate::library::{self, Check, runs};
 use crate::load::{self, Context};
-use crate::outcome::{Attempt, Outcome, codes};
+use crate::outcome::{Attempt, Outcome, Summary, codes};
 use crate::output::{self, Progress, summary};
 
 /// The most states that `--dot` draws.
@@ -21,8 +21,8 @@ impl SearchArgs {
         let interval = self.checkpoint_interval.unwrap_or(Duration::from_secs(300));
         let save = self.checkpoint.clone().map(|folder| (folder, interval));
         CheckOptions {
-            workers: load::workers(self.workers),
-            caching: match (self.no_cache, self.audit) {
+            workers: load::workers(self.evaluator.workers),
+            caching: match (self.evaluator.no_cache, self.evaluator.audit) {
                 (true, _) => Caching::Off,
                 (_, Some(one_in)) => Caching::Audited(one_in),
                 _ => Caching::On,
@@ -38,8 +38,8 @@ impl SearchArgs {
     }
 }
 
-/// Loads and checks. The summary so far only names what was checked. `adjust` has the last word on the options.
-pub fn check(args: &CheckArgs, context: &Context, adjust: impl FnOnce(&mut CheckOptions)) -> Attempt {
+/// Loads and checks, and says what a pass would show. `adjust` has the last word on the options.
+fn check(args: &CheckArgs, context: &Context, adjust: impl FnOnce(&mut CheckOptions)) -> Attempt<(Outcome, String)> {
     let expressions = args.reachable.iter().chain(&args.always_reachable).chain(&args.inductive_invariant);
     let model = args.model.spec(expressions.cloned().collect(), context).lower()?;
     let mut options = args.search.options();
@@ -65,16 +65,15 @@ pub fn check(args: &CheckArgs, context: &Context, adjust: impl FnOnce(&mut Check
     });
     let held = summary::asked_of(&model.lowered);
     let mut outcome = runs::check(model, &check);
-    outcome.summary = held;
     if outcome.report.verdict == Verdict::Ok {
         outcome.set("exhaustive", !outcome.report.is_bounded);
     }
-    Ok(outcome)
+    Ok((outcome, held))
 }
 
 fn add_extras(outcome: &mut Outcome, args: &CheckArgs) {
     if args.coverage {
-        outcome.summary.insert_str(0, &summary::coverage(&outcome.report.coverage));
+        outcome.summary.table = summary::coverage(&outcome.report.coverage);
         outcome.set("coverage", output::json::coverage(&outcome.report.coverage, &outcome.sources));
     }
     match (&args.dot, &outcome.report.graph) {
@@ -91,29 +90,31 @@ fn add_extras(outcome: &mut Outcome, args: &CheckArgs) {
 
 pub fn command(args: &CheckArgs, context: &Context) -> Attempt {
     let started = Instant::now();
-    let mut outcome = check(args, context, |_| ())?;
-    outcome.summary = summary::of_check(&outcome.report, args, &outcome.summary, started.elapsed());
+    let (mut outcome, held) = check(args, context, |_| ())?;
+    outcome.summary = summary::of_check(&outcome.report, args, &held, started.elapsed());
     add_extras(&mut outcome, args);
     Ok(outcome)
 }
 
 pub fn verify(args: &VerifyArgs, context: &Context) -> Attempt {
     let started = Instant::now();
-    let mut outcome = check(&args.check, context, |options| {
+    let (mut outcome, held) = check(&args.check, context, |options| {
         options.warns_of_deadlock = !args.check.model.no_deadlock;
         if let Some(steps) = args.max_steps {
             (options.max_depth, options.is_bounded) = (Some(steps.saturating_add(1)), true);
         }
     })?;
     let (report, took) = (&outcome.report, started.elapsed());
-    let detail = match args.max_steps.filter(|_| report.is_bounded) {
+    outcome.summary = match args.max_steps.filter(|_| report.is_bounded) {
         Some(steps) => {
             let steps = summary::several(steps, "step");
-            format!("No violation within {steps} is not a proof: leave out --max-steps to search every state.\n")
+            let details =
+                format!("No violation within {steps} is not a proof: leave out --max-steps to search every state.\n");
+            Summary { details, ..Summary::default() }
         }
-        None => summary::of_check(report, &args.check, &outcome.summary, took),
+        None => summary::of_check(report, &args.check, &held, took),
     };
-    outcome.summary = summary::as_quint(report.verdict, &format!("{}ms", took.as_millis())) + &detail;
+    outcome.summary.headline.insert_str(0, &summary::as_quint(report.verdict, &format!("{}ms", took.as_millis())));
     add_extras(&mut outcome, &args.check);
     Ok(outcome)
 }

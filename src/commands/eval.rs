@@ -25,7 +25,7 @@ pub fn evaluate(
         .unwrap_or_default();
     let mut outcome = Outcome::of(evaluation.report, &world);
     if let Some(value) = evaluation.value {
-        outcome.summary = trace::wrapped(&value, language, 0) + "\n";
+        outcome.summary.details = trace::wrapped(&value, language, 0) + "\n";
         outcome.set("value", itf::value(&value));
     }
     Ok((outcome, evaluation.state))

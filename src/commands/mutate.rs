@@ -79,7 +79,7 @@ pub fn mutate(args: &MutateArgs, context: &Context) -> Attempt {
     let original = args.batch.search(model.clone(), &sources, settings.clone());
     let mut outcome = Outcome::new(original, sources.clone(), model.language);
     if outcome.report.verdict != Verdict::Ok {
-        outcome.summary = "Nothing was mutated: the spec has to pass as it is.\n".to_owned();
+        outcome.summary.headline = "Nothing was mutated: the spec has to pass as it is.\n".to_owned();
         return Ok(outcome);
     }
     let states = outcome.report.counts.map_or(0, |counts| counts.distinct);
@@ -111,7 +111,7 @@ fn conclude(outcome: &mut Outcome, trials: &[Trial], budget: u64) {
     };
     outcome.report.verdict = verdict;
     outcome.report.diagnostics.extend(on_source(trials));
-    outcome.summary = format!(
+    outcome.summary.headline = format!(
         "{style}{}{style:#}: of {} changes, {} caught, {} survived, {} out of budget ({} states each), {} with an error\n",
         verdict_name(verdict),
         trials.len(),

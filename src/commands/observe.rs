@@ -8,7 +8,7 @@ use serde_json::json;
 use crate::cli::{CheckArgs, ModelArgs, RunArgs, SearchArgs};
 use crate::library::{self, never};
 use crate::load::Context;
-use crate::outcome::{Attempt, Outcome, codes};
+use crate::outcome::{Attempt, Outcome, Summary, codes};
 use crate::output::{BAD, GOOD, plain, summary};
 
 /// Runs a search, with `--observation` and `--search-observations`.
@@ -24,7 +24,7 @@ pub fn search(args: &CheckArgs, command: impl Fn(&CheckArgs) -> Attempt) -> Atte
         if args.search_observations {
             return search_each(args, &declared, outcome, command);
         } else if !declared.is_empty() {
-            outcome.summary += &format!("Use --search-observations to search for {}.\n", declared.join(", "));
+            outcome.summary.details += &format!("Use --search-observations to search for {}.\n", declared.join(", "));
         }
     }
     Ok(outcome)
@@ -58,11 +58,11 @@ fn search_each(
         let found = command(&CheckArgs { model: only_this, search, ..CheckArgs::default() })?;
         match found.report.verdict {
             Verdict::Invariant => {
-                outcome.summary += &format!("{name} was observed\n");
+                outcome.summary.details += &format!("{name} was observed\n");
                 reached.push(name.clone());
             }
             Verdict::Ok => {
-                outcome.summary += &format!("{name} was not observed\n");
+                outcome.summary.details += &format!("{name} was not observed\n");
                 outcome.report.diagnostics.push(unobserved(name, place(&model, formula), "state"));
             }
             _ => return Ok(found),
@@ -112,7 +112,7 @@ pub fn report_run(
     let mut listed = Vec::new();
     for ((name, place), count) in declared.iter().zip(counts) {
         let percent = 100.0 * *count as f64 / samples.max(1) as f64;
-        outcome.summary +=
+        outcome.summary.details +=
             &format!("{name} was observed in {count} trace(s) out of {samples} explored ({percent:.2}%)\n");
         listed.push(json!({"name": name, "samples": count}));
         if *count == 0 && outcome.report.verdict == Verdict::Ok && args.observation.is_empty() {
@@ -134,11 +134,11 @@ fn conclude(outcome: &mut Outcome, sought: &[String], none: &str, repeat: &str) 
             (report.verdict, report.name) = (Verdict::Ok, Some(name.clone()));
             report.diagnostics.retain(|found| !found.is_error());
             let steps = summary::several(report.trace.steps.len().saturating_sub(1) as u64, "step");
-            outcome.summary = format!(
-                "{GOOD}[observed]{GOOD:#} Observed {}, which stopped the run after {steps}.\n\
-                 This is not a proof: only the states met until then were checked, and no liveness or postcondition.\n{repeat}",
-                plain(name)
-            );
+            let headline =
+                format!("{GOOD}[observed]{GOOD:#} Observed {}, which stopped the run after {steps}.\n", plain(name));
+            let caveat = "only the states met until then were checked, and no liveness or postcondition";
+            let details = format!("This is not a proof: {caveat}.\n{repeat}");
+            outcome.summary = Summary { headline, details, ..Summary::default() };
             outcome.set("exhaustive", false);
             outcome.set("reached", vec![name.clone()]);
         }

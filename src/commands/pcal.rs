@@ -132,7 +132,7 @@ fn translate(flags: &Flags) -> Attempt {
     if files.iter().all(|(path, _)| *path != flags.spec) {
         lines.push(format!("The translation in {} is up to date.", flags.spec.display()));
     }
-    outcome.summary = plain(&(lines.join("\n") + "\n"));
+    outcome.summary.details = plain(&(lines.join("\n") + "\n"));
     outcome.set("written", files.iter().map(|(path, _)| path.to_string_lossy()).collect::<Vec<_>>());
     let labels = labels.iter().map(|(name, at)| json!({ "name": name, "line": at.line, "column": at.column }));
     outcome.set("added_labels", labels.collect::<Vec<_>>());

@@ -25,7 +25,7 @@ pub fn replay(args: &ReplayArgs, context: &Context) -> Attempt {
     let trace = runs::read_itf(&text, &what)?;
     let model = ModelArgs { no_invariant: true, ..args.model.clone() }.spec(Vec::new(), context).lower()?;
     let (length, mut outcome) = (trace.len(), runs::replay(model, trace));
-    outcome.summary = match outcome.report.verdict {
+    outcome.summary.headline = match outcome.report.verdict {
         Verdict::Ok => {
             let states = summary::several(length as u64, "state");
             format!("{GOOD}ok{GOOD:#}: the trace of {states} is a behaviour of the spec.\n")

@@ -37,7 +37,8 @@ pub fn run(args: &RunArgs, context: &Context) -> Attempt {
     let (took, samples) = (started.elapsed(), simulation.samples);
     let states = outcome.report.counts.take().map_or(0, |counts| counts.generated);
     let speed = format!("{}ms at {:.0} traces/second", took.as_millis(), samples as f64 / took.as_secs_f64());
-    let mut text = summary::as_quint(outcome.report.verdict, &speed);
+    outcome.summary.headline = summary::as_quint(outcome.report.verdict, &speed);
+    let mut text = String::new();
     let observed = simulation.witnessed.get(args.witnesses.len()..).unwrap_or_default().to_vec();
     let Lengths { least, most, mean } = simulation.lengths;
     if samples > 0 {
@@ -66,7 +67,7 @@ pub fn run(args: &RunArgs, context: &Context) -> Attempt {
         None if samples > 0 => format!("Use --seed={seed:#x} --max-samples={samples} to reproduce.\n"),
         None => String::new(),
     };
-    outcome.summary = text + &repeat;
+    outcome.summary.details = text + &repeat;
     outcome.set("seed", format!("{:#x}", simulation.failing_seed.unwrap_or(seed)));
     outcome.set("samples", samples);
     outcome.set("generated", states);

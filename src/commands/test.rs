@@ -69,7 +69,7 @@ pub fn test(args: &TestArgs, context: &Context) -> Attempt {
             Diagnostic::error(codes::NO_TESTS, format!("nothing was tested: no definition has a name that {rule}"));
         diagnostics.push(error.help("`--match '.*'` selects every Boolean definition without parameters"));
     } else {
-        outcome.summary = text;
+        outcome.summary.details = text;
     }
     // As text, those of a failed test are already under its name.
     if context.format == output::Format::Json || args.traces.out.is_some() {

@@ -44,7 +44,7 @@ pub fn translate(args: &TranslateArgs) -> Attempt {
     }
     let [module, config] = files.each_ref().map(|(path, _)| path.to_string_lossy());
     let mut outcome = Outcome::new(Report::new(Verdict::Ok, model.warnings), sources, model.language);
-    outcome.summary = plain(&format!("Wrote {module} and {config}.\n"));
+    outcome.summary.details = plain(&format!("Wrote {module} and {config}.\n"));
     outcome.set("module", module);
     outcome.set("config", config);
     // If the folder cannot be made, writing to it says so.

@@ -10,6 +10,7 @@ use primed_text::Sources;
 use super::value::assignments;
 use super::{Cancel, Check, Error, Report, Simulate, State, Step, Verdict, on_large_stack, runs};
 use crate::outcome::Outcome;
+use crate::output::summary;
 
 /// A spec that has been [loaded](crate::Spec::load). Any number of threads may use it at once.
 #[derive(Clone)]
@@ -22,7 +23,13 @@ pub struct Model {
 impl Model {
     /// Searches every reachable state, as `primed check` does. A counterexample to safety is a shortest one.
     pub fn check(&self, options: &Check) -> Report {
-        on_large_stack(|| Report::of(&runs::check(self.for_run(options.cancel.as_ref()), options), Verdict::Ok))
+        on_large_stack(|| {
+            let mut outcome = runs::check(self.for_run(options.cancel.as_ref()), options);
+            if outcome.report.verdict == primed_engine::Verdict::Ok {
+                outcome.summary.headline = format!("ok: {}.\n", summary::asked_of(&self.lowered));
+            }
+            Report::of(&outcome, Verdict::Ok)
+        })
     }
 
     /// Takes random runs, as `primed run` does. If none breaks anything, the verdict is [`Verdict::Sampled`] and

@@ -60,10 +60,9 @@ impl Verdict {
         }
     }
 
-    /// The last line of a report, where its diagnostics do not say it all.
+    /// The last line of a report, where its diagnostics and its summary do not say it all.
     fn conclusion(self) -> &'static str {
         match self {
-            Self::Ok => "ok: every reachable state was searched.\n",
             Self::Sampled => "sampled: no violation in the random runs, which is not a proof.\n",
             Self::Accepted => "accepted: the trace is a behaviour of the spec.\n",
             Self::Incomplete => "incomplete: no violation in what was searched, which is not a proof.\n",

@@ -103,7 +103,7 @@ pub fn page(outcome: &Outcome) -> String {
         spec: spec.and_then(|(_, file)| file.path.file_name()).unwrap_or_default().to_string_lossy().into_owned(),
         verdict: headline(report.verdict),
         exit_code: exit_code(report.verdict),
-        summary: unstyled(&outcome.summary),
+        summary: unstyled(&outcome.summary.text()),
         explanation: report
             .diagnostics
             .iter()

@@ -112,7 +112,7 @@ pub fn text(outcome: &Outcome, style: &Style) -> String {
         text += &trace::story(trace, outcome.language, style);
     }
     text.extend(report.diagnostics.iter().map(|each| diagnostic::render(each, &outcome.sources)));
-    text + &outcome.summary
+    text + &outcome.summary.text()
 }
 
 pub fn show(outcome: &Outcome, format: Format, style: &Style) -> io::Result<()> {

@@ -7,7 +7,7 @@ use primed_model::{Behavior, Model};
 
 use super::{BAD, GOOD, STRONG, UNSURE, plain};
 use crate::cli::CheckArgs;
-use crate::outcome::exit_code;
+use crate::outcome::{Summary, exit_code};
 
 /// `1,365,705`
 pub fn number(count: u64) -> String {
@@ -47,7 +47,7 @@ pub fn asked_of(model: &Model) -> String {
     }
 }
 
-pub fn of_check(report: &Report, args: &CheckArgs, asked: &str, took: Duration) -> String {
+pub fn of_check(report: &Report, args: &CheckArgs, asked: &str, took: Duration) -> Summary {
     let name = plain(report.name.as_deref().unwrap_or_default());
     let after = counted(report.trace.steps.len().saturating_sub(1), "step", "steps")
         .map_or("in an initial state".into(), |steps| format!("after {steps}"));
@@ -69,7 +69,7 @@ pub fn of_check(report: &Report, args: &CheckArgs, asked: &str, took: Duration) 
         Verdict::Incomplete => {
             format!("{UNSURE}incomplete{UNSURE:#}: no violation in what was searched, which is not a proof")
         }
-        _ => return String::new(),
+        _ => return Summary::default(),
     };
     let figures = report.counts.filter(|counts| counts.generated > 0).map(|counts| {
         let queue = if report.verdict == Verdict::Incomplete {
@@ -80,7 +80,7 @@ pub fn of_check(report: &Report, args: &CheckArgs, asked: &str, took: Duration) 
         let (distinct, generated) = (several(counts.distinct, "distinct state"), number(counts.generated));
         format!("{distinct}, {generated} generated{queue}, depth {}, in {:.2} s\n", counts.depth, took.as_secs_f64())
     });
-    format!("{headline}.\n{}", figures.unwrap_or_default())
+    Summary { headline: headline + ".\n", details: figures.unwrap_or_default(), ..Summary::default() }
 }
 
 /// The line that scripts around Quint look for.

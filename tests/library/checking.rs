@@ -15,7 +15,10 @@ fn a_pass_has_exact_counts_in_either_language() {
     let report = check(gates("SPECIFICATION Spec INVARIANT InRange"));
     assert_eq!((report.verdict, counts(&report)), (Verdict::Ok, Some((9, 19, 5))), "{report}");
     assert_eq!((report.trace.steps.len(), report.diagnostics.len()), (0, 0));
-    assert_eq!(report.to_string(), "ok: every reachable state was searched.\n9 distinct states, 19 generated, depth 5");
+    assert_eq!(
+        report.to_string(),
+        "ok: InRange holds, and there is no deadlock.\n9 distinct states, 19 generated, depth 5"
+    );
     assert_eq!(counts(&check(gates("SPECIFICATION Spec").constant("Top", "3"))), Some((16, 33, 7)));
 
     let report = check(lift().invariant("floor <= 3"));

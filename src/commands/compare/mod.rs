@@ -66,7 +66,8 @@ impl Comparer<'_> {
         let report = self.args.batch.search(model, &sources, self.args.model.scope.settings(Some(&spec), self.context));
         if report.verdict == Verdict::Incomplete {
             let mut outcome = Outcome::new(report, sources, language);
-            outcome.summary = format!("{UNSURE}incomplete{UNSURE:#}: primed stopped early, so TLC was not run\n");
+            outcome.summary.headline =
+                format!("{UNSURE}incomplete{UNSURE:#}: primed stopped early, so TLC was not run\n");
             return Ok(outcome);
         }
         let ours = Answer::of(&report, started.elapsed());
@@ -84,7 +85,8 @@ impl Comparer<'_> {
         };
         let warnings = report.diagnostics.into_iter().filter(Diagnostic::is_warning).collect();
         let mut outcome = Outcome::new(Report::new(verdict, warnings), sources, language);
-        outcome.summary = format!("{}\n{closing}\n", table(&ours, &theirs, &differences));
+        outcome.summary.table = table(&ours, &theirs, &differences) + "\n";
+        outcome.summary.headline = closing + "\n";
         outcome.set("primed", json_of(&ours));
         outcome.set("tlc", json_of(&theirs));
         outcome.set("differences", differences.iter().map(|aspect| aspect.key()).collect::<Vec<_>>());
@@ -138,7 +140,7 @@ impl Comparer<'_> {
         outcome.report.verdict = worst.unwrap_or(Verdict::Ok);
         let failing = if self.context.strictness == Strictness::Strict { "disagree or warn" } else { "disagree" };
         let (unsettled, skipped) = (verdicts.len() - agreed - disagreed, tests.len());
-        outcome.summary = format!(
+        outcome.summary.details = format!(
             "{agreed} agree, {disagreed} {failing}, {unsettled} could not be compared, {skipped} tests skipped\n"
         );
         outcome.set("checks", results);

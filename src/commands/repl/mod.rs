@@ -19,7 +19,7 @@ use rustyline::{Editor, Helper, Highlighter, Hinter, Validator};
 use super::{eval, finish, statics};
 use crate::cli::{self, ReplArgs, TraceArgs};
 use crate::load::{self, Context};
-use crate::outcome::{Attempt, Outcome, WRONG, codes};
+use crate::outcome::{Attempt, Outcome, Summary, WRONG, codes};
 use crate::output::{self, Format, Style, trace};
 use lines::Lines;
 
@@ -106,7 +106,8 @@ impl<'a> Dialogue<'a> {
     }
 
     /// An outcome that only says this.
-    fn answer(&self, summary: String) -> Outcome {
+    fn answer(&self, details: String) -> Outcome {
+        let summary = Summary { details, ..Summary::default() };
         Outcome { summary, ..Outcome::new(Report::default(), Arc::default(), self.language) }
     }
 

@@ -116,7 +116,7 @@ pub fn suite(args: &SuiteArgs, context: &Context) -> Attempt {
     outcome.report = Report::new(verdict, results.iter().filter_map(Checked::complaint).collect());
     let (word, seconds) = (crate::outcome::verdict_name(verdict), started.elapsed().as_secs_f64());
     let unfinished = if incomplete.is_empty() { String::new() } else { format!(", {} incomplete", incomplete.len()) };
-    outcome.summary = format!(
+    outcome.summary.headline = format!(
         "{style}{word}{style:#}: {} passed, {} failed{unfinished}, in {seconds:.2} s\n",
         passed.len(),
         failed.len()
@@ -182,7 +182,7 @@ fn run_tests(check: &Check, scope: ScopeArgs, args: &SuiteArgs, context: &Contex
         output: None,
         samples: SampleArgs {
             max_samples: Some(SAMPLES_OF_A_TEST),
-            workers: args.batch.workers,
+            workers: args.batch.evaluator.workers,
             engine: Default::default(),
         },
         scope: ScopeArgs { config: request.config, main: request.main, constants: request.constants, ..scope },
@@ -236,11 +236,11 @@ fn check_table(path: &Path, checks: &[Check], mut outcome: Outcome, context: &Co
     let reasons = table::staleness(&sources.file(file).text, &hashes);
     let name = plain(&path.to_string_lossy());
     if reasons.is_empty() {
-        outcome.summary = format!("{GOOD}ok{GOOD:#}: {name} is up to date\n");
+        outcome.summary.headline = format!("{GOOD}ok{GOOD:#}: {name} is up to date\n");
     } else {
         let errors = reasons.into_iter().map(|reason| Diagnostic::error(codes::STALE_TABLE, reason));
         outcome.report = Report::new(Verdict::Failed, errors.collect());
-        outcome.summary = format!("{BAD}failed{BAD:#}: {name} is stale; write it again with `--markdown`\n");
+        outcome.summary.headline = format!("{BAD}failed{BAD:#}: {name} is stale; write it again with `--markdown`\n");
     }
     Ok(outcome)
 }

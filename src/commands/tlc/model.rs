@@ -7,6 +7,7 @@ use primed_model::{Language, Model, Request};
 use primed_text::{Origin, Sources};
 
 use super::flags::{Flags, Switch};
+use crate::library::expressions;
 use crate::load;
 use crate::outcome::Attempt;
 
@@ -33,6 +34,7 @@ pub fn request(flags: &Flags) -> Request {
 
 pub fn load(flags: &Flags) -> Attempt<(Model, Arc<Sources>)> {
     let mut request = Request { expressions: flags.invariants.clone(), ..request(flags) };
+    let mut postconditions = Vec::new();
     for (module, operator) in &flags.postconditions {
         // An operator that the spec already has is used as the configuration left it.
         let is_module = |path: &Path| path.file_stem().is_some_and(|stem| stem == &**module);
@@ -41,14 +43,15 @@ pub fn load(flags: &Flags) -> Attempt<(Model, Arc<Sources>)> {
             sources.files().any(|(_, file)| file.origin == Origin::File && is_module(&file.path))
         });
         let imported = format!("LET _P == INSTANCE {module} IN _P!{operator}");
-        request.expressions.push(if is_own { operator.clone() } else { imported });
+        postconditions.push(if is_own { operator.clone() } else { imported });
     }
+    request.expressions.extend(postconditions.iter().cloned());
     let (mut model, sources) = load::load(Language::Tla, &request)?;
-    let mut added = std::mem::take(&mut model.expressions).into_iter();
-    model.invariants.extend(added.by_ref().take(flags.invariants.len()));
-    for (mut formula, (_, operator)) in added.zip(&flags.postconditions) {
+    model.invariants.extend(expressions(&model, &flags.invariants)?);
+    for (mut formula, (_, operator)) in expressions(&model, &postconditions)?.into_iter().zip(&flags.postconditions) {
         formula.name.clone_from(operator);
         model.postconditions.push(formula);
     }
+    model.expressions.clear();
     Ok((model, sources))
 }
