@@ -101,6 +101,7 @@ impl fmt::Debug for Check {
 pub struct Simulate {
     pub(crate) sampling: SimulateOptions,
     pub(super) seed: u64,
+    pub(super) progress: Arc<dyn Fn(u64) + Send + Sync>,
     pub(super) cancel: Option<Cancel>,
 }
 
@@ -116,7 +117,7 @@ impl Simulate {
             traces: 1,
             witnesses: Vec::new(),
         };
-        Self { sampling, seed: 0, cancel: None }
+        Self { sampling, seed: 0, progress: Arc::new(|_| ()), cancel: None }
     }
 
     /// The most runs to try, and at least one.
@@ -146,6 +147,12 @@ impl Simulate {
     /// Stops, incomplete, when this is cancelled.
     pub fn cancel_with(mut self, cancel: &Cancel) -> Self {
         self.cancel = Some(cancel.clone());
+        self
+    }
+
+    /// Is told how many runs are done, up to several times a second. A quick simulation may end before then.
+    pub fn on_progress(mut self, progress: impl Fn(u64) + Send + Sync + 'static) -> Self {
+        self.progress = Arc::new(progress);
         self
     }
 }

@@ -30,7 +30,7 @@ pub fn simulate(mut model: Model, simulate: &Simulate) -> (Outcome, Simulation) 
     model.lowered.warnings.retain(|warning| warning.code != primed_quint::RANDOM_CHOICE);
     let world =
         primed_engine::prepare(model.lowered, model.sources, Settings { seed: simulate.seed, ..model.settings });
-    let mut simulation = primed_engine::simulate(&world, &simulate.sampling);
+    let mut simulation = primed_engine::simulate(&world, &simulate.sampling, &*simulate.progress);
     (Outcome::of(std::mem::take(&mut simulation.report), &world), simulation)
 }
 

@@ -25,6 +25,19 @@ fn progress_is_told_until_another_thread_cancels() {
 }
 
 #[test]
+fn a_simulation_tells_how_many_runs_are_done() {
+    let (cancel, (sender, runs)) = (Cancel::new(), mpsc::channel());
+    let options =
+        Simulate::new().max_samples(u64::MAX).cancel_with(&cancel).on_progress(move |runs| _ = sender.send(runs));
+    let simulation = std::thread::spawn(move || endless().simulate(&options));
+    let done = runs.iter().find(|runs| *runs > 0).expect("progress");
+    cancel.cancel();
+    let report = simulation.join().expect("no panic");
+    assert_eq!(report.verdict, Verdict::Incomplete, "{report}");
+    assert!(report.samples >= Some(done));
+}
+
+#[test]
 fn a_simulation_is_cancelled_within_a_run() {
     let cancel = Cancel::new();
     let options = Simulate::new().max_steps(u64::MAX).max_samples(u64::MAX).cancel_with(&cancel);
@@ -64,4 +77,9 @@ fn a_panic_in_a_callback_reaches_the_caller() {
     let options = Check::new().workers(3).on_progress(|_| std::panic::resume_unwind(Box::new(7_u8)));
     let panic = std::thread::spawn(move || endless().check(&options)).join().expect_err("a panic");
     assert_eq!(panic.downcast_ref(), Some(&7_u8));
+
+    let options =
+        Simulate::new().workers(3).max_samples(u64::MAX).on_progress(|_| std::panic::resume_unwind(Box::new(8_u8)));
+    let panic = std::thread::spawn(move || endless().simulate(&options)).join().expect_err("a panic");
+    assert_eq!(panic.downcast_ref(), Some(&8_u8));
 }

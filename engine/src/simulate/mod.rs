@@ -5,9 +5,11 @@ pub mod sampler;
 pub mod tally;
 
 use std::collections::VecDeque;
+use std::panic::AssertUnwindSafe;
 use std::rc::Rc;
 use std::sync::Arc;
 use std::sync::atomic::{AtomicU64, Ordering};
+use std::time::{Duration, Instant};
 
 use primed_explorer::{FlawKind, Parts, assume};
 use primed_interp::{Activity, Claim, Detail, Machine, Walk, World};
@@ -73,8 +75,15 @@ pub struct Simulation {
 /// Samples are handed out, and counted, so many at a time.
 const SHARE: u64 = 32;
 
+/// The least time between two reports of progress.
+const PULSE: Duration = Duration::from_millis(50);
+
+/// Is told from time to time how many samples are done.
+type Progress<'a> = &'a (dyn Fn(u64) + Sync);
+
 struct Team<'a> {
     options: &'a SimulateOptions,
+    progress: Progress<'a>,
     next: AtomicU64,
     /// No sample from this one on is needed.
     end: AtomicU64,
@@ -93,12 +102,16 @@ struct Seen {
 
 impl Team<'_> {
     fn work(&self, thread: usize, sampler: &mut Sampler, m: &mut Machine, kept: &mut Vec<(u64, Box<Report>)>) -> Seen {
-        let (mut seen, mut failures) = (Seen::default(), 0);
+        let (mut seen, mut failures, mut pulse) = (Seen::default(), 0, Instant::now());
         loop {
             let first = self.next.fetch_add(SHARE, Ordering::SeqCst);
             self.working[thread].store(first, Ordering::SeqCst);
             let oldest = self.working.iter().map(|first| first.load(Ordering::SeqCst)).min().unwrap_or(0);
             let settled = oldest.min(self.end.load(Ordering::SeqCst));
+            if thread == 0 && pulse.elapsed() >= PULSE {
+                (self.progress)(settled);
+                pulse = Instant::now();
+            }
             while let Some(sample) = seen.recent.pop_front_if(|sample| sample.number < settled) {
                 seen.settled.add(&sample, self.options.traces);
             }
@@ -132,15 +145,15 @@ fn ready(world: &Arc<World>, options: &SimulateOptions) -> Machine {
     m
 }
 
-pub fn simulate(world: &Arc<World>, options: &SimulateOptions) -> Simulation {
+pub fn simulate(world: &Arc<World>, options: &SimulateOptions, progress: Progress) -> Simulation {
     guarded(world, world.room, || {
-        let simulation =
-            run(world, options).unwrap_or_else(|report| Simulation { report: *report, ..Simulation::default() });
+        let simulation = run(world, options, progress)
+            .unwrap_or_else(|report| Simulation { report: *report, ..Simulation::default() });
         Simulation { report: simulation.report.closed(world), ..simulation }
     })
 }
 
-fn run(world: &Arc<World>, options: &SimulateOptions) -> Result<Simulation, Box<Report>> {
+fn run(world: &Arc<World>, options: &SimulateOptions, progress: Progress) -> Result<Simulation, Box<Report>> {
     let (m, are_formulas) = (&mut ready(world, options), world.model.rules.steps == StepRules::Formulas);
     offer_outline(m);
     if are_formulas {
@@ -164,6 +177,7 @@ fn run(world: &Arc<World>, options: &SimulateOptions) -> Result<Simulation, Box<
     };
     let team = Team {
         options,
+        progress,
         next: 0.into(),
         end: options.samples.into(),
         working: (0..threads).map(|_| 0.into()).collect(),
@@ -242,7 +256,12 @@ fn share_out(
             helper.inspect_err(|_| team.working[thread].store(u64::MAX, Ordering::SeqCst)).ok()
         };
         let (helpers, mut kept) = ((1..team.working.len()).filter_map(spawn).collect::<Vec<_>>(), Vec::new());
-        let mut all = vec![team.work(0, sampler, m, &mut kept)];
+        // The scope waits for the others, so a panic in the caller's `progress` must stop them.
+        let own = std::panic::catch_unwind(AssertUnwindSafe(|| team.work(0, sampler, m, &mut kept)));
+        let mut all = vec![own.unwrap_or_else(|panic| {
+            team.end.store(0, Ordering::SeqCst);
+            std::panic::resume_unwind(panic)
+        })];
         for helper in helpers {
             let (seen, others) = helper.join().unwrap_or_else(|panic| std::panic::resume_unwind(panic));
             all.push(seen);

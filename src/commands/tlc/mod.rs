@@ -171,7 +171,7 @@ fn simulate(world: &Arc<World>, flags: &Flags, samples: u64, seed: u64) -> (Repo
         traces,
         witnesses: Vec::new(),
     };
-    let simulation = primed_engine::simulate(world, &options);
+    let simulation = primed_engine::simulate(world, &options, &|_| ());
     let mut report = simulation.report;
     let states = report.counts.take().map_or(0, |counts| counts.generated);
     let closing = vec![
