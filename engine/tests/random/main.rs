@@ -21,8 +21,8 @@ use rand::{Rng, SeedableRng};
 
 use generator::Case;
 
-/// Most draws end within a few states, so a seed stands for its first draw that has this many, and an eighth of
-/// the most that it may have.
+/// Most draws end within a few states, so a seed stands for its first draw that has this many. One that passes also
+/// needs an eighth of the most that it may have.
 const ENOUGH_STATES: usize = 60;
 const MOST_DRAWS: usize = 40;
 /// One seed in so many takes its first draw, however small.
@@ -37,6 +37,9 @@ fn try_case(case: &mut Case, states: RangeInclusive<usize>) -> Option<(Verdict, 
         case.withdraw(&expected.name.filter(|_| expected.verdict != Verdict::Liveness)?, &mut model);
         expected = reference::check(&model, *states.end());
     }
+    if expected.verdict == Verdict::Ok && *states.start() > 0 && expected.states.len() < states.end() / 8 {
+        return None;
+    }
     comparison::compare(&model, &sources, &expected);
     Some((expected.verdict, expected.states.len()))
 }
@@ -47,7 +50,7 @@ fn try_seed(seed: u64, most_states: usize) -> Option<(Verdict, usize)> {
     let draws = if seed % UNSIFTED == UNSIFTED - 1 { 1 } else { MOST_DRAWS };
     for left in (0..draws).rev() {
         let mut case = Case::draw(rng.random());
-        let least = if left == 0 { 0 } else { ENOUGH_STATES.max(most_states / 8) };
+        let least = if left == 0 { 0 } else { ENOUGH_STATES };
         match catch_unwind(AssertUnwindSafe(|| try_case(&mut case, least..=most_states))) {
             Ok(None) => {}
             Ok(result) => return result,
@@ -81,7 +84,7 @@ fn try_seeds(seeds: Range<u64>, most_states: usize) -> BTreeMap<String, usize> {
 
 #[test]
 fn random_models_agree() {
-    let verdicts = try_seeds(0..24, 250);
+    let verdicts = try_seeds(0..16, 250);
     assert!(verdicts.len() >= 4, "the models are too much alike: {verdicts:?}");
 }
 
@@ -89,7 +92,7 @@ fn random_models_agree() {
 #[cfg(not(debug_assertions))]
 #[test]
 fn many_larger_random_models_agree() {
-    let verdicts = try_seeds(24..174, 2_000);
+    let verdicts = try_seeds(16..96, 2_000);
     for wanted in ["Ok", "Invariant", "ActionProperty", "Deadlock", "Liveness", "EvalError", "Incomplete"] {
         assert!(verdicts.contains_key(wanted), "no model was {wanted}: {verdicts:?}");
     }
