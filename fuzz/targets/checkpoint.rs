@@ -6,7 +6,7 @@ use std::io::Cursor;
 use std::path::Path;
 use std::sync::{Arc, LazyLock};
 
-use primed_checker::{Limits, Search, Storage, Tuning};
+use primed_checker::{Limits, Saved, Search, Storage, Tuning};
 use primed_engine::{CheckOptions, Checkpointing, Settings, World};
 use primed_model::Request;
 use primed_text::Sources;
@@ -32,7 +32,7 @@ fn is_accepted(file: &[u8], model: &[u8; 32], has_keys: bool) -> bool {
         tuning: Tuning::default(),
     };
     let mut search = Search::new(storage, limits).unwrap();
-    let is_accepted = search.resume_from(Cursor::new(file), model).is_ok();
+    let is_accepted = Saved::read(Cursor::new(file), model).and_then(|saved| search.resume(saved, None)).is_ok();
     if is_accepted && let Some(last) = search.counts().distinct.checked_sub(1) {
         search.path(last).into_iter().for_each(|state| drop(search.state(state).unwrap()));
     }

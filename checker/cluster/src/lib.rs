@@ -24,9 +24,10 @@ pub use link::Loss;
 pub use peers::Peers;
 pub use search::{Counterexample, End, Fault, Plan, search};
 
-/// The process, of so many, that owns the states with this key.
-fn owner(courier: &mut impl Courier, key: &[u64], processes: usize) -> Result<usize, Failure> {
-    Ok(((u128::from(courier.class(key).ok_or(Failure::Unportable)?) * processes as u128) >> 64) as usize)
+/// The process, of so many, that owns the states with this key. The state is empty if it is its own key.
+fn owner(courier: &mut impl Courier, key: &[u64], state: &[u64], processes: usize) -> Result<usize, Failure> {
+    let class = courier.class(if state.is_empty() { key } else { state }).ok_or(Failure::Unportable)?;
+    Ok(((u128::from(class) * processes as u128) >> 64) as usize)
 }
 
 /// Why a search ended early.

@@ -138,7 +138,7 @@ impl<S: TransitionSystem, C: Courier> Member<'_, '_, '_, '_, S, C> {
             self.courier.begin(position.level + 1);
             for Edge { parent, generated, key, state } in edges.filter(|edge| self.recent.is_new(edge.key)) {
                 let origin = Origin { parent: self.lineage[parent as usize].number, generated };
-                let routed = owner(self.courier, key, processes).and_then(|owner| {
+                let routed = owner(self.courier, key, state, processes).and_then(|owner| {
                     if owner == process {
                         arrivals.states.add(key, state, 0);
                         arrivals.origins.push(origin);

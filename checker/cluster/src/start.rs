@@ -44,7 +44,7 @@ impl<S: TransitionSystem, C: Courier> Member<'_, '_, '_, '_, S, C> {
             self.courier.import(&bytes, &mut keyed).ok_or(Failure::Unportable)?;
             content.write(&bytes);
             for (key, extra, action) in keyed.iter() {
-                if owner(self.courier, key, self.peers.count())? == self.peers.process() {
+                if owner(self.courier, key, extra, self.peers.count())? == self.peers.process() {
                     share.add(key, extra, action);
                     self.lineage.push(Lineage { number, parent: 0 });
                 }
@@ -81,8 +81,8 @@ impl<S: TransitionSystem, C: Courier> Member<'_, '_, '_, '_, S, C> {
 
     fn adopt(&mut self, batch: &mut Successors) -> Result<(), Failure> {
         let mut is_sound = self.shard.insert(batch.iter().map(|(key, extra, _)| (key, extra)))?.len() == batch.len();
-        for (key, ..) in batch.iter() {
-            is_sound &= owner(self.courier, key, self.peers.count())? == self.peers.process();
+        for (key, extra, _) in batch.iter() {
+            is_sound &= owner(self.courier, key, extra, self.peers.count())? == self.peers.process();
         }
         batch.clear();
         if is_sound { Ok(()) } else { Err(Refusal::Damaged.into()) }

@@ -38,11 +38,29 @@ impl From<io::Error> for Refusal {
     }
 }
 
-/// What the system stored beside its states.
-pub struct Snapshot {
-    /// Of the checkpoint's format.
+/// A checkpoint that is whole and of this model, and whose states have yet to be read.
+pub struct Saved<R = BufReader<File>> {
+    /// Of its format.
     pub version: u64,
-    pub bytes: Vec<u8>,
+    /// What the system stored beside its states.
+    pub snapshot: Vec<u8>,
+    reader: Reader<R>,
+}
+
+/// Gives the key and the words that a stored state of some level has in the present format.
+pub type Migration<'a> = &'a mut dyn FnMut(u64, &[u64]) -> Option<(Vec<u64>, Vec<u64>)>;
+
+impl Saved {
+    pub fn in_folder(folder: &Path, model: &[u8; 32]) -> Result<Self, Refusal> {
+        Self::read(open_in(folder)?, model)
+    }
+}
+
+impl<R: Read + Seek> Saved<R> {
+    pub fn read(file: R, model: &[u8; 32]) -> Result<Self, Refusal> {
+        let (mut reader, version) = open(file, model)?;
+        Ok(Self { version, snapshot: reader.word().and_then(|length| reader.bytes(length))?, reader })
+    }
 }
 
 /// A folder that this run alone writes checkpoints to.
@@ -199,14 +217,9 @@ impl Checkpoints {
 }
 
 impl Search {
-    /// Fills a new search from the checkpoint in a folder, and returns the system's snapshot.
-    pub fn resume(&mut self, folder: &Path, model: &[u8; 32]) -> Result<Snapshot, Refusal> {
-        self.resume_from(open_in(folder)?, model)
-    }
-
-    pub fn resume_from(&mut self, file: impl Read + Seek, model: &[u8; 32]) -> Result<Snapshot, Refusal> {
-        let (mut reader, version) = open(file, model)?;
-        let snapshot = reader.word().and_then(|length| reader.bytes(length))?;
+    /// Fills a new search from a checkpoint.
+    pub fn resume(&mut self, saved: Saved<impl Read>, mut migration: Option<Migration>) -> Result<(), Refusal> {
+        let mut reader = saved.reader;
         let store = &mut self.store;
         (store.len, store.initial, self.expanded, self.generated) =
             (reader.word()?, reader.word()?, reader.word()?, reader.word()?);
@@ -219,13 +232,24 @@ impl Search {
             && store.levels.last().is_none_or(|last| *last < store.len);
         let mut left = if is_consistent { store.len } else { return Err(Refusal::Damaged) };
         while left > 0 {
-            let (keys, states) = (reader.rows()?, reader.rows()?);
+            let (mut keys, mut states, first) = (reader.rows()?, reader.rows()?, store.len - left);
             left = left.checked_sub(keys.len as u64).ok_or(Refusal::Damaged)?;
             if states.len != if store.storage.has_keys { keys.len } else { 0 } {
                 return Err(Refusal::Damaged);
             }
+            if let Some(migration) = &mut migration {
+                let old = [std::mem::take(&mut keys), std::mem::take(&mut states)];
+                for (old, number) in old[usize::from(store.storage.has_keys)].iter().zip(first..) {
+                    let level = store.levels.partition_point(|start| *start <= number) as u64;
+                    let (key, state) = migration(level, old).ok_or(Refusal::Damaged)?;
+                    keys.push(&key);
+                    if store.storage.has_keys {
+                        states.push(&state);
+                    }
+                }
+            }
             store.restore(&keys, &states, store.len as usize)?;
         }
-        if reader.0.limit() == 0 { Ok(Snapshot { version, bytes: snapshot }) } else { Err(Refusal::Damaged) }
+        if reader.0.limit() == 0 { Ok(()) } else { Err(Refusal::Damaged) }
     }
 }

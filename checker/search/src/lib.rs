@@ -21,7 +21,7 @@ mod table;
 mod tuning;
 mod workers;
 
-pub use checkpoint::{Checkpoints, Refusal, Snapshot};
+pub use checkpoint::{Checkpoints, Migration, Refusal, Saved};
 pub use search::{End, Found, Limits, Search, Stop};
 pub use shard::{Edge, Expansion, Shard, with_shard};
 pub use store::Storage;

@@ -5,7 +5,7 @@ use std::time::Duration;
 
 use primed_system::{Candidates, Counts, Factor, Position, States, Successors, TransitionSystem, Work, Worker};
 
-use primed_checker::{Checkpoints, Limits, Search, Stop, Storage, Tuning};
+use primed_checker::{Checkpoints, Limits, Saved, Search, Stop, Storage, Tuning};
 
 const MEMORY: usize = 1 << 32;
 const SIZE: u64 = 300_007;
@@ -142,7 +142,7 @@ fn a_checkpoint_of_a_spilled_search_resumes_under_any_budget() {
     for room in [TIGHT, MEMORY] {
         let ring = Ring { room, ..ring };
         let mut resumed = start(ring, folder.path(), None);
-        resumed.resume(folder.path(), &[1; 32]).expect("a checkpoint");
+        resumed.resume(Saved::in_folder(folder.path(), &[1; 32]).unwrap(), None).expect("a checkpoint");
         let (counts, _) = finish(resumed, ring);
         assert_eq!((counts.distinct, counts.generated), (SIZE, 2 * SIZE + 2));
     }
@@ -181,7 +181,7 @@ fn a_checkpoint_is_restored_into_runs() {
         let mut checkpoints = Checkpoints::open(folder.path(), [1; 32], Duration::MAX).expect("a folder");
         everything(seeded(start(ring, folder.path(), Some(900))), ring, Some(&mut checkpoints));
         let mut resumed = start(ring, folder.path(), None);
-        resumed.resume(folder.path(), &[1; 32]).expect("a checkpoint");
+        resumed.resume(Saved::in_folder(folder.path(), &[1; 32]).unwrap(), None).expect("a checkpoint");
         assert_eq!(everything(resumed, ring, None), everything(seeded(start(ring, folder.path(), None)), ring, None));
     }
 }

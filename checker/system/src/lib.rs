@@ -151,8 +151,8 @@ pub const STACK_BYTES: usize = 256 << 20;
 pub trait Courier {
     /// Comes before each run of states, which are of this level.
     fn begin(&mut self, level: u64);
-    /// A hash that every process gives to every state with this key.
-    fn class(&mut self, key: &[u64]) -> Option<u64>;
+    /// A hash that every process gives to every state with the key of this one.
+    fn class(&mut self, state: &[u64]) -> Option<u64>;
     /// Appends the bytes of a state, if it has only values that other processes know.
     fn export(&mut self, state: &[u64], bytes: &mut Vec<u8>) -> Option<()>;
     /// Adds the state under its key, if the bytes are those of a state.

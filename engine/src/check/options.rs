@@ -80,11 +80,16 @@ impl Default for CheckOptions {
 pub struct Tuning {
     pub caches: primed_cache::Tuning,
     pub search: primed_checker::Tuning,
+    pub layout: primed_state::Tuning,
 }
 
 impl Tuning {
     /// So small that a model of a few hundred states reaches every mechanism.
-    pub const TINY: Self = Self { caches: primed_cache::Tuning::TINY, search: primed_checker::Tuning::TINY };
+    pub const TINY: Self = Self {
+        caches: primed_cache::Tuning::TINY,
+        search: primed_checker::Tuning::TINY,
+        layout: primed_state::Tuning::TINY,
+    };
 }
 
 /// What is to be shown of a model, beside what the model itself lists.
@@ -105,6 +110,8 @@ impl CheckOptions {
             caching: self.caching,
             memory: self.memory,
             caches: self.tuning.caches,
+            layout: self.tuning.layout,
+
             start: self.start.clone(),
             goals: self.always_reachable.clone(),
         }

@@ -6,7 +6,7 @@ use std::sync::atomic::{AtomicBool, Ordering};
 use std::sync::{Arc, PoisonError};
 use std::time::Duration;
 
-use primed_checker::{Checkpoints, End, Found, Limits, Refusal, Search, Stop, Storage};
+use primed_checker::{Checkpoints, End, Found, Limits, Refusal, Saved, Search, Stop, Storage};
 use primed_explorer::{Common, Explorer, Flaw, ModelSystem, Steps, assume, machine_for, premises, take_apart};
 use primed_interp::{Claim, Flow, World};
 use primed_system::{Counts, TransitionSystem};
@@ -248,21 +248,27 @@ impl Run<'_> {
     /// Says whether there was a checkpoint to resume from. There need be none in the folder that is saved to.
     fn resume(&mut self, folder: &Path) -> Result<bool, Box<Report>> {
         let Checkpointing { save, model, .. } = &self.options.checkpointing;
-        let saved = match self.search.resume(folder, model) {
+        let saved = match Saved::in_folder(folder, model) {
             Err(Refusal::Missing) if save.as_ref().is_some_and(|(saved, _)| saved == folder) => return Ok(false),
             saved => saved.map_err(|refusal| stops::refusal(&refusal, folder))?,
         };
-        let snapshot = match saved.version {
-            1 => {
-                self.warnings.extend(unknown_inputs(self.world));
-                &saved.bytes
-            }
-            _ => adopt_inputs(self.world, &saved.bytes, folder)?,
-        };
-        match self.system.model.restore(snapshot, self.search.counts().distinct) {
-            true => Ok(true),
-            false => Err(stops::refusal(&Refusal::Damaged, folder).into()),
+        let refused = |refusal: Refusal| Box::new(stops::refusal(&refusal, folder));
+        if saved.version == 1 {
+            self.warnings.extend(unknown_inputs(self.world));
+            let mut legacy = self.system.model.legacy(&saved.snapshot).ok_or(Refusal::Damaged).map_err(refused)?;
+            self.search
+                .resume(saved, Some(&mut |level, old| self.own.migrate(&mut legacy, level, old)))
+                .map_err(refused)?;
+            return Ok(true);
         }
+        let has_layout = self
+            .system
+            .model
+            .restore(adopt_inputs(self.world, &saved.snapshot, folder)?)
+            .ok_or(Refusal::Damaged)
+            .map_err(refused)?;
+        self.search.resume(saved, None).map_err(refused)?;
+        if has_layout || self.search.counts().distinct == 0 { Ok(true) } else { Err(refused(Refusal::Damaged)) }
     }
 
     /// Gives the search its candidates, and returns the failure of the initial predicate that came after them.
@@ -284,7 +290,7 @@ impl Run<'_> {
         }
         let is_reached = !matches!(end.stop, Some(Stop::States));
         match (end.at_start, failure.filter(|_| is_reached)) {
-            (Some(flaw), _) => Err(match flaw.successor.as_ref().map(|state| self.own.m.packed.unpack(state)) {
+            (Some(flaw), _) => Err(match flaw.successor.as_ref().map(|state| self.values(state)).transpose()? {
                 Some(state) => self.with_trace(flaw.into(), &[state]).into(),
                 None => EarlyEnd::Report(self.own.traced(steps, flaw).into()),
             }),
@@ -293,9 +299,13 @@ impl Run<'_> {
         }
     }
 
+    fn values(&mut self, state: &[u64]) -> Result<Vec<Value>, Stop> {
+        self.own.unpack(state).map_err(|_| Stop::Disk(std::io::Error::other("a stored state is damaged")))
+    }
+
     pub fn states_to(&mut self, found: &Found<Box<Flaw>>) -> Result<Vec<Vec<Value>>, Stop> {
         let mut states = self.states(&self.search.path(found.state))?;
-        states.extend(found.finding.successor.as_ref().map(|successor| self.own.m.packed.unpack(successor)));
+        states.extend(found.finding.successor.as_ref().map(|successor| self.values(successor)).transpose()?);
         Ok(states)
     }
 
@@ -308,7 +318,7 @@ impl Run<'_> {
     pub fn states(&mut self, numbers: &[u64]) -> Result<Vec<Vec<Value>>, Stop> {
         numbers
             .iter()
-            .map(|number| Ok(self.own.m.packed.unpack(&self.search.state(*number).map_err(Stop::Disk)?)))
+            .map(|number| self.search.state(*number).map_err(Stop::Disk).and_then(|state| self.values(&state)))
             .collect()
     }
 

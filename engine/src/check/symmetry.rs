@@ -7,9 +7,9 @@ use std::collections::{BTreeMap, BTreeSet};
 
 use primed_explorer::Steps;
 use primed_interp::{Call, Flow, Form, Machine, Outcome, Term, World};
-use primed_state::{Permutation, permute};
+use primed_state::{Group, Permutation};
 use primed_text::Diagnostic;
-use primed_value::{Atom, Value, deep};
+use primed_value::{Value, deep};
 use rustc_hash::FxHashSet;
 
 use super::run::Run;
@@ -24,6 +24,7 @@ const MOST_GENERATORS: usize = 12;
 fn moved_constant<'a>(
     m: &mut Machine,
     term: &Term,
+    group: &Group,
     generators: &'a [Permutation],
     seen: &mut FxHashSet<Term>,
 ) -> Option<(Term, Value, &'a Permutation)> {
@@ -35,7 +36,7 @@ fn moved_constant<'a>(
     match (value, &term.form) {
         (Some(value), _) => generators
             .iter()
-            .find(|generator| permute(&value, generator) != value)
+            .find(|generator| group.permute(&value, generator) != value)
             .map(|generator| (term.clone(), value, generator)),
         (None, Form::Call(Call { function: Some(procedure), .. })) if seen.len() < 1 << 20 => {
             let body = m.body_of(procedure);
@@ -43,15 +44,33 @@ fn moved_constant<'a>(
                 .children()
                 .into_iter()
                 .chain([&body])
-                .find_map(|part| deep(|| moved_constant(m, part, generators, seen)))
+                .find_map(|part| deep(|| moved_constant(m, part, group, generators, seen)))
         }
-        (None, form) => form.children().into_iter().find_map(|part| deep(|| moved_constant(m, part, generators, seen))),
+        (None, form) => {
+            form.children().into_iter().find_map(|part| deep(|| moved_constant(m, part, group, generators, seen)))
+        }
     }
 }
 
-fn describe(world: &World, permutation: &Permutation) -> String {
-    let name = |atom: &Atom| world.name_of(atom.symbol());
-    match &permutation[..] {
+/// The generators, and the exchange of the ends of each orbit, which a `CHOOSE` is the most likely to tell apart.
+fn sample_of(group: &Group) -> Vec<Permutation> {
+    let is_end = |at: &usize| group.is_full && group.orbits.get(at + 1) != Some(&group.orbits[*at]);
+    let exchange = |last: usize| {
+        let mut exchange = group.identity();
+        exchange.swap(group.orbits[last].into(), last);
+        exchange
+    };
+    (0..group.atoms.len())
+        .filter(is_end)
+        .map(exchange)
+        .chain(group.generators.iter().cloned())
+        .take(MOST_GENERATORS)
+        .collect()
+}
+
+fn describe(world: &World, group: &Group, permutation: &Permutation) -> String {
+    let name = |number: &u8| world.name_of(group.atoms[usize::from(*number)].symbol());
+    match &group.moves(permutation).collect::<Vec<_>>()[..] {
         [(a, _), (b, _)] => format!("swapping {} and {}", name(a), name(b)),
         moves => format!(
             "taking {}",
@@ -64,15 +83,8 @@ impl Run<'_> {
     pub(super) fn asymmetry(&mut self, steps: &Steps) -> Option<Diagnostic> {
         let (world, parts) = (self.world, self.own.parts.clone());
         let declared = world.model.program[world.model.symmetry.as_ref()?.expr].span;
-        let generators: Vec<Permutation> = self
-            .common
-            .permutations
-            .iter()
-            .filter(|moves| moves.len() == 2)
-            .chain(self.common.permutations.iter())
-            .take(MOST_GENERATORS)
-            .cloned()
-            .collect();
+        let space = self.common.space.clone();
+        let (group, generators) = (&space.group, &sample_of(&space.group)[..]);
         let warning = |message: String| {
             Diagnostic::warning(
                 codes::ASYMMETRIC,
@@ -85,8 +97,10 @@ impl Run<'_> {
             properties.chain(&parts.constraints).chain(&parts.action_constraints).map(|predicate| &predicate.term);
         let mut seen = FxHashSet::default();
         for term in [&steps.next].into_iter().chain(predicates).filter(|_| !generators.is_empty()) {
-            if let Some((constant, value, generator)) = moved_constant(&mut self.own.m, term, &generators, &mut seen) {
-                let warning = warning(format!("{} changes a constant", describe(world, generator)));
+            if let Some((constant, value, generator)) =
+                moved_constant(&mut self.own.m, term, group, generators, &mut seen)
+            {
+                let warning = warning(format!("{} changes a constant", describe(world, group, generator)));
                 return Some(
                     warning
                         .label(constant.span, format!("this is {}", world.brief(&value)))
@@ -106,7 +120,7 @@ impl Run<'_> {
         for (state, generator) in
             states.iter().zip(generators.iter().cycle()).chain(states.iter().zip(generators.iter().rev().cycle()))
         {
-            let image: Vec<Value> = state.iter().map(|value| permute(value, generator)).collect();
+            let image: Vec<Value> = state.iter().map(|value| group.permute(value, generator)).collect();
             let [own, others] = [state, &image].map(|state| self.classes_after(&tracing, state));
             let (own, others) = own.zip(others)?;
             let differing = [(&own, &others), (&others, &own)]
@@ -115,7 +129,7 @@ impl Run<'_> {
             if let Some((_, label)) = differing {
                 let warning = warning(format!(
                     "{} changes what `{}` does in a reachable state",
-                    describe(world, generator),
+                    describe(world, group, generator),
                     label.name
                 ));
                 let warning = label.span.iter().fold(warning, |warning, span| {

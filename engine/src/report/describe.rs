@@ -191,6 +191,7 @@ impl Describer<'_> {
                 .help("raise `--memory`, or narrow the sets that the step chooses from"),
             Problem::TooLarge(set) => Words::new(codes::LIMIT, format!("{} does not fit in memory", self.world.description(set)), "every element is needed here")
                 .help("raise `--memory`, or use a smaller set"),
+            Problem::PoolFull => Words::new(codes::LIMIT, "the values of the states take more than the limit of 16 GiB", "in this action"),
             Problem::Forbidden(message) => Words::new(codes::FORBIDDEN, message, "here"),
             Problem::Internal(what) => Words::new(codes::INTERNAL, *what, "here").help("this is a fault of primed: please report it"),
             Problem::Unlistable(set) => {

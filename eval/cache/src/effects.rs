@@ -2,7 +2,7 @@
 
 use indexmap::IndexSet;
 use indexmap::set::Slice;
-use primed_state::{Bits, Edit, Update};
+use primed_state::{Bits, Edit, Rewrite, Update};
 use rustc_hash::FxBuildHasher;
 
 /// So many words have an edit each, even an idle one, so that a narrow state takes no loop.
@@ -16,13 +16,15 @@ pub struct Effect {
     pub action: u32,
     near: [Edit; NEAR],
     far: Box<[(usize, Edit)]>,
+    /// These are made after the edits.
+    pub rewrites: Box<[Rewrite]>,
 }
 
 impl Effect {
-    pub fn new(action: u32, weight: u64, edits: &[Edit]) -> Self {
+    pub fn new(action: u32, weight: u64, (edits, rewrites): (&[Edit], &[Rewrite])) -> Self {
         let near = std::array::from_fn(|at| edits.get(at).copied().unwrap_or_default());
         let far = edits.iter().copied().enumerate().skip(NEAR).filter(|(_, edit)| edit.clear != 0).collect();
-        Self { weight, action, near, far }
+        Self { weight, action, near, far, rewrites: rewrites.into() }
     }
 
     /// Says whether the successor differs from the state.
@@ -49,6 +51,7 @@ pub struct Effects {
     /// How many of the layout's updates it has taken into account.
     updates_seen: usize,
     bytes: usize,
+    pub has_rewrites: bool,
 }
 
 impl Effects {
@@ -63,7 +66,8 @@ impl Effects {
     }
 
     pub fn number(&mut self, effect: Effect) -> u64 {
-        let bytes = 2 * size_of::<Effect>() + size_of_val(&*effect.far);
+        let bytes = 2 * size_of::<Effect>() + size_of_val(&*effect.far) + size_of_val(&*effect.rewrites);
+        self.has_rewrites |= !effect.rewrites.is_empty();
         let (number, is_new) = self.all.insert_full(effect);
         self.bytes += usize::from(is_new) * bytes;
         number as u64

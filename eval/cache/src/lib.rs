@@ -48,6 +48,7 @@ pub struct Caches {
     pub memo_cases: usize,
     bytes: usize,
     scratch: Vec<Bits>,
+    unasked: Vec<u64>,
 }
 
 impl Caches {

@@ -1,34 +1,54 @@
 //! States as a few machine words.
 //!
-//! A variable is split into parts along the functions and records of its initial value. Each part is a code
-//! in a dictionary of the values that it has had, in as many bits as that takes. A variable that is a set has
-//! a bit for each element. Bits are only ever added, so a packed state never has to be packed again.
+//! A variable is split into parts along the functions and records of its initial value. Each part is a code in a
+//! dictionary of the values that it has had, in as many bits as that takes. A variable that is a set has a bit for
+//! each element. A part that outgrows its dictionary or its bits becomes a *collection*: its code refers to the pool,
+//! and it is read and changed key by key.
+//!
+//! - Equal states have equal words, in every worker, so the words are the state.
+//! - Bits are only ever added, so a packed state never has to be packed again.
+//! - Whatever an evaluation learns of a state is in the log of reads.
 
+mod bitset;
+mod codec;
+mod collection;
+mod entries;
+mod group;
 mod layout;
+mod legacy;
 mod members;
 mod place;
 mod pool;
 mod portable;
+mod rewrite;
 mod shared;
 mod symmetry;
+mod tuning;
 mod write;
 
-use std::sync::{Arc, Mutex};
+use std::sync::Arc;
 
-use primed_value::{Block, Place, ShapeId, Value};
+use primed_value::{Attempt, Block, Place, ShapeId, Value};
+use smallvec::SmallVec;
 
+use crate::codec::Codec;
+use crate::collection::Collections;
 use crate::layout::{Owner, Shape};
-use crate::pool::Decoded;
 use crate::write::Edits;
 
-pub use layout::add_bits;
+pub use collection::Item;
+pub use group::{Group, Permutation};
+pub use legacy::Legacy;
 pub use members::Selection;
 pub use portable::Portable;
-pub use shared::Shared;
-pub use symmetry::{Images, Permutation, group_of, permute};
+pub use rewrite::Rewrite;
+pub use shared::{Shared, StateSpace};
+pub use symmetry::Canoniser;
+pub use symmetry::image::Images;
+pub use tuning::Tuning;
 pub use write::Edit;
 
-/// Some bits of one word of the blocks.
+/// Some bits of one word of the blocks. Past the blocks, a word stands for the answer to a query.
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub struct Bits {
     pub word: u32,
@@ -63,16 +83,15 @@ impl Stage {
 /// A worker's view of the layout, the states that it is looking at, and what it has read of them.
 #[derive(Default)]
 pub struct Packed {
-    shared: Arc<Mutex<Shared>>,
-    permutations: Arc<[Permutation]>,
+    pub space: Arc<StateSpace>,
+    pub codec: Codec,
     shapes: Vec<Shape>,
     /// For each variable.
     pub roots: Vec<Option<ShapeId>>,
     /// For each bit in use.
     owners: Vec<Owner>,
     changes_seen: usize,
-    decoded: Decoded,
-    local_values: usize,
+    collections: Collections,
     /// The blocks, each of `capacity` words. The last of those holds the fields of remembered functions.
     pub words: Vec<u64>,
     capacity: usize,
@@ -90,6 +109,10 @@ pub struct Packed {
 }
 
 impl Packed {
+    pub fn new(space: Arc<StateSpace>) -> Self {
+        Self { codec: Codec::new(space.pool.clone(), space.tuning.memo_bytes), space, ..Self::default() }
+    }
+
     pub fn taint(&mut self) {
         self.disturbances += 1;
     }
@@ -169,6 +192,12 @@ impl Packed {
     #[inline]
     pub fn add_reads_from(&self, block: Block, bits: &mut [u64]) {
         for read in &self.reads {
+            if let Some(shape) = self.shape_asked(*read) {
+                // Only the current state is ever queried.
+                let all = self.shape(shape).all_bits.iter().filter(|_| block == Block::Cur);
+                all.for_each(|own| bits.get_mut(own.word as usize).into_iter().for_each(|bits| *bits |= own.mask));
+                continue;
+            }
             let Some(word) = (read.word as usize).checked_sub(self.offset(block)) else { continue };
             if let Some(bits) = bits.get_mut(if word >= self.capacity { word - self.capacity } else { word }) {
                 *bits |= read.mask;
@@ -182,6 +211,9 @@ impl Packed {
         let mut kept = self.reads_from;
         for at in self.reads_from..self.reads.len() {
             let Bits { word, mask } = self.reads[at];
+            if word as usize >= seen.len() {
+                seen.resize(word as usize + 1, 0);
+            }
             let mask = mask & !seen[word as usize];
             if mask != 0 {
                 seen[word as usize] |= mask;
@@ -193,16 +225,32 @@ impl Packed {
         self.reads[self.reads_from..].iter().for_each(|bits| seen[bits.word as usize] = 0);
     }
 
-    /// The values of the variables in a packed state.
-    pub fn unpack(&mut self, state: &[u64]) -> Vec<Value> {
-        self.sync();
+    /// The value of one variable in a packed state, which becomes the current one.
+    pub fn variable_in(&mut self, state: &[u64], variable: usize) -> Attempt<Value> {
         self.set_current(state);
         let mark = self.reads.len();
-        let roots = self.roots.clone();
-        let values =
-            roots.iter().map(|root| root.map_or(Value::Unset, |root| self.build(Place::new(root, Block::Cur))));
-        let values = values.collect();
+        let value = self.roots[variable].map_or(Ok(Value::False), |root| self.build(Place::new(root, Block::Cur)));
+        self.reads.truncate(mark);
+        value
+    }
+
+    /// The values of the variables in a packed state.
+    pub fn unpack(&mut self, state: &[u64]) -> Attempt<Vec<Value>> {
+        self.sync()?;
+        self.set_current(state);
+        let (mark, roots) = (self.reads.len(), self.roots.clone());
+        let values = roots
+            .iter()
+            .map(|root| root.map_or(Ok(Value::Unset), |root| self.build(Place::new(root, Block::Cur))))
+            .collect();
         self.reads.truncate(mark);
         values
+    }
+}
+
+pub fn add_bits(all: &mut SmallVec<[Bits; 2]>, bits: Bits) {
+    match all.iter_mut().find(|known| known.word == bits.word) {
+        Some(known) => known.mask |= bits.mask,
+        None => all.push(bits),
     }
 }

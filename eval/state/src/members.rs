@@ -2,58 +2,22 @@
 
 use std::rc::Rc;
 
-use primed_value::{Attempt, Block, Patch, Place, ShapeId, Value, order};
-use rustc_hash::FxHashMap;
+use primed_value::{Attempt, Block, Patch, Place, ShapeId, Sort, Value, order};
 use smallvec::SmallVec;
 
-use crate::layout::{Inside, add_bits, lock};
-use crate::shared::MOST_MEMBERS;
-use crate::symmetry::permute;
-use crate::{Bits, Packed};
-
-#[derive(Default)]
-pub struct Members {
-    /// In the order in which they got their bits.
-    pub elements: Vec<(Value, Bits)>,
-    numbers: FxHashMap<Value, u16>,
-    sorted: Vec<Value>,
-    /// Where each element is in `sorted`.
-    ranks: Vec<u16>,
-    pub bits: SmallVec<[Bits; 2]>,
-    pub is_closed: bool,
-    /// Some elements cannot be compared, so only a set that has been built can say what TLC would.
-    pub is_mixed: bool,
-}
-
-impl Members {
-    pub fn add(&mut self, element: Value, bits: Bits) -> u16 {
-        self.is_mixed |= order::search(&self.sorted, &element).is_err();
-        let rank = self.sorted.partition_point(|known| *known < element);
-        self.sorted.insert(rank, element.clone());
-        self.ranks.iter_mut().filter(|other| usize::from(**other) >= rank).for_each(|other| *other += 1);
-        self.ranks.push(rank as u16);
-        let number = self.elements.len() as u16;
-        self.numbers.insert(element.clone(), number);
-        self.elements.push((element, bits));
-        add_bits(&mut self.bits, bits);
-        number
-    }
-
-    #[inline]
-    pub fn bit_of(&self, element: &Value) -> Option<Bits> {
-        self.numbers.get(element).map(|number| self.elements[usize::from(*number)].1)
-    }
-
-    fn can_compare(&self, element: &Value) -> bool {
-        self.numbers.contains_key(element) || order::search(&self.sorted, element).is_ok()
-    }
-}
+use crate::bitset::Members;
+use crate::collection::Nature;
+use crate::layout::Inside;
+use crate::tuning::MOST_MEMBERS;
+use crate::{Bits, Packed, add_bits};
 
 /// The bits of the elements that matter to one loop.
 #[derive(Default)]
 pub struct Selection {
     bits: SmallVec<[Bits; 2]>,
     sifted: usize,
+    /// For a collection, its number among those that can be asked for.
+    pub(crate) number: Option<u32>,
 }
 
 impl Packed {
@@ -98,14 +62,15 @@ impl Packed {
         if known.is_some() || members.is_closed {
             return Ok(known);
         }
-        let mut orbit: Vec<Value> = self.permutations.iter().map(|permutation| permute(element, permutation)).collect();
-        orbit.push(element.clone());
-        orbit.sort();
-        orbit.dedup();
-        let shared = self.shared.clone();
-        let mut shared = lock(&shared);
-        shared.admit(shape, &orbit)?;
-        self.follow(&shared);
+        let space = self.space.clone();
+        // A permuted state must have bits for its elements too.
+        let orbit = space.group.orbit(element, space.tuning.most_members);
+        let orbit = orbit
+            .map(|all| all.iter().map(|image| self.codec.encode(image)).collect::<Attempt<Vec<_>>>())
+            .transpose()?;
+        let mut shared = space.layout();
+        shared.admit(shape, orbit.as_deref(), &space.tuning);
+        self.follow(&shared)?;
         Ok(self.members(shape).and_then(|members| members.bit_of(element)))
     }
 
@@ -113,6 +78,7 @@ impl Packed {
     #[inline]
     pub fn is_all_bits(&mut self, place: Place) -> bool {
         self.members(place.shape()).is_some_and(|members| !members.is_mixed)
+            && !self.is_queried(place)
             && self.code(place.shape(), place.block()) == 0
     }
 }
@@ -122,6 +88,17 @@ impl Packed {
         match value {
             Value::Patch(patch) => matches!(**patch, Patch::Members(..)),
             _ => self.plain_bit_set(value).is_some(),
+        }
+    }
+
+    /// Whether it is a set that is read and changed one element at a time.
+    pub fn is_kept_by_element(&mut self, value: &Value) -> bool {
+        match value {
+            Value::Patch(patch) if let Patch::Entries(edited) = &**patch => edited.sort == Sort::Set,
+            Value::Place(place) if self.is_queried(*place) => {
+                self.nature(*place).is_some_and(|nature| nature.contains(Nature::SET))
+            }
+            _ => self.is_bit_set(value),
         }
     }
 
@@ -142,7 +119,7 @@ impl Packed {
                 *base
             }
             Value::Place(place) if self.is_all_bits(*place) => *place,
-            _ => return None,
+            _ => return self.has_element(set, element),
         };
         let members = self.members(place.shape())?;
         match members.bit_of(element) {
@@ -155,7 +132,7 @@ impl Packed {
         let (base, mut changes) = match set {
             Value::Patch(patch) if let Patch::Members(base, changes) = &**patch => (*base, changes.clone()),
             Value::Place(place) if self.is_all_bits(*place) => (*place, SmallVec::new()),
-            _ => return None,
+            _ => return self.with_elements(set, elements, are_in),
         };
         let members = self.members(base.shape())?;
         let fits = |element: &Value| {

@@ -2,41 +2,46 @@
 
 use std::rc::Rc;
 
-use primed_value::{Attempt, Block, Function, Kind, MapStyle, Patch, Place, ShapeId, Value, function, order, set};
+use primed_value::{
+    Attempt, Block, Function, Kind, MapStyle, Patch, Place, ShapeId, Value, function, internal, order, set,
+};
 use smallvec::SmallVec;
 
+use crate::collection::Nature;
 use crate::layout::Inside;
 use crate::{Bits, Packed};
 
 impl Packed {
     #[inline]
-    pub fn build(&mut self, place: Place) -> Value {
+    pub fn build(&mut self, place: Place) -> Attempt<Value> {
         match self.shape(place.shape()).inside {
             Inside::Nothing => {
                 let code = self.code(place.shape(), place.block());
+                self.note_whole(place);
                 self.value_of(place.shape(), code)
             }
             _ => self.build_whole(place),
         }
     }
 
-    fn build_whole(&mut self, place: Place) -> Value {
+    fn build_whole(&mut self, place: Place) -> Attempt<Value> {
         let (shape, block) = (place.shape(), place.block());
         self.touched |= self.shape(shape).all_shapes;
+        self.note_whole(place);
         let count = self.shape(shape).all_bits.len();
         let key: SmallVec<[u64; 2]> = (0..count).map(|at| self.read(block, self.shape(shape).all_bits[at])).collect();
         let (known, value) = &self.shape(shape).built[block as usize];
         if *known == key && !value.is_unset() {
-            return value.clone();
+            return Ok(value.clone());
         }
         let code = self.code(shape, block);
-        let rest = (code != 0).then(|| self.value_of(shape, code));
+        let rest = (code != 0).then(|| self.value_of(shape, code)).transpose()?;
         let value = match (&self.shape(shape).inside, rest) {
             (Inside::Parts { like, first, count }, None) => {
                 let (like, first) = (like.clone(), *first);
                 function::with_values(
                     &like,
-                    (0..*count).map(|at| self.build(Place::new(first.plus(at), block))).collect(),
+                    (0..*count).map(|at| self.build(Place::new(first.plus(at), block))).collect::<Attempt<_>>()?,
                 )
             }
             (Inside::Members(members), rest) if rest.as_ref().is_none_or(Value::is_set) => {
@@ -47,33 +52,33 @@ impl Packed {
                 }
                 Value::sorted_set(elements)
             }
-            (_, rest) => rest.unwrap_or_default(),
+            (_, rest) => rest.ok_or_else(|| internal("a part of a state has no value"))?,
         };
         self.shape_mut(shape).built[block as usize] = (key, value.clone());
-        value
+        Ok(value)
     }
 
     #[inline]
-    pub fn force(&mut self, value: Value) -> Value {
+    pub fn force(&mut self, value: Value) -> Attempt<Value> {
         match value {
             Value::Place(place) => self.build(place),
             Value::Patch(patch) => self.build_patched(&patch),
-            plain => plain,
+            plain => Ok(plain),
         }
     }
 
-    fn build_patched(&mut self, patch: &Patch) -> Value {
+    fn build_patched(&mut self, patch: &Patch) -> Attempt<Value> {
         match patch {
             Patch::Parts(base, changes) => {
                 let Inside::Parts { like, first, count } = &self.shape(base.shape()).inside else {
-                    return Value::Unset;
+                    return Err(internal("a part was changed in something that has none"));
                 };
                 let (like, first) = (like.clone(), *first);
                 let parts = (0..*count).map(|at| self.force(part(first, base.block(), changes, at)));
-                function::with_values(&like, parts.collect())
+                Ok(function::with_values(&like, parts.collect::<Attempt<_>>()?))
             }
             Patch::Members(base, changes) => {
-                let mut elements = set::items(&self.build(*base)).unwrap_or_default().to_vec();
+                let mut elements = set::items(&self.build(*base)?)?.to_vec();
                 for (element, is_in) in changes {
                     match (elements.binary_search(element), is_in) {
                         (Ok(at), false) => drop(elements.remove(at)),
@@ -81,8 +86,17 @@ impl Packed {
                         _ => {}
                     }
                 }
-                Value::sorted_set(elements)
+                Ok(Value::sorted_set(elements))
             }
+            Patch::Entries(edited) => {
+                let whole = self.build(edited.base)?;
+                let changed = self.rewrite_of(edited)?.applied_to(&self.codec.pool, self.codec.encode(&whole)?)?;
+                self.codec.decode(changed)
+            }
+            Patch::Keys(place) => match self.length(&Value::Place(*place)) {
+                Some(length) => Ok(set::range(1, length as i64)),
+                None => function::domain(&self.build(*place)?),
+            },
         }
     }
 
@@ -91,7 +105,11 @@ impl Packed {
     fn split<'a>(&mut self, value: &'a Value) -> Option<(Place, &'a [(u32, Value)])> {
         match value {
             Value::Place(place) if matches!(self.shape(place.shape()).inside, Inside::Parts { .. }) => {
-                (self.code(place.shape(), place.block()) == 0).then_some((*place, &[]))
+                let has_parts = match self.is_queried(*place) {
+                    true => self.nature(*place)?.contains(Nature::PARTS),
+                    false => self.code(place.shape(), place.block()) == 0,
+                };
+                has_parts.then_some((*place, &[]))
             }
             Value::Patch(patch) if let Patch::Parts(base, changes) = &**patch => Some((*base, changes)),
             _ => None,
@@ -145,7 +163,7 @@ impl Packed {
             }
             return Ok(true);
         }
-        order::equal(&self.force(a), &self.force(b))
+        order::equal(&self.force(a)?, &self.force(b)?)
     }
 
     fn same_members(&mut self, place: Place, base: Place, changes: &[(Value, bool)]) -> Option<bool> {
@@ -195,10 +213,14 @@ impl Packed {
 
     /// The function with these values. If they are mostly those of a place, as in `[i \in S |-> IF i = k THEN e ELSE
     /// f[i]]`, it is a patch.
-    pub fn function_of_places(&mut self, style: MapStyle, keys: &Value, values: Vec<Value>) -> Value {
+    pub fn function_of_places(&mut self, style: MapStyle, keys: &Value, values: Vec<Value>) -> Attempt<Value> {
         let like = function::over(style, keys, vec![Value::False; values.len()]);
         let base = values.iter().zip(0..).find_map(|(value, at)| {
-            let Value::Place(place) = value else { return None };
+            let place = match value {
+                Value::Place(place) => *place,
+                Value::Patch(patch) => patch.base(),
+                _ => return None,
+            };
             let parent = self.shape(place.shape()).parent?;
             let Inside::Parts { like: own, first, .. } = &self.shape(parent).inside else { return None };
             let styles = [own, &like].map(|function| Function::flat(function).map(|view| view.style));
@@ -207,16 +229,20 @@ impl Packed {
         });
         // A part has a place only while the code of its whole is zero, as a patch needs.
         let Some((base, first)) = base else {
-            return function::with_values(&like, values.into_iter().map(|value| self.force(value)).collect());
+            return Ok(function::with_values(
+                &like,
+                values.into_iter().map(|value| self.force(value)).collect::<Attempt<_>>()?,
+            ));
         };
         let is_changed = |(at, value): &(u32, Value)| !matches!(value, Value::Place(place) if *place == Place::new(first.plus(*at), base.block()));
-        Value::Patch(Rc::new(Patch::Parts(base, (0..).zip(values).filter(is_changed).collect())))
+        Ok(Value::Patch(Rc::new(Patch::Parts(base, (0..).zip(values).filter(is_changed).collect()))))
     }
 
     /// For a function that [`Self::part_of`] could look into.
-    pub fn with_part(&mut self, whole: &Value, at: u32, value: Value) -> Value {
-        let Some((place, changes)) = self.split(whole) else { return whole.clone() };
+    pub fn with_part(&mut self, whole: &Value, at: u32, value: Value) -> Attempt<Value> {
+        let (place, changes) =
+            self.split(whole).ok_or_else(|| internal("a part was changed in something that has none"))?;
         let others = changes.iter().filter(|(changed, _)| *changed != at).cloned();
-        Value::Patch(Rc::new(Patch::Parts(place, others.chain([(at, value)]).collect())))
+        Ok(Value::Patch(Rc::new(Patch::Parts(place, others.chain([(at, value)]).collect()))))
     }
 }

@@ -1,204 +1,336 @@
-//! The values that states are made of, each stored once, in a form that every worker can read.
+//! The values that states are made of, each stored once, in a form that every worker can read without a lock.
 
-use hashbrown::HashTable;
-use num_bigint::BigInt;
-use primed_value::order::mix;
-use primed_value::{Atom, Attempt, Kind, MapStyle, Problem, SeqStyle, Value, deep, function};
-use rustc_hash::FxHashMap;
+use std::sync::atomic::{AtomicU32, AtomicUsize, Ordering};
+use std::sync::{Mutex, MutexGuard, OnceLock, PoisonError};
+
+use fixedbitset::FixedBitSet;
+use primed_model::Symbol;
+use primed_value::{Attempt, Problem, internal, order};
 use serde::{Deserialize, Serialize};
 
-/// A small value itself, or the number of a node. Equal values have equal references.
-#[derive(Clone, Copy, PartialEq, Eq, Hash, Serialize, Deserialize)]
-pub struct Ref(pub u64);
+/// A small value itself, or the place of a node. Equal values have equal references.
+///
+/// The lowest bit says whether it is a node, and the next whether there is a model value anywhere in it.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
+pub struct Ref(pub u32);
 
-const TAG_BITS: u32 = 3;
-const NOTHING: u64 = 0;
-const BOOLEAN: u64 = 1;
-const INTEGER: u64 = 2;
-const STRING: u64 = 3;
-const MODEL: u64 = 4;
-const NODE: u64 = 5;
+/// What a reference stands for.
+pub enum Referent {
+    Nothing,
+    Bool(bool),
+    Int(i64),
+    Str(Symbol),
+    /// One that has no type.
+    Model(Symbol),
+    Node,
+}
 
-/// The first word of a node. References follow, or for the last two a length and bytes.
-const SET: u64 = 0;
-const TUPLE: u64 = 1;
-const LIST: u64 = 2;
-const FUNCTION: u64 = 3;
-const MAP: u64 = 4;
-const VARIANT: u64 = 5;
-const BIG: u64 = 6;
-const TEXT: u64 = 7;
+const NODE: u32 = 1;
+const MODELS: u32 = 2;
+const INTEGER: u32 = 4;
+const STRING: u32 = 8;
+const BOOLEAN: u32 = 12;
+const TAG_BITS: u32 = 4;
 
 impl Ref {
-    pub const NOTHING: Self = Self(NOTHING);
+    pub const NOTHING: Self = Self(0);
 
-    fn new(tag: u64, payload: u64) -> Self {
-        Self(payload << TAG_BITS | tag)
+    pub fn boolean(truth: bool) -> Self {
+        Self(u32::from(truth) << TAG_BITS | BOOLEAN)
     }
 
-    fn of_atom(tag: u64, atom: Atom) -> Self {
-        Self::new(tag, u64::from(atom.symbol().0) << 24 | u64::from(atom.model_type()))
+    #[inline]
+    pub fn integer(number: i64) -> Option<Self> {
+        let shifted = i32::try_from(number).ok()?.checked_mul(1 << TAG_BITS)?;
+        Some(Self(shifted.cast_unsigned() | INTEGER))
     }
 
-    fn atom(self) -> Atom {
-        let payload = self.0 >> TAG_BITS;
-        Atom((payload >> 24) << 32 | (payload & 0xff_ffff))
+    /// The key of a sequence's element, counted from 0. No node is so long that it would not fit.
+    #[inline]
+    pub fn index(at: usize) -> Self {
+        Self((at as u32 + 1) << TAG_BITS | INTEGER)
+    }
+
+    pub fn string(symbol: Symbol) -> Option<Self> {
+        Some(Self(symbol.0.checked_mul(1 << TAG_BITS)? | STRING))
+    }
+
+    pub fn model(symbol: Symbol) -> Option<Self> {
+        Some(Self(symbol.0.checked_mul(1 << TAG_BITS)? | MODELS))
+    }
+
+    #[inline]
+    pub fn is_node(self) -> bool {
+        self.0 & NODE != 0
+    }
+
+    #[inline]
+    pub fn has_models(self) -> bool {
+        self.0 & MODELS != 0
+    }
+
+    #[inline]
+    pub fn referent(self) -> Referent {
+        match self.0 % (1 << TAG_BITS) {
+            _ if self.is_node() => Referent::Node,
+            MODELS => Referent::Model(Symbol(self.0 >> TAG_BITS)),
+            INTEGER => Referent::Int((self.0.cast_signed() >> TAG_BITS).into()),
+            STRING => Referent::Str(Symbol(self.0 >> TAG_BITS)),
+            BOOLEAN => Referent::Bool(self.0 >> TAG_BITS != 0),
+            _ => Referent::Nothing,
+        }
+    }
+
+    /// Of its node's first word.
+    fn position(self) -> usize {
+        (self.0 >> 2) as usize * ALIGNMENT
     }
 }
 
-#[derive(Default, Serialize, Deserialize)]
+/// A set holds its elements, and a scalar its length and bytes. The others hold pairs of a key and a value. Elements
+/// and keys are in the order of their references, which is quicker to restore than that of their values.
+#[derive(Clone, Copy, PartialEq, Eq, strum::FromRepr)]
+#[repr(u32)]
+pub enum NodeKind {
+    Set = 1,
+    /// Also a record or a tuple.
+    Function,
+    Map,
+    List,
+    /// Its one key is the tag.
+    Variant,
+    Scalar,
+    /// A scalar that is a model value.
+    Model,
+}
+
+#[derive(Clone, Copy)]
+pub struct Stored<'a> {
+    pub kind: NodeKind,
+    words: &'a [AtomicU32],
+}
+
+impl<'a> Stored<'a> {
+    #[inline]
+    pub fn words(self) -> impl ExactSizeIterator<Item = u32> + 'a {
+        self.words.iter().map(|word| word.load(Ordering::Relaxed))
+    }
+
+    /// The keys with their values, or the elements with nothing.
+    #[inline]
+    pub fn entries(self) -> impl ExactSizeIterator<Item = (Ref, Ref)> + 'a {
+        let (is_set, part) = (self.kind == NodeKind::Set, |word: &AtomicU32| Ref(word.load(Ordering::Relaxed)));
+        self.words
+            .chunks_exact(if is_set { 1 } else { 2 })
+            .map(move |entry| (part(&entry[0]), entry.get(1).map_or(Ref::NOTHING, part)))
+    }
+
+    pub fn is_scalar(self) -> bool {
+        matches!(self.kind, NodeKind::Scalar | NodeKind::Model)
+    }
+}
+
+/// A node starts at a multiple of so many words, so that 30 bits can place one in 16 GiB.
+const ALIGNMENT: usize = 4;
+const KIND_BITS: u32 = 3;
+const LONGEST_NODE: usize = 1 << 27;
+/// Each segment is as long as all before it, so the words never move.
+const FIRST_SEGMENT_BITS: u32 = 14;
+const SEGMENTS: usize = 33 - FIRST_SEGMENT_BITS as usize;
+const SHARDS: usize = 16;
+
+/// Each entry is a node's hash and its reference, or nothing. Most look-ups wait for memory, and with linear probing
+/// they do so once.
+#[derive(Default)]
+struct Shard {
+    entries: Box<[(u32, Ref)]>,
+    count: usize,
+}
+
+impl Shard {
+    /// The node with this hash that passes the test, or else the place for it.
+    #[inline]
+    fn find(&self, hash: u32, is_same: impl Fn(Ref) -> bool) -> Result<Ref, usize> {
+        let mut at = hash as usize;
+        loop {
+            at &= self.entries.len() - 1;
+            match self.entries[at] {
+                (_, Ref::NOTHING) => return Err(at),
+                (own, node) if own == hash && is_same(node) => return Ok(node),
+                _ => at += 1,
+            }
+        }
+    }
+
+    #[cold]
+    fn grow(&mut self) {
+        let larger = vec![(0, Ref::NOTHING); (2 * self.entries.len()).max(64)].into();
+        for (hash, node) in
+            std::mem::replace(&mut self.entries, larger).into_iter().filter(|(_, node)| *node != Ref::NOTHING)
+        {
+            if let Err(at) = self.find(hash, |_| false) {
+                self.entries[at] = (hash, node);
+            }
+        }
+    }
+}
+
+#[derive(Default)]
 pub struct Pool {
-    words: Vec<u64>,
-    /// Nodes are numbered from 1.
-    ends: Vec<u64>,
-    #[serde(skip)]
-    numbers: HashTable<u32>,
+    segments: [OnceLock<Box<[AtomicU32]>>; SEGMENTS],
+    /// The first word that is free.
+    end: AtomicUsize,
+    shards: [Mutex<Shard>; SHARDS],
 }
 
-/// The nodes that one worker has turned into values.
-pub type Decoded = FxHashMap<u32, Value>;
-
-fn node<'a>(words: &'a [u64], ends: &[u64], number: u32) -> &'a [u64] {
-    let at = number as usize - 1;
-    &words[at.checked_sub(1).map_or(0, |before| ends[before] as usize)..ends[at] as usize]
+/// The segment that has a word, and the position at which that starts.
+#[inline]
+fn segment_of(position: usize) -> (usize, usize) {
+    let number = (usize::BITS - (position >> FIRST_SEGMENT_BITS).leading_zeros()) as usize;
+    (number, ((1 << number) >> 1) << FIRST_SEGMENT_BITS)
 }
 
-fn hash(words: &[u64]) -> u64 {
-    words.iter().fold(1, |sum, word| mix(sum, *word))
+fn segment_length(start: usize) -> usize {
+    start.max(1 << FIRST_SEGMENT_BITS)
 }
 
-fn with_bytes(kind: u64, bytes: &[u8]) -> Vec<u64> {
-    let words = bytes.chunks(8).map(|chunk| chunk.iter().rfold(0, |word, byte| word << 8 | u64::from(*byte)));
-    [kind, bytes.len() as u64].into_iter().chain(words).collect()
+#[inline]
+fn hash_node(kind: NodeKind, words: &[u32]) -> u64 {
+    let (pairs, last) = words.as_chunks::<2>();
+    let sum = pairs.iter().fold(kind as u64, |sum, [a, b]| order::mix(sum, u64::from(*a) << 32 | u64::from(*b)));
+    order::mix(sum, last.first().map_or(0, |word| u64::from(*word)) | (words.len() as u64) << 32)
+}
+
+fn reference(position: usize, kind: NodeKind, words: &[u32]) -> Ref {
+    let models = match kind {
+        NodeKind::Scalar => 0,
+        NodeKind::Model => MODELS,
+        _ => words.iter().fold(0, |all, word| all | word) & MODELS,
+    };
+    Ref(((position / ALIGNMENT) as u32) << 2 | models | NODE)
 }
 
 impl Pool {
+    fn shard(&self, at: usize) -> MutexGuard<'_, Shard> {
+        self.shards[at % SHARDS].lock().unwrap_or_else(PoisonError::into_inner)
+    }
+
     pub fn bytes(&self) -> usize {
-        8 * (self.words.capacity() + self.ends.capacity()) + 5 * self.numbers.capacity()
+        4 * self.end.load(Ordering::Relaxed)
+            + (0..SHARDS).map(|at| size_of_val(&*self.shard(at).entries)).sum::<usize>()
     }
 
-    /// Rebuilds the index of a pool that was read from a file, and says whether the pool is sound.
-    pub fn reindex(&mut self) -> bool {
-        let Self { words, ends, numbers } = self;
-        if !ends.is_sorted() || ends.last().is_some_and(|end| *end != words.len() as u64) {
-            return false;
-        }
-        for number in 1..=ends.len() as u32 {
-            let is_later = |word: &u64| word & ((1 << TAG_BITS) - 1) == NODE && word >> TAG_BITS >= number.into();
-            if matches!(node(words, ends, number), [..BIG, parts @ ..] if parts.iter().any(is_later)) {
-                return false;
-            }
-            if let [FUNCTION | MAP, keys, items @ ..] = node(words, ends, number) {
-                let is_node = keys & ((1 << TAG_BITS) - 1) == NODE && keys >> TAG_BITS > 0;
-                let keys = is_node.then(|| node(words, ends, (keys >> TAG_BITS) as u32));
-                if !matches!(keys, Some([SET, keys @ ..]) if keys.len() == items.len()) {
-                    return false;
-                }
-            }
-            numbers.insert_unique(hash(node(words, ends, number)), number, |number| hash(node(words, ends, *number)));
-        }
-        true
+    #[inline]
+    fn node_at(&self, position: usize) -> Option<Stored<'_>> {
+        let (segment, start) = segment_of(position);
+        let (header, rest) = self.segments.get(segment)?.get()?.get(position - start..)?.split_first()?;
+        let header = header.load(Ordering::Relaxed);
+        Some(Stored {
+            kind: NodeKind::from_repr(header % (1 << KIND_BITS))?,
+            words: rest.get(..(header >> KIND_BITS) as usize)?,
+        })
     }
 
-    fn add(&mut self, new: &[u64]) -> Attempt<u32> {
-        let Self { words, ends, numbers } = self;
-        if let Some(number) = numbers.find(hash(new), |number| node(words, ends, *number) == new) {
-            return Ok(*number);
-        }
-        let number = u32::try_from(ends.len() + 1).map_err(|_| Box::new(Problem::TooManyValues))?;
-        words.extend_from_slice(new);
-        ends.push(words.len() as u64);
-        numbers.insert_unique(hash(new), number, |number| hash(node(words, ends, *number)));
-        Ok(number)
+    #[inline]
+    pub fn node(&self, reference: Ref) -> Attempt<Stored<'_>> {
+        let node = reference.is_node().then(|| self.node_at(reference.position())).flatten();
+        node.ok_or_else(|| internal("a state refers to a value that is not stored"))
     }
 
-    fn all(&mut self, head: &[u64], items: &[Value]) -> Attempt<Vec<u64>> {
-        let mut words = Vec::with_capacity(head.len() + items.len());
-        words.extend_from_slice(head);
-        for item in items {
-            words.push(self.intern(item)?.0);
-        }
-        Ok(words)
-    }
-
-    pub fn intern(&mut self, value: &Value) -> Attempt<Ref> {
-        let heap = match value {
-            Value::False => return Ok(Ref::new(BOOLEAN, 0)),
-            Value::True => return Ok(Ref::new(BOOLEAN, 1)),
-            Value::Int(number) if number << TAG_BITS >> TAG_BITS == *number => {
-                return Ok(Ref::new(INTEGER, *number as u64));
+    /// Finds room that lies within one segment.
+    fn allocate(&self, length: usize) -> Option<usize> {
+        let length = length.next_multiple_of(ALIGNMENT);
+        let fitting = |mut position: usize| loop {
+            let (_, start) = segment_of(position);
+            match start + segment_length(start) {
+                end if position + length <= end => return position,
+                end => position = end,
             }
-            Value::Int(number) => {
-                let words = with_bytes(BIG, &BigInt::from(*number).to_signed_bytes_le());
-                return Ok(Ref::new(NODE, self.add(&words)?.into()));
-            }
-            Value::Str(atom) => return Ok(Ref::of_atom(STRING, *atom)),
-            Value::Model(atom) => return Ok(Ref::of_atom(MODEL, *atom)),
-            Value::Heap(heap) => heap,
-            Value::Unset | Value::Place(_) | Value::Patch(_) => return Ok(Ref::NOTHING),
         };
-        if heap.id.get() == 0 {
-            let words = match &heap.kind {
-                Kind::Set(items) => deep(|| self.all(&[SET], items))?,
-                Kind::Seq(style, items) => {
-                    deep(|| self.all(&[if *style == SeqStyle::List { LIST } else { TUPLE }], items))?
-                }
-                Kind::Map(style, keys, items) => {
-                    let keys = self.intern(&Value::Heap(keys.clone()))?;
-                    deep(|| self.all(&[if *style == MapStyle::Map { MAP } else { FUNCTION }, keys.0], items))?
-                }
-                Kind::Variant(tag, payload) => vec![VARIANT, Ref::of_atom(STRING, *tag).0, self.intern(payload)?.0],
-                Kind::Big(number) => with_bytes(BIG, &number.to_signed_bytes_le()),
-                Kind::Text(text) => with_bytes(TEXT, text.as_bytes()),
-                Kind::Range(..) | Kind::Symbolic(..) | Kind::Tree(..) => return self.intern(value.flat()?),
-                Kind::Rule(rule) => return Err(Box::new(Problem::Unlistable(rule.domain.clone()))),
-                Kind::Failed(fault) => return Err(Box::new(fault.problem.clone())),
-            };
-            heap.id.set(self.add(&words)?);
-        }
-        Ok(Ref::new(NODE, heap.id.get().into()))
+        let claim = |end| Some(fitting(end) + length).filter(|end| segment_of(end - 1).0 < SEGMENTS);
+        self.end.fetch_update(Ordering::Relaxed, Ordering::Relaxed, claim).ok().map(fitting)
     }
 
-    pub fn value(&self, reference: Ref, decoded: &mut Decoded) -> Value {
-        let payload = reference.0 >> TAG_BITS;
-        match reference.0 & ((1 << TAG_BITS) - 1) {
-            BOOLEAN => (payload == 1).into(),
-            INTEGER => Value::Int(reference.0 as i64 >> TAG_BITS),
-            STRING => Value::Str(reference.atom()),
-            MODEL => Value::Model(reference.atom()),
-            NODE if (1..=self.ends.len() as u64).contains(&payload) => {
-                let number = payload as u32;
-                if let Some(value) = decoded.get(&number) {
-                    return value.clone();
-                }
-                let value = deep(|| self.decode(node(&self.words, &self.ends, number), decoded));
-                if let Value::Heap(heap) = &value {
-                    heap.id.set(number);
-                }
-                decoded.insert(number, value.clone());
-                value
-            }
-            _ => Value::Unset,
-        }
+    fn store(&self, position: usize, kind: NodeKind, words: &[u32]) {
+        let (segment, start) = segment_of(position);
+        let segment = self.segments[segment].get_or_init(|| bytemuck::zeroed_slice_box(segment_length(start)));
+        let all = [(words.len() as u32) << KIND_BITS | kind as u32].into_iter().chain(words.iter().copied());
+        segment[position - start..].iter().zip(all).for_each(|(place, word)| place.store(word, Ordering::Relaxed));
     }
 
-    fn decode(&self, words: &[u64], decoded: &mut Decoded) -> Value {
-        let mut all = |words: &[u64]| words.iter().map(|word| self.value(Ref(*word), decoded)).collect::<Vec<_>>();
-        let bytes = |length: u64, words: &[u64]| -> Vec<u8> {
-            words.iter().flat_map(|word| word.to_le_bytes()).take(length as usize).collect()
+    /// Whoever learns of the reference does so through a lock, and so sees the words.
+    pub fn intern(&self, kind: NodeKind, words: &[u32]) -> Attempt<Ref> {
+        let full = hash_node(kind, words);
+        let (mut shard, hash) = (self.shard((full >> 32) as usize), full as u32);
+        let is_same = |node: Stored| {
+            node.kind == kind && node.words.len() == words.len() && node.words().zip(words).all(|(a, b)| a == *b)
         };
-        match words {
-            [SET, items @ ..] => Value::sorted_set(all(items)),
-            [TUPLE, items @ ..] => Value::tuple(all(items)),
-            [LIST, items @ ..] => Kind::Seq(SeqStyle::List, all(items).into()).into(),
-            [kind @ (FUNCTION | MAP), keys, items @ ..] => {
-                let style = if *kind == MAP { MapStyle::Map } else { MapStyle::Function };
-                function::over(style, &all(&[*keys])[0], all(items))
-            }
-            [VARIANT, tag, payload] => Kind::Variant(Ref(*tag).atom(), self.value(Ref(*payload), decoded)).into(),
-            [BIG, length, words @ ..] => BigInt::from_signed_bytes_le(&bytes(*length, words)).into(),
-            [TEXT, length, words @ ..] => Kind::Text(String::from_utf8_lossy(&bytes(*length, words)).into()).into(),
-            _ => Value::Unset,
+        if 3 * shard.count >= 2 * shard.entries.len() {
+            shard.grow();
         }
+        let at = match shard.find(hash, |node| self.node(node).is_ok_and(is_same)) {
+            Ok(known) => return Ok(known),
+            Err(at) => at,
+        };
+        let position = (words.len() < LONGEST_NODE).then(|| self.allocate(1 + words.len())).flatten();
+        let position = position.ok_or_else(|| Box::new(Problem::PoolFull))?;
+        self.store(position, kind, words);
+        let new = reference(position, kind, words);
+        (shard.entries[at], shard.count) = ((hash, new), shard.count + 1);
+        Ok(new)
+    }
+
+    /// Every node in order, each after its first word.
+    pub fn to_words(&self) -> Vec<u32> {
+        // Nothing is added meanwhile.
+        let _shards: Vec<_> = (0..SHARDS).map(|at| self.shard(at)).collect();
+        let (mut words, mut position) = (Vec::new(), 0);
+        while position < self.end.load(Ordering::Relaxed) {
+            let node = self.node_at(position);
+            words.extend(node.map(|node| (node.words.len() as u32) << KIND_BITS | node.kind as u32));
+            words.extend(node.into_iter().flat_map(Stored::words));
+            position += node.map_or(1, |node| 1 + node.words.len()).next_multiple_of(ALIGNMENT);
+        }
+        words
+    }
+
+    /// Fills an empty pool, in which the nodes then have the places that they had. `None` if they are not sound.
+    pub fn restore(&self, mut all: &[u32]) -> Option<()> {
+        let mut known = FixedBitSet::new();
+        while let Some((header, rest)) = all.split_first() {
+            let kind = NodeKind::from_repr(header % (1 << KIND_BITS))?;
+            let words;
+            (words, all) = rest.split_at_checked((header >> KIND_BITS) as usize)?;
+            let stride = if kind == NodeKind::Set { 1 } else { 2 };
+            let is_known = |word: &u32| !Ref(*word).is_node() || known.contains(*word as usize >> 2);
+            let is_sound = words.len() % stride == 0
+                && words.iter().all(is_known)
+                && words.iter().step_by(stride).is_sorted_by(|a, b| a < b);
+            let new = self
+                .intern(kind, words)
+                .ok()
+                .filter(|_| is_sound || matches!(kind, NodeKind::Scalar | NodeKind::Model))?;
+            known.grow_and_insert(new.0 as usize >> 2);
+        }
+        Some(())
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_restored_pool_has_its_nodes_in_the_same_places() {
+        let (pool, copy) = (Pool::default(), Pool::default());
+        // Some of these do not fit in what is left of a segment.
+        let sets: Vec<Vec<u32>> =
+            [3, 9000, 9001, 2, 70_000, 0].map(|length| (0..length).map(|at| Ref::index(at).0).collect()).into();
+        let intern =
+            |pool: &Pool| sets.iter().map(|words| pool.intern(NodeKind::Set, words).ok()).collect::<Option<Vec<_>>>();
+        let references = intern(&pool).expect("room");
+        copy.restore(&pool.to_words()).expect("sound nodes");
+        assert_eq!(copy.bytes(), pool.bytes());
+        assert_eq!(intern(&copy), Some(references));
     }
 }

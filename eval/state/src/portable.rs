@@ -6,10 +6,6 @@ use primed_value::order::mix;
 use primed_value::{Atom, Function, Kind, MapStyle, SeqStyle, Value, deep, function};
 use serde::{Deserialize, Serialize};
 
-use crate::layout::lock;
-use crate::pool::{Decoded, Ref};
-use crate::{Bits, Packed};
-
 /// The start of a value. Its parts follow. Checkpoints hold these, so new kinds go at the end.
 #[derive(Serialize, Deserialize)]
 enum Head<'a> {
@@ -36,6 +32,9 @@ pub struct Portable {
 }
 
 impl Portable {
+    /// For values that stay within this process.
+    pub const ANY: Self = Self { symbols: u32::MAX };
+
     fn known(self, symbol: u32) -> Option<u32> {
         (symbol < self.symbols).then_some(symbol)
     }
@@ -124,17 +123,5 @@ impl Portable {
             },
         };
         Some(mix(mix(mix(0x243f_6a88_85a3_08d3, kind), content), kind))
-    }
-}
-
-impl Packed {
-    /// The bits that a variable has at present. Those that it gets later come after them.
-    pub fn bits_of(&self, variable: usize) -> &[Bits] {
-        self.roots.get(variable).copied().flatten().map_or(&[], |root| &self.shape(root).all_bits)
-    }
-
-    /// The value that `identify` gave this word for.
-    pub fn identified(&self, word: u64) -> Value {
-        lock(&self.shared).pool.value(Ref(word), &mut Decoded::default())
     }
 }

@@ -1,24 +1,23 @@
 //! The part of the layout that all workers agree on. They follow its list of changes.
 
+use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
+
 use indexmap::IndexSet;
-use primed_value::order::{Class, class};
+use primed_value::order::Class;
 use primed_value::{Attempt, Function, ShapeId, Value, function};
 use rustc_hash::FxBuildHasher;
 use serde::{Deserialize, Serialize};
 
+use crate::codec::Codec;
+use crate::group::{Group, Permutation};
 use crate::pool::{Pool, Ref};
-use crate::symmetry::{Permutation, permute};
+use crate::tuning::{MOST_MEMBERS, MOST_MEMBERS_IN_ALL, Tuning};
 
-/// The most parts that a variable is split into, and that a whole state is.
-const MOST_PARTS: usize = 256;
-const MOST_PARTS_IN_ALL: usize = 1024;
-/// The most elements of one set that get a bit, and of all sets.
-pub const MOST_MEMBERS: usize = 384;
-const MOST_MEMBERS_IN_ALL: usize = 1024;
-const MOST_CODE_BITS: usize = 32;
+/// A code is a place in the dictionary, or past its end by a reference.
+const MOST_CODE_BITS: usize = 33;
 
 #[derive(Clone, Copy, Serialize, Deserialize)]
-pub enum Form {
+pub enum PartForm {
     /// Its code is its value.
     Whole,
     /// A function with the keys of `like`. A code other than zero is a value with other keys.
@@ -29,13 +28,14 @@ pub enum Form {
 
 #[derive(Serialize, Deserialize)]
 pub struct Part {
-    pub form: Form,
+    pub form: PartForm,
     pub parent: Option<ShapeId>,
     pub dictionary: IndexSet<Ref, FxBuildHasher>,
     pub members: IndexSet<Ref, FxBuildHasher>,
     pub is_closed: bool,
-    width: u32,
-    classes: u32,
+    pub is_full: bool,
+    pub width: u32,
+    pub classes: u32,
 }
 
 /// The first two take the next free bit.
@@ -47,11 +47,12 @@ pub enum Change {
     Closed,
     /// It has had values that cannot be compared.
     Mixed,
+    /// Its dictionary takes no further value.
+    Filled,
 }
 
 #[derive(Default, Serialize, Deserialize)]
 pub struct Shared {
-    pub pool: Pool,
     pub parts: Vec<Part>,
     pub roots: Vec<Option<ShapeId>>,
     pub changes: Vec<(ShapeId, Change)>,
@@ -76,14 +77,16 @@ impl Outline {
     }
 
     /// Whether a permutation takes each part of this outline to a part of `image`.
-    fn maps_to(&self, image: &Self, permutation: &Permutation) -> bool {
+    fn maps_to(&self, image: &Self, group: &Group, permutation: &Permutation) -> bool {
         match (&self.0, &image.0) {
             (None, None) => true,
-            (Some((like, parts)), Some((image_like, image_parts))) if permute(like, permutation) == *image_like => {
+            (Some((like, parts)), Some((image_like, image_parts)))
+                if group.permute(like, permutation) == *image_like =>
+            {
                 let views = Function::of(like).zip(Function::of(image_like));
                 parts.iter().enumerate().all(|(at, part)| {
-                    let at = views.and_then(|(from, to)| to.position(&permute(&from.key(at), permutation)));
-                    at.is_some_and(|at| part.maps_to(&image_parts[at], permutation))
+                    let at = views.and_then(|(from, to)| to.position(&group.permute(&from.key(at), permutation)));
+                    at.is_some_and(|at| part.maps_to(&image_parts[at], group, permutation))
                 })
             }
             _ => false,
@@ -96,12 +99,8 @@ impl Shared {
         !self.roots.is_empty()
     }
 
-    pub fn bytes(&self) -> usize {
-        self.pool.bytes() + self.parts.iter().map(|part| 26 * part.dictionary.capacity()).sum::<usize>()
-    }
-
-    /// Makes a layout that was read from a file ready for use, and says whether it is sound.
-    pub fn reindex(&mut self, variables: usize) -> bool {
+    /// For a layout that was read from a file.
+    pub fn is_sound(&self, codec: &mut Codec, variables: usize) -> bool {
         let count = self.parts.len() as u32;
         let mut used = vec![(0, 0); self.parts.len()];
         for (shape, change) in &self.changes {
@@ -109,12 +108,10 @@ impl Shared {
             *width += u32::from(matches!(change, Change::Widened));
             *members += usize::from(matches!(change, Change::Member(_)));
         }
-        if !self.pool.reindex() {
-            return false;
-        }
+
         let is_sound = |((part, (width, members)), own): ((&Part, &(u32, usize)), u32)| {
             let has_parts = match part.form {
-                Form::Split { like, first } => Function::of(&self.pool.value(like, &mut Default::default()))
+                PartForm::Split { like, first } => Function::of(&codec.decode(like).unwrap_or(Value::False))
                     .is_some_and(|like| first.0 > own && like.values.len() <= count.saturating_sub(first.0) as usize),
                 _ => true,
             };
@@ -137,21 +134,22 @@ impl Shared {
     }
 
     /// Splits the variables as they are in a first state. Those without a value are not part of the state.
-    pub fn lay_out(&mut self, first: &[Value], permutations: &[Permutation]) -> Attempt<()> {
+    pub fn lay_out(&mut self, first: &[Value], codec: &Codec, group: &Group, tuning: &Tuning) -> Attempt<()> {
         for value in first {
             let root = (!value.is_unset()).then(|| self.add_part(None));
             self.roots.push(root);
             let Some(root) = root else { continue };
             if value.is_set() {
-                self.reform(root, Form::Members);
+                self.reform(root, PartForm::Members);
                 continue;
             }
-            let room = MOST_PARTS.min(MOST_PARTS_IN_ALL.saturating_sub(self.parts.len()));
+            let room = tuning.most_parts.min((4 * tuning.most_parts).saturating_sub(self.parts.len()));
             let fits = |outline: &Outline| {
-                outline.size() <= room && permutations.iter().all(|permutation| outline.maps_to(outline, permutation))
+                outline.size() <= room
+                    && group.generators.iter().all(|generator| outline.maps_to(outline, group, generator))
             };
             let outline = (1..=6).rev().map(|depth| Outline::of(value, depth)).find(fits);
-            self.split(root, &outline.unwrap_or(Outline(None)), !permutations.is_empty())?;
+            self.split(root, &outline.unwrap_or(Outline(None)), codec, !group.is_trivial())?;
         }
         Ok(())
     }
@@ -159,11 +157,12 @@ impl Shared {
     fn add_part(&mut self, parent: Option<ShapeId>) -> ShapeId {
         let (dictionary, members) = Default::default();
         self.parts.push(Part {
-            form: Form::Whole,
+            form: PartForm::Whole,
             parent,
             dictionary,
             members,
             is_closed: false,
+            is_full: false,
             width: 0,
             classes: 0,
         });
@@ -171,65 +170,116 @@ impl Shared {
     }
 
     /// Also sets code zero aside.
-    fn reform(&mut self, shape: ShapeId, form: Form) {
+    fn reform(&mut self, shape: ShapeId, form: PartForm) {
         let part = &mut self.parts[shape.0 as usize];
         part.form = form;
         part.dictionary.insert(Ref::NOTHING);
     }
 
-    fn split(&mut self, shape: ShapeId, outline: &Outline, is_symmetric: bool) -> Attempt<()> {
+    fn split(&mut self, shape: ShapeId, outline: &Outline, codec: &Codec, is_symmetric: bool) -> Attempt<()> {
         let Some((like, parts)) = &outline.0 else {
             // The image of a state is worked out from its codes, so one that is not in use must have none.
             if is_symmetric {
-                self.reform(shape, Form::Whole);
+                self.reform(shape, PartForm::Whole);
             }
             return Ok(());
         };
         let shapes: Vec<ShapeId> = parts.iter().map(|_| self.add_part(Some(shape))).collect();
-        let like = self.pool.intern(like)?;
-        self.reform(shape, Form::Split { like, first: shapes[0] });
-        shapes.iter().zip(parts).try_for_each(|(shape, part)| self.split(*shape, part, is_symmetric))
+        let like = codec.encode(like)?;
+        self.reform(shape, PartForm::Split { like, first: shapes[0] });
+        shapes.iter().zip(parts).try_for_each(|(shape, part)| self.split(*shape, part, codec, is_symmetric))
     }
 
-    pub fn code(&mut self, shape: ShapeId, value: &Value) -> Attempt<(u32, Ref)> {
-        let reference = self.pool.intern(value)?;
+    /// `class` has a bit for the kind of the value.
+    pub fn code(&mut self, shape: ShapeId, reference: Ref, class: u32, tuning: &Tuning) -> u64 {
         let part = &mut self.parts[shape.0 as usize];
-        let code = part.dictionary.insert_full(reference).0;
-        if code >> part.width != 0 {
+        if !part.is_full && part.dictionary.len() >= tuning.dictionary && !part.dictionary.contains(&reference) {
+            part.is_full = true;
+            self.changes.push((shape, Change::Filled));
+        }
+        let code = match part.is_full {
+            true => part
+                .dictionary
+                .get_index_of(&reference)
+                .map_or(part.dictionary.len() as u64 + u64::from(reference.0), |at| at as u64),
+            false => part.dictionary.insert_full(reference).0 as u64,
+        };
+        while code >> part.width != 0 {
             part.width += 1;
             self.changes.push((shape, Change::Widened));
         }
         let own = match part.form {
-            Form::Whole => 0,
-            Form::Split { .. } => 1 << Class::Function as u32,
-            Form::Members => 1 << Class::Set as u32,
+            PartForm::Whole => 0,
+            PartForm::Split { .. } => 1 << Class::Function as u32,
+            PartForm::Members => 1 << Class::Set as u32,
         };
-        let classes = part.classes | own | if value.is_untyped_model() { 0 } else { 1 << class(value) as u32 };
+        let classes = part.classes | own | class;
         if classes.count_ones() > 1 && part.classes.count_ones() <= 1 {
             self.changes.push((shape, Change::Mixed));
         }
         part.classes = classes;
-        Ok((code as u32, reference))
+        code
     }
 
-    /// Gives bits to all of these elements, or closes the set.
-    pub fn admit(&mut self, shape: ShapeId, elements: &[Value]) -> Attempt<()> {
-        let references = elements.iter().map(|element| self.pool.intern(element)).collect::<Attempt<Vec<_>>>()?;
+    /// Gives bits to all of these elements. It closes the set if there is no room, or if they were too many to list.
+    pub fn admit(&mut self, shape: ShapeId, elements: Option<&[Ref]>, tuning: &Tuning) {
         let part = &mut self.parts[shape.0 as usize];
-        if part.is_closed || references.iter().all(|reference| part.members.contains(reference)) {
-            return Ok(());
+        if part.is_closed || elements.is_some_and(|all| all.iter().all(|element| part.members.contains(element))) {
+            return;
         }
-        if part.members.len() + elements.len() > MOST_MEMBERS || self.members + elements.len() > MOST_MEMBERS_IN_ALL {
+        let room = tuning
+            .most_members
+            .min(MOST_MEMBERS)
+            .saturating_sub(part.members.len())
+            .min(MOST_MEMBERS_IN_ALL - self.members);
+        let Some(elements) = elements.filter(|all| all.len() <= room) else {
             part.is_closed = true;
-            self.changes.push((shape, Change::Closed));
-            return Ok(());
-        }
-        for reference in references {
-            if part.members.insert(reference) {
+            return self.changes.push((shape, Change::Closed));
+        };
+        for element in elements {
+            if part.members.insert(*element) {
                 self.members += 1;
-                self.changes.push((shape, Change::Member(reference)));
+                self.changes.push((shape, Change::Member(*element)));
             }
         }
-        Ok(())
+    }
+}
+
+/// What the workers of one search share of its states.
+#[derive(Default)]
+pub struct StateSpace {
+    pub pool: Arc<Pool>,
+    pub group: Group,
+    pub tuning: Tuning,
+    layout: Mutex<Shared>,
+}
+
+impl StateSpace {
+    pub fn new(group: Group, tuning: Tuning) -> Self {
+        Self { group, tuning, ..Self::default() }
+    }
+
+    pub(crate) fn layout(&self) -> MutexGuard<'_, Shared> {
+        self.layout.lock().unwrap_or_else(PoisonError::into_inner)
+    }
+
+    pub fn bytes(&self) -> usize {
+        self.pool.bytes() + self.layout().parts.iter().map(|part| 24 * part.dictionary.capacity()).sum::<usize>()
+    }
+
+    /// All that is needed to make sense of the states so far.
+    pub fn snapshot(&self) -> postcard::Result<Vec<u8>> {
+        let layout = self.layout();
+        postcard::to_stdvec(&(self.pool.to_words(), &*layout))
+    }
+
+    /// Fills a new space from a snapshot, and says whether that has any state. `None` if it is not sound.
+    pub fn restore(&self, snapshot: &[u8], variables: usize) -> Option<bool> {
+        let (words, layout): (Vec<u32>, Shared) = postcard::from_bytes(snapshot).ok()?;
+        self.pool.restore(&words)?;
+        let is_laid_out = layout.is_laid_out();
+        *self.layout() =
+            Some(layout).filter(|layout| layout.is_sound(&mut Codec::new(self.pool.clone(), 0), variables))?;
+        Some(is_laid_out)
     }
 }

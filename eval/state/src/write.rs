@@ -1,8 +1,10 @@
 //! Packing: from the values of variables to changes of bits.
 
-use primed_value::{Attempt, Block, Function, Patch, Place, ShapeId, Value, set};
+use primed_value::{Attempt, Block, Edited, Function, Patch, Place, ShapeId, Sort, Value, set};
+use smallvec::SmallVec;
 
 use crate::layout::Inside;
+use crate::rewrite::Rewrite;
 use crate::{Bits, Packed};
 
 /// The change to one word of a state.
@@ -15,13 +17,14 @@ pub struct Edit {
 #[derive(Default)]
 pub struct Edits {
     words: Vec<Edit>,
+    rewrites: Vec<Rewrite>,
     /// All zero between uses.
     pub seen: Vec<u64>,
 }
 
 impl Edits {
     pub fn new(capacity: usize) -> Self {
-        Self { words: vec![Edit::default(); capacity], seen: vec![0; 3 * capacity] }
+        Self { words: vec![Edit::default(); capacity], rewrites: Vec::new(), seen: vec![0; 3 * capacity] }
     }
 
     #[inline]
@@ -33,8 +36,9 @@ impl Edits {
 }
 
 impl Packed {
-    /// The edits that turn the current block into a state with these values, word by word.
-    pub fn edits_for(&mut self, values: &[Value]) -> Attempt<&[Edit]> {
+    /// The edits that turn the current block into a state with these values: word by word, and to collections.
+    pub fn edits_for(&mut self, values: &[Value]) -> Attempt<(&[Edit], &[Rewrite])> {
+        self.edits.rewrites.clear();
         let width = self.width();
         self.edits.words[..width].fill(Edit::default());
         for (variable, value) in values.iter().enumerate() {
@@ -42,20 +46,24 @@ impl Packed {
                 self.write(root, value)?;
             }
         }
-        Ok(&self.edits.words[..self.width()])
+        Ok((&self.edits.words[..self.width()], &self.edits.rewrites))
     }
 
     /// Packs values that hold no places.
     pub fn pack(&mut self, values: &[Value], state: &mut Vec<u64>) -> Attempt<()> {
         self.lay_out(values)?;
         state.clear();
-        state.extend(self.edits_for(values)?.iter().map(|edit| edit.set));
+        state.extend(self.edits_for(values)?.0.iter().map(|edit| edit.set));
         Ok(())
     }
 
     /// Packs the value of one variable into a state that has the others.
     pub fn repack(&mut self, variable: usize, value: &Value, state: &mut Vec<u64>) -> Attempt<()> {
         let Some(root) = self.roots[variable] else { return Ok(()) };
+        self.repack_part(root, value, state)
+    }
+
+    pub fn repack_part(&mut self, root: ShapeId, value: &Value, state: &mut Vec<u64>) -> Attempt<()> {
         let width = self.width();
         self.edits.words[..width].fill(Edit::default());
         self.write(root, value)?;
@@ -71,7 +79,7 @@ impl Packed {
             Value::Place(place) if *place == own => Ok(()),
             Value::Patch(patch) if self.write_patch(own, patch)? => Ok(()),
             Value::Place(_) | Value::Patch(_) => {
-                let value = self.force(value.clone());
+                let value = self.force(value.clone())?;
                 self.write_plain(shape, &value)
             }
             _ => self.write_plain(shape, value),
@@ -95,6 +103,20 @@ impl Packed {
                         None if *is_in => return Ok(false),
                         None => {}
                     }
+                }
+            }
+            (Patch::Entries(edited), _) if edited.base == own => {
+                let mut rest = Edited { changes: SmallVec::new(), ..edited.clone() };
+                for (key, value) in &edited.changes {
+                    let bits = if edited.sort == Sort::Set { self.bit_for(own.shape(), key)? } else { None };
+                    match bits {
+                        Some(bits) => self.edits.write(bits, if value.is_some() { u64::MAX } else { 0 }),
+                        None => rest.changes.push((key.clone(), value.clone())),
+                    }
+                }
+                if !rest.changes.is_empty() || rest.dropped > 0 {
+                    let rewrite = self.rewrite_of(&rest)?;
+                    self.edits.rewrites.push(rewrite);
                 }
             }
             _ => return Ok(false),
@@ -142,10 +164,10 @@ impl Packed {
 
     #[inline]
     fn write_code(&mut self, shape: ShapeId, value: Option<&Value>) -> Attempt<()> {
-        let code = value.map_or(Ok(0), |value| self.code_for(shape, value))?;
+        let code = value.map_or(Ok(0), |value| self.code_for(shape, self.codec.encode(value)?))?;
         self.touched |= shape.bit();
         for segment in &self.shapes[shape.0 as usize].segments {
-            self.edits.write(segment.bits, u64::from(code).rotate_left(segment.turn));
+            self.edits.write(segment.bits, code.rotate_left(segment.turn));
         }
         Ok(())
     }

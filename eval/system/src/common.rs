@@ -5,7 +5,7 @@ use std::sync::{Arc, Mutex};
 
 use primed_interp::{Aim, Machine, Res};
 use primed_model::Formula;
-use primed_state::{Permutation, Shared};
+use primed_state::StateSpace;
 
 use crate::parts::Parts;
 
@@ -27,6 +27,7 @@ pub struct Setup {
     /// In bytes, for the whole search.
     pub memory: usize,
     pub caches: primed_cache::Tuning,
+    pub layout: primed_state::Tuning,
     /// A state predicate to start from, in place of the initial predicate.
     pub start: Option<Formula>,
     /// State predicates that need labels.
@@ -35,8 +36,7 @@ pub struct Setup {
 
 pub struct Common {
     pub setup: Setup,
-    pub layout: Arc<Mutex<Shared>>,
-    pub permutations: Arc<[Permutation]>,
+    pub space: Arc<StateSpace>,
     /// Whether a key only stands for its state, as under a symmetry or a view.
     pub has_keys: bool,
     pub needs_graph: bool,

@@ -1,19 +1,20 @@
 //! What stands for a state in the store, under a symmetry or a view.
 
-use std::sync::Arc;
-
-use primed_interp::{Code, Context, Detail, Machine, Res};
-use primed_state::{Images, Permutation, permute};
+use primed_interp::{Machine, Res};
+use primed_state::{Canoniser, Packed};
 use primed_system::States;
-use primed_value::Value;
 use primed_value::order::mix;
+use primed_value::{Attempt, Value};
+
+use crate::view::View;
 
 pub struct Keys {
-    permutations: Arc<[Permutation]>,
-    images: Images,
-    view: Option<Code>,
-    key: Vec<u64>,
+    view: Option<View>,
+    /// It is made once the state is laid out.
+    canoniser: Option<Canoniser>,
     recent: RecentKeys,
+    state: Vec<u64>,
+    key: Vec<u64>,
 }
 
 /// The keys of states that were met lately, since most successors are repeated soon.
@@ -60,41 +61,93 @@ impl RecentKeys {
     }
 }
 
+/// The last of the words before a key's bits: whether those are the canonical image of what the view shows.
+const CANONICAL: u64 = 0;
+const LITERAL: u64 = 1;
+
 impl Keys {
-    pub fn new(m: &mut Machine, permutations: Arc<[Permutation]>) -> Self {
-        let view = m.world.model.view.as_ref().map(|view| view.expr).map(|view| {
-            let view = m.term(view);
-            m.compiler().value(&view, Context::new(Detail::Traced))
-        });
-        Self { permutations, images: Images::default(), view, key: Vec::new(), recent: RecentKeys::default() }
+    pub fn new(m: &mut Machine) -> Self {
+        let (canoniser, recent, state, key) = Default::default();
+        Self { view: View::new(m), canoniser, recent, state, key }
     }
 
     pub fn of(&mut self, m: &mut Machine, state: &[u64]) -> Res<&[u64]> {
-        let Some(view) = &self.view else {
-            return self.least_image(m, state);
-        };
-        let values = m.packed.unpack(state);
-        let image = |permutation| values.iter().map(|value| permute(value, permutation)).collect();
-        let least: Vec<Value> = self.permutations.iter().map(image).chain([values.clone()]).min().unwrap_or_default();
-        m.load(&least, None);
-        let view = view.run(m)?;
-        self.key = vec![m.packed.identify(&view).map_err(|problem| m.raise_unlocated(*problem))?];
+        self.key.clear();
+        self.state.clear();
+        self.state.extend_from_slice(state);
+        self.state.resize(m.packed.width(), 0);
+        let is_symmetric = !m.packed.space.group.is_trivial();
+        if is_symmetric && self.view.as_ref().is_none_or(View::is_projection) {
+            self.canonical(&mut m.packed).map_err(|problem| m.raise_unlocated(*problem))?;
+            return Ok(&self.key);
+        }
+        if is_symmetric {
+            self.state =
+                self.least_image(&mut m.packed, &self.state.clone()).map_err(|problem| m.raise_unlocated(*problem))?;
+        }
+        if let Some(view) = &mut self.view {
+            view.compute(m, &self.state, &mut self.key)?;
+            view.hide(&m.packed, &mut self.state);
+        }
+        self.key.extend_from_slice(&self.state);
         Ok(&self.key)
     }
 
-    fn least_image(&mut self, m: &mut Machine, state: &[u64]) -> Res<&[u64]> {
-        let width = state.len();
-        let entry = (width == m.packed.width() && width <= RecentKeys::WIDEST).then(|| self.recent.entry(state));
+    /// The value of the view, if there is one, on the least image of a state.
+    pub fn viewed(&mut self, m: &mut Machine, state: &[u64]) -> Option<Value> {
+        let mut state = state.to_vec();
+        state.resize(m.packed.width(), 0);
+        if !m.packed.space.group.is_trivial() {
+            state = self.least_image(&mut m.packed, &state).ok()?;
+        }
+        self.view.as_ref()?.plainly(m, &state).ok()
+    }
+
+    fn canoniser<'a>(known: &'a mut Option<Canoniser>, packed: &Packed) -> Attempt<&'a mut Canoniser> {
+        Ok(match known {
+            Some(known) => known,
+            none => none.insert(Canoniser::new(packed)?),
+        })
+    }
+
+    /// The least by the values of the variables, in the order of their declarations. TLC takes the view of this one.
+    fn least_image(&mut self, packed: &mut Packed, state: &[u64]) -> Attempt<Vec<u64>> {
+        let (canoniser, variables) = (Self::canoniser(&mut self.canoniser, packed)?, 0..packed.roots.len());
+        let least = canoniser.least_by_value(packed, state, variables)?;
+        canoniser.image(packed, state, least[0])
+    }
+
+    /// For a view that only leaves variables out. Where the hidden ones have no say in which image is least, two states
+    /// have one view just if what is shown of them is the same up to symmetry.
+    fn canonical(&mut self, packed: &mut Packed) -> Attempt<()> {
+        if let Some(view) = &mut self.view {
+            let (hidden, mask) = view.deciding(packed);
+            let canoniser = Self::canoniser(&mut self.canoniser, packed)?;
+            let has_say = !hidden.is_empty();
+            if has_say && canoniser.may_move(packed, &self.state, hidden, mask)? {
+                let least = canoniser.least_by_value(packed, &self.state, 0..packed.roots.len())?[0];
+                if !canoniser.least_by_value(packed, &self.state, view.shown())?.contains(&least) {
+                    let mut image = canoniser.image(packed, &self.state, least)?;
+                    view.hide(packed, &mut image);
+                    self.key.extend([LITERAL].into_iter().chain(image));
+                    return Ok(());
+                }
+            }
+            self.key.extend(has_say.then_some(CANONICAL));
+            self.state.resize(packed.width(), 0);
+            view.hide(packed, &mut self.state);
+        }
+        let (state, start) = (&self.state[..], self.key.len());
+        let entry = (state.len() <= RecentKeys::WIDEST).then(|| self.recent.entry(state));
         if let Some(key) = entry.as_ref().and_then(|entry| entry.key_of(state)) {
-            self.key.clear();
             self.key.extend_from_slice(key);
-            return Ok(&self.key);
+            return Ok(());
         }
-        self.images.least(&mut m.packed, state, &mut self.key).map_err(|problem| m.raise_unlocated(*problem))?;
-        if let Some(entry) = entry.filter(|_| self.key.len() == width) {
-            entry.fill(state, &self.key);
+        Self::canoniser(&mut self.canoniser, packed)?.canonical(packed, state, &mut self.key)?;
+        if let Some(entry) = entry.filter(|_| self.key.len() - start == state.len()) {
+            entry.fill(state, &self.key[start..]);
         }
-        Ok(&self.key)
+        Ok(())
     }
 
     /// The keys of the steps that are kept, all of one width, in `words`.

@@ -22,6 +22,7 @@ mod plan;
 mod premises;
 mod system;
 mod taken;
+mod view;
 
 pub use admit::Purpose;
 pub use common::{Caching, Common, Setup, take_apart};

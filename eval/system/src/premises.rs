@@ -50,9 +50,7 @@ impl Premises {
 
     pub fn watch_plainly(&mut self, m: &mut Machine, state: &[u64]) {
         drop_held(&self.common, &mut self.plain, |never| {
-            let values = m.packed.unpack(state);
-            m.load(&values, None);
-            m.quietly(|m| never.first_false(m)) != Some(None)
+            m.quietly(|m| m.load_packed(state).and_then(|()| never.first_false(m))) != Some(None)
         });
     }
 }

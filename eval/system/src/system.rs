@@ -2,11 +2,11 @@
 
 use std::io;
 use std::sync::atomic::AtomicBool;
-use std::sync::{Arc, Mutex, PoisonError};
+use std::sync::{Arc, Mutex};
 
 use primed_interp::{Activity, Explainer, Machine, Res, World};
 use primed_model::Symbol;
-use primed_state::{Permutation, Shared, group_of};
+use primed_state::{Group, Legacy, StateSpace};
 use primed_system::{Host, TransitionSystem};
 
 use crate::common::{Caching, Common, Setup, take_apart};
@@ -36,11 +36,13 @@ pub fn symbol_names(world: &World) -> Vec<String> {
     all.map(|symbol| symbols.text(symbol).to_owned()).collect()
 }
 
-fn symmetry(m: &mut Machine) -> Res<Vec<Permutation>> {
-    let Some(symmetry) = m.world.model.symmetry.as_ref().map(|symmetry| symmetry.expr) else { return Ok(Vec::new()) };
+fn symmetry(m: &mut Machine) -> Res<Group> {
+    let Some(symmetry) = m.world.model.symmetry.as_ref().map(|symmetry| symmetry.expr) else {
+        return Ok(Group::default());
+    };
     let term = m.term(symmetry);
     let generators = m.compiler().evaluate(&term)?;
-    m.locate(group_of(&generators), term.bare().span)
+    m.locate(Group::generated_by(&generators), term.bare().span)
 }
 
 impl ModelSystem {
@@ -48,15 +50,12 @@ impl ModelSystem {
     /// without the symmetry, which could change a liveness verdict.
     pub fn new(mut m: Machine, parts: Parts, setup: Setup) -> Ruling<(Self, Explorer)> {
         let needs_graph = !parts.liveness.is_empty() || !setup.goals.is_empty();
-        let mut permutations = symmetry(&mut m).map_err(|_| Flaw::of(&mut m))?;
-        if needs_graph {
-            permutations.clear();
-        }
+        let group = symmetry(&mut m).map_err(|_| Flaw::of(&mut m))?;
+        let group = if needs_graph { Group::default() } else { group };
         let common = Arc::new(Common {
+            has_keys: !group.is_trivial() || m.world.model.view.is_some(),
+            space: Arc::new(StateSpace::new(group, setup.layout)),
             setup: Setup { caching: if m.world.uses.order { Caching::Off } else { setup.caching }, ..setup },
-            layout: Arc::default(),
-            has_keys: !permutations.is_empty() || m.world.model.view.is_some(),
-            permutations: permutations.into(),
             needs_graph,
             filters_candidates: false.into(),
             fired: Mutex::default(),
@@ -67,17 +66,21 @@ impl ModelSystem {
         Ok((system, Explorer::new(m, parts, common)))
     }
 
-    /// Says whether the snapshot is whole, and of this model.
-    pub fn restore(&self, snapshot: &[u8], states: u64) -> bool {
-        let Ok((names, mut shared)) = postcard::from_bytes::<(Vec<String>, Shared)>(snapshot) else { return false };
+    /// What comes after the names in a snapshot, if those are this model's.
+    fn after_names<'a>(&self, snapshot: &'a [u8]) -> Option<&'a [u8]> {
+        let (names, rest) = postcard::take_from_bytes::<Vec<String>>(snapshot).ok()?;
+        symbol_names(&self.world).starts_with(&names).then_some(rest)
+    }
+
+    /// `None` unless the snapshot is whole, and of this model. Says whether it can make sense of any state.
+    pub fn restore(&self, snapshot: &[u8]) -> Option<bool> {
         let variables = self.world.model.program.variables.len();
-        let is_usable = symbol_names(&self.world).starts_with(&names)
-            && shared.reindex(variables)
-            && (shared.is_laid_out() || states == 0 || variables == 0);
-        if is_usable {
-            *self.common.layout.lock().unwrap_or_else(PoisonError::into_inner) = shared;
-        }
-        is_usable
+        Some(self.common.space.restore(self.after_names(snapshot)?, variables)? || variables == 0)
+    }
+
+    /// The layout in a snapshot of the first format.
+    pub fn legacy(&self, snapshot: &[u8]) -> Option<Legacy> {
+        postcard::from_bytes(self.after_names(snapshot)?).ok()
     }
 }
 
@@ -103,7 +106,7 @@ impl TransitionSystem for ModelSystem {
     fn bytes(&self) -> usize {
         const PROGRAM: usize = 32 << 20;
         const MOST_COPIED: usize = 96 << 20;
-        let shared = self.common.layout.lock().unwrap_or_else(PoisonError::into_inner).bytes();
+        let shared = self.common.space.bytes();
         let each = self.common.cache_budget() / 4 * 5 + (4 * shared).min(MOST_COPIED) + (1 << 20);
         PROGRAM + shared + self.common.setup.workers * each
     }
@@ -113,7 +116,8 @@ impl TransitionSystem for ModelSystem {
     }
 
     fn snapshot(&self) -> io::Result<Vec<u8>> {
-        let shared = self.common.layout.lock().unwrap_or_else(PoisonError::into_inner);
-        postcard::to_stdvec(&(symbol_names(&self.world), &*shared)).map_err(io::Error::other)
+        postcard::to_extend(&symbol_names(&self.world), Vec::new())
+            .and_then(|names| Ok([names, self.common.space.snapshot()?].concat()))
+            .map_err(io::Error::other)
     }
 }

@@ -1,7 +1,9 @@
 //! The steps from a batch of states. No loop here branches on how many steps a state has.
 
 use primed_cache::Effects;
+use primed_state::Packed;
 use primed_system::{States, Step};
+use primed_value::Attempt;
 
 use crate::plan::outputs::Output;
 
@@ -38,6 +40,17 @@ impl Taken {
     pub fn step(&self, steps: &[Output], effects: &Effects, at: usize) -> Step {
         let action = effects.all()[steps[at].number()].action;
         Step { parent: steps[at].row() as u32, action, generated: self.generated[at] }
+    }
+
+    /// Makes the changes to collections. If that widens the layout, the steps must be taken again.
+    pub fn rewrite(&mut self, packed: &mut Packed, steps: &[Output], effects: &Effects) -> Attempt<()> {
+        let successors = self.words.chunks_exact_mut(self.width.max(1));
+        for ((step, successor), is_kept) in steps.iter().zip(successors).zip(&mut self.kept) {
+            for rewrite in &effects.all()[step.number()].rewrites {
+                *is_kept |= packed.rewrite(rewrite, successor)?;
+            }
+        }
+        Ok(())
     }
 
     /// The states are as wide as the layout.

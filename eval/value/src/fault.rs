@@ -58,6 +58,8 @@ pub enum Problem {
     TooDeep,
     NestedTooDeeply,
     TooManyParts,
+    /// The values of all states together are too many.
+    PoolFull,
     TooManySuccessors,
     /// Listing the set would not fit in memory.
     TooLarge(Value),

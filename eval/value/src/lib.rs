@@ -31,7 +31,7 @@ use crate::symbolic::Symbolic;
 pub use data::{Data, shortened};
 pub use extent::{MAX_NESTING, MAX_PARTS};
 pub use fault::{Attempt, Caller, Expected, Fault, Problem, Raised, internal, undefined};
-pub use place::{Block, Patch, Place, ShapeId};
+pub use place::{Block, Edited, Patch, Place, ShapeId, Sort};
 pub use sample::sample;
 pub use view::{Function, sequence};
 

@@ -2,7 +2,7 @@
 
 use std::rc::Rc;
 
-use itertools::Itertools; //keep
+use itertools::Itertools;
 
 use crate::fault::{Attempt, Expected, Problem};
 use crate::order::search;

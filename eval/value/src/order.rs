@@ -57,7 +57,7 @@ pub fn class(value: &Value) -> Class {
     }
 }
 
-#[inline]
+#[inline(always)]
 pub fn compare(a: &Value, b: &Value, clash: &mut Clash) -> Ordering {
     match (a, b) {
         (Value::Int(a), Value::Int(b)) => a.cmp(b),
@@ -69,7 +69,7 @@ pub fn compare(a: &Value, b: &Value, clash: &mut Clash) -> Ordering {
 
 fn compare_others(a: &Value, b: &Value, clash: &mut Clash) -> Ordering {
     if let (Value::Heap(x), Value::Heap(y)) = (a, b) {
-        if Rc::ptr_eq(x, y) {
+        if Rc::ptr_eq(x, y) || (x.id.get() == y.id.get() && x.id.get() != 0) {
             return Ordering::Equal;
         }
         match (&x.kind, &y.kind) {
@@ -91,12 +91,18 @@ fn compare_others(a: &Value, b: &Value, clash: &mut Clash) -> Ordering {
     compare_rare(a, b, clash)
 }
 
-#[inline]
+#[inline(always)]
 fn compare_all(a: &[Value], b: &[Value], clash: &mut Clash) -> Ordering {
     if a.len() != b.len() {
         return a.len().cmp(&b.len());
     }
-    a.iter().zip(b).map(|(a, b)| compare(a, b, clash)).find(|order| order.is_ne()).unwrap_or(Ordering::Equal)
+    for (a, b) in a.iter().zip(b) {
+        let order = compare(a, b, clash);
+        if order.is_ne() {
+            return order;
+        }
+    }
+    Ordering::Equal
 }
 
 #[inline(never)]
@@ -242,12 +248,6 @@ fn hash_heap(value: &Value, kind: &Kind) -> u64 {
 impl PartialEq for Value {
     #[inline]
     fn eq(&self, other: &Self) -> bool {
-        if let (Self::Heap(a), Self::Heap(b)) = (self, other)
-            && a.id.get() != 0
-            && a.id.get() == b.id.get()
-        {
-            return true;
-        }
         total(self, other).is_eq()
     }
 }

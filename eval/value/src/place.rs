@@ -48,9 +48,43 @@ impl Place {
     }
 }
 
-/// A place with changes. Its own code is known to be zero.
+/// A place with changes. In the first two, its own code is known to be zero.
 pub enum Patch {
     Parts(Place, SmallVec<[(u32, Value); 3]>),
     /// Elements, and whether each is now in the set.
     Members(Place, SmallVec<[(Value, bool); 2]>),
+    Entries(Edited),
+    /// The domain of a collection.
+    Keys(Place),
+}
+
+/// A collection with changes to some of its keys.
+#[derive(Clone)]
+pub struct Edited {
+    pub base: Place,
+    /// What it is known to be, after the changes.
+    pub sort: Sort,
+    /// So many elements are first taken from the front of a sequence.
+    pub dropped: u32,
+    /// Keys with their new values, or with none if they are taken out. An element of a set has the value `TRUE`.
+    pub changes: SmallVec<[(Value, Option<Value>); 2]>,
+}
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Sort {
+    Set,
+    Function,
+    Sequence,
+    /// A function whose values are positive integers.
+    Bag,
+}
+
+impl Patch {
+    pub fn base(&self) -> Place {
+        match self {
+            Self::Parts(base, _) | Self::Members(base, _) | Self::Keys(base) | Self::Entries(Edited { base, .. }) => {
+                *base
+            }
+        }
+    }
 }

@@ -81,6 +81,10 @@ pub enum Builtin {
     Singleton,
     /// `f @@ g`
     Merge,
+    /// The sum of two bags. The third argument is its value if they are not both bags.
+    BagPlus,
+    /// The same for their difference.
+    BagMinus,
     Len,
     Head,
     Tail,

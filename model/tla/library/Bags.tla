@@ -11,8 +11,8 @@ SetToBag(S) == [x \in S |-> 1]
 BagIn(x, B) == x \in DOMAIN B
 EmptyBag == <<>>
 CopiesIn(x, B) == IF x \in DOMAIN B THEN B[x] ELSE 0
-A (+) B == [x \in DOMAIN A \cup DOMAIN B |-> CopiesIn(x, A) + CopiesIn(x, B)]
-A (-) B == Positive([x \in DOMAIN A |-> A[x] - CopiesIn(x, B)])
+A (+) B == __BagPlus(A, B, [x \in DOMAIN A \cup DOMAIN B |-> CopiesIn(x, A) + CopiesIn(x, B)])
+A (-) B == __BagMinus(A, B, Positive([x \in DOMAIN A |-> A[x] - CopiesIn(x, B)]))
 BagUnion(bags) == __FoldSet(LAMBDA all, B : all (+) B, <<>>, bags)
 A \sqsubseteq B == \A x \in DOMAIN A : A[x] <= CopiesIn(x, B)
 SubBag(B) ==

@@ -184,7 +184,7 @@ impl Run<'_> {
             Fault::InState => self.own.check(&last).err()?,
             Fault::InStep => self.own.expand(&last, &mut Successors::default()).err()?,
         };
-        states.extend(finding.successor.as_ref().map(|successor| self.own.m.packed.unpack(successor)));
+        states.extend(finding.successor.as_ref().map(|successor| self.own.unpack(successor)).transpose().ok()?);
         Some(self.with_trace(finding.into(), &states))
     }
 }

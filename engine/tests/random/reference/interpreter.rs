@@ -358,6 +358,7 @@ impl<'m> Interpreter<'m> {
         let holds = |expr: &ExprId| self.holds(*expr, scope, frame);
         let invoke = |operator: &ExprId, args: &[Value]| self.invoke(*operator, args, scope, frame);
         Ok(match (op, args) {
+            (BagPlus | BagMinus, [_, _, meaning]) => value(meaning)?,
             (And, _) => Value::Bool(args.iter().try_fold(true, |all, arg| Ok(all && holds(arg)?))?),
             (Or, _) => Value::Bool(args.iter().try_fold(false, |any, arg| Ok(any || holds(arg)?))?),
             (Implies, [premise, conclusion]) => Value::Bool(!holds(premise)? || holds(conclusion)?),

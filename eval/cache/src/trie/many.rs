@@ -5,27 +5,45 @@ use std::hint::select_unpredictable;
 use primed_state::{Bits, Packed};
 
 use super::front::Front;
-use super::{Trie, home};
+use super::{NO_ANSWER, Trie, home};
 use crate::Caches;
 use crate::batch::{Answers, Batch, Columns, Descent, MOST_ROWS, Places, Row};
 use crate::ledger::{ALONE, DESCENT_STEP};
 use crate::results::Target;
 use crate::tuning::Tuning;
 
+/// What a query costs, in steps down a tree.
+const STEPS_OF_QUERY: usize = 4;
+
 impl Trie {
     /// Sets a target for each row, which is `NONE` if it is not known. Returns the work that this took.
-    fn look_up_all(&mut self, caches: &mut Caches, columns: &Columns, rows: &[Row], answers: &mut Answers) -> u64 {
+    fn look_up_all(
+        &mut self,
+        packed: &mut Packed,
+        caches: &mut Caches,
+        columns: &Columns,
+        rows: &[Row],
+        answers: &mut Answers,
+    ) -> u64 {
         if !self.root.is_node() {
             answers.targets[..rows.len()].fill(self.root);
             return 0;
         }
         let Tuning { warm_up, credit, first_rest, largest_front, .. } = caches.tuning;
         let Some(mut front) = self.front.take() else {
-            self.take_first_step(columns, rows, &mut answers.targets, &mut answers.missed);
-            let work = rows.len() as u64 + DESCENT_STEP * self.descend(columns, rows, answers, 1) as u64;
+            let is_query = packed.is_query(self.questions[self.root.question()]);
+            if is_query {
+                answers.targets[..rows.len()].fill(self.root);
+                answers.missed.select(rows.iter().map(|_| true));
+            } else {
+                self.take_first_step(columns, rows, &mut answers.targets, &mut answers.missed);
+            }
+            let descend = if self.has_queries { Self::descend::<true> } else { Self::descend::<false> };
+            let work = rows.len() as u64
+                + DESCENT_STEP * descend(self, packed, columns, rows, answers, u32::from(!is_query)) as u64;
             self.descent.add(work, rows.len());
             let is_deep = self.descent.count() >= warm_up.into() && self.descent.times(4) > 8;
-            if !self.front_ledger.rests_for(rows.len()) && is_deep {
+            if !self.front_ledger.rests_for(rows.len()) && is_deep && !self.has_queries {
                 self.front = Front::new(&self.questions, largest_front).map(Box::new);
                 // A new question ends a front, so the next must wait a while.
                 self.front_ledger.rest(warm_up);
@@ -35,7 +53,8 @@ impl Trie {
         };
         front.look_up(columns, rows, answers);
         answers.missed.iter().for_each(|place| answers.targets[place] = self.root);
-        let work = front.work(rows.len()) + DESCENT_STEP * self.descend(columns, rows, answers, 0) as u64;
+        let work =
+            front.work(rows.len()) + DESCENT_STEP * self.descend::<false>(packed, columns, rows, answers, 0) as u64;
         for place in answers.missed.iter().filter(|place| answers.targets[*place] != Target::NONE) {
             front.note(columns, rows[place], answers.targets[place]);
         }
@@ -72,7 +91,14 @@ impl Trie {
 
     /// Takes the rows that were missed to their results, and returns how many steps that took.
     #[inline(never)]
-    fn descend(&self, columns: &Columns, rows: &[Row], answers: &mut Answers, tried_at_root: u32) -> usize {
+    fn descend<const QUERIES: bool>(
+        &self,
+        packed: &mut Packed,
+        columns: &Columns,
+        rows: &[Row],
+        answers: &mut Answers,
+        tried_at_root: u32,
+    ) -> usize {
         let (edges, questions) = (&self.edges[..], &self.questions[..]);
         let (targets, descents) = (&mut answers.targets[..], &mut answers.descents);
         let Some(last) = edges.len().checked_sub(1) else { return 0 };
@@ -87,7 +113,13 @@ impl Trie {
         while !open.is_empty() {
             for Descent { row, probes, at, .. } in open.iter_mut() {
                 let Bits { word, mask } = questions[at.question()];
-                let bits = columns[word as usize][row.index()] & mask;
+                let bits = if !QUERIES || (word as usize) < columns.len() {
+                    columns[word as usize][row.index()] & mask
+                } else {
+                    steps += STEPS_OF_QUERY;
+                    let of_row = |_: &Packed, word: u32| columns[word as usize].get(row.index()).copied().unwrap_or(0);
+                    packed.answer_query(Bits { word, mask }, of_row).unwrap_or(NO_ANSWER)
+                };
                 let edge = edges[home(*at, bits).wrapping_add(*probes as usize) & last];
                 // A free entry leads nowhere, whatever its bits.
                 let differences = (edge.bits ^ bits) | u64::from(edge.from.0 ^ at.0);
@@ -126,7 +158,8 @@ impl Trie {
             batch.answers.targets[..rows.len()].fill(Target::NONE);
         } else {
             // The caller goes through the rows once more.
-            let work = self.look_up_all(caches, &batch.columns, rows, &mut batch.answers) + rows.len() as u64 / 2;
+            let work =
+                self.look_up_all(packed, caches, &batch.columns, rows, &mut batch.answers) + rows.len() as u64 / 2;
             caches.work += work;
             self.round.work += work;
             self.round.rows += rows.len() as u32;

@@ -10,6 +10,7 @@ pub mod recording;
 
 use primed_state::{Bits, Packed, Shapes, Update};
 use primed_value::Block;
+use rustc_hash::FxHashMap;
 
 use crate::Caches;
 use crate::ledger::{DESCENT_STEP, LOOK_UP, Ledger, Mean, STORING};
@@ -17,6 +18,9 @@ use crate::results::{QUESTION_BITS, RESULT, Target};
 use front::Front;
 
 const MOST_NODES: u32 = RESULT >> QUESTION_BITS;
+
+/// No query has this answer, so no edge is found for it.
+const NO_ANSWER: u64 = u64::MAX;
 
 #[derive(Clone, Copy, Default)]
 struct Edge {
@@ -58,12 +62,17 @@ pub struct Trie {
     edge_count: u32,
     role: Role,
     grain: Grain,
+    has_queries: bool,
+
     /// What an answer costs without it, for a state apart and for a row of a batch.
     usual: [Mean; 2],
     front: Option<Box<Front>>,
     front_ledger: Ledger,
     /// What a row costs without the front.
     descent: Mean,
+
+    /// Those of the later questions.
+    numbers: FxHashMap<(u32, u64), u32>,
 }
 
 /// What has happened since a cache was last judged.
@@ -74,6 +83,9 @@ struct Round {
     /// Of batches, whether they hit or not.
     rows: u32,
     misses: u32,
+    /// The edges that were added for the misses, and the reads that were gone through.
+    edges: u32,
+    reads: u32,
     /// Of looking up the rows.
     work: u64,
 }
@@ -99,10 +111,13 @@ impl Trie {
             edge_count: 0,
             role,
             grain: Grain::Words,
+            has_queries: false,
             usual: Default::default(),
             front: None,
             front_ledger: Ledger::default(),
             descent: Mean::default(),
+
+            numbers: FxHashMap::default(),
         }
     }
 
@@ -144,6 +159,7 @@ impl Trie {
         for question in self.questions.iter_mut().filter(|bits| words.contains(&bits.word) && bits.mask & old.mask != 0)
         {
             question.mask |= new;
+            self.numbers.clear();
             caches.bytes = caches.bytes.saturating_sub(self.front.take().map_or(0, |front| front.bytes()));
         }
     }
@@ -156,8 +172,8 @@ impl Trie {
 
     pub fn clear(&mut self, caches: &mut Caches) {
         caches.bytes = caches.bytes.saturating_sub(self.bytes());
-        (self.root, self.edges, self.questions, self.front) = Default::default();
-        (self.edge_count, self.touched) = (0, 0);
+        (self.root, self.edges, self.questions, self.front, self.numbers) = Default::default();
+        (self.edge_count, self.touched, self.has_queries) = (0, 0, false);
     }
 
     #[inline(always)]
@@ -187,7 +203,7 @@ impl Trie {
             if LOGS {
                 packed.reads.push(question);
             }
-            at = self.follow(at, packed.words[question.word as usize] & question.mask);
+            at = self.follow(at, packed.answer(question).unwrap_or(NO_ANSWER));
         }
         if LOGS {
             packed.touched |= self.touched;
@@ -200,6 +216,10 @@ impl Trie {
     #[inline]
     pub fn rests_for(&mut self, look_ups: usize) -> bool {
         self.ledger.rests_for(look_ups)
+    }
+
+    pub fn is_resting(&self) -> bool {
+        self.ledger.is_resting()
     }
 
     pub fn has_failed(&self) -> bool {
@@ -216,7 +236,8 @@ impl Trie {
     fn judge(&mut self, caches: &mut Caches) {
         /// So many bytes of a table fit in the processor's cache. A look-up in a larger one takes longer.
         const NEAR_BYTES: usize = 1 << 19;
-        let Round { hits, rows, misses, work } = std::mem::take(&mut self.round);
+        let Round { hits, rows, misses, edges, reads, work } = std::mem::take(&mut self.round);
+        let storing = u64::from(misses) * STORING + u64::from(edges) * 2 * LOOK_UP + u64::from(reads) * DESCENT_STEP;
         let (hits, misses) = (u64::from(hits), u64::from(misses));
         let (row_hits, [apart, in_batch]) = (u64::from(rows).saturating_sub(misses), self.usual);
         let looking = (work + (hits + misses) * LOOK_UP) * (1 + self.bytes() / NEAR_BYTES).min(4) as u64;
@@ -225,9 +246,13 @@ impl Trie {
             // The alternative is the finer grain, which takes more steps and misses less.
             _ if can_refine => ((hits + row_hits) * 3 * DESCENT_STEP, apart.times(misses) + misses * STORING),
             Role::Group if in_batch.count() > 0 => {
-                (apart.times(hits) + in_batch.times(rows.into()), looking + apart.times(misses) + misses * STORING)
+                // The parts answer a batch no slower than they answer its rows one by one.
+                (
+                    apart.times(hits) + in_batch.times(rows.into()).min(apart.times(rows.into())),
+                    looking + apart.times(misses) + storing,
+                )
             }
-            _ => (apart.times(hits + row_hits), looking + misses * STORING),
+            _ => (apart.times(hits + row_hits), looking + storing),
         };
         let credit = caches.tuning.credit / if self.role == Role::Group { 4 } else { 1 };
         if !self.ledger.book(saved, spent, credit) {
@@ -265,43 +290,65 @@ impl Trie {
         self.edges[at] = edge;
     }
 
-    /// `reads` has no bit twice.
-    fn insert(&mut self, words: &[u64], reads: &mut Vec<Bits>, result: Target) -> bool {
+    /// `unasked` is all zero, before and after.
+    fn insert(&mut self, packed: &mut Packed, reads: &[Bits], unasked: &mut Vec<u64>, result: Target) -> bool {
+        unasked.resize(reads.iter().map(|bits| bits.word as usize + 1).fold(unasked.len(), usize::max), 0);
+        reads.iter().for_each(|bits| unasked[bits.word as usize] |= bits.mask);
+        let is_stored = self.add_path(packed, reads, unasked, result).is_some();
+        reads.iter().for_each(|bits| unasked[bits.word as usize] = 0);
+        is_stored
+    }
+
+    fn add_path(&mut self, packed: &mut Packed, reads: &[Bits], unasked: &mut [u64], result: Target) -> Option<()> {
         let (mut last, mut known) = (None, self.root);
         while known != Target::NONE {
-            if known.is_result() {
-                return false;
-            }
-            let asked = self.questions[known.question()];
-            reads.iter_mut().filter(|bits| bits.word == asked.word).for_each(|bits| bits.mask &= !asked.mask);
-            let bits = words[asked.word as usize] & asked.mask;
+            let asked = *self.questions.get(known.question()).filter(|_| !known.is_result())?;
+            unasked.get_mut(asked.word as usize).into_iter().for_each(|mask| *mask &= !asked.mask);
+            let bits = packed.answer(asked)?;
             (last, known) = (Some((known, bits)), self.follow(known, bits));
         }
-        if self.grain == Grain::Words {
-            for at in 1..reads.len() {
-                if let Some(first) = reads[..at].iter().position(|bits| bits.word == reads[at].word && bits.mask != 0) {
-                    reads[first].mask |= std::mem::take(&mut reads[at].mask);
-                }
-            }
-        }
-        reads.retain(|bits| bits.mask != 0);
         let mut link = |trie: &mut Self, to: Target, bits: u64| match last.replace((to, bits)) {
             Some((from, bits)) => trie.add_edge(Edge { bits, from, to }),
             None => trie.root = to,
         };
-        for bits in reads.iter() {
-            let node = if self.is_empty() { 1 } else { self.edge_count + 2 };
-            let question = self.questions.iter().position(|asked| asked == bits).unwrap_or(self.questions.len());
-            if node >= MOST_NODES || question >> QUESTION_BITS != 0 {
-                return false;
+        for Bits { word, mask } in reads.iter().copied() {
+            let bits =
+                Bits { word, mask: unasked[word as usize] & if self.grain == Grain::Words { u64::MAX } else { mask } };
+            if bits.mask == 0 {
+                continue;
             }
-            if question == self.questions.len() {
-                self.questions.push(*bits);
-                self.front.take_if(|front| !front.covers(*bits));
-            }
-            link(self, Target(node << QUESTION_BITS | question as u32), words[bits.word as usize] & bits.mask);
+            unasked[word as usize] &= !bits.mask;
+            let node = Some(if self.is_empty() { 1 } else { self.edge_count + 2 }).filter(|node| *node < MOST_NODES)?;
+            self.has_queries |= packed.is_query(bits);
+            let (question, answer) = (self.number_of(bits)?, packed.answer(bits)?);
+            link(self, Target(node << QUESTION_BITS | question), answer);
+            self.round.edges += 1;
         }
         link(self, result, 0);
-        true
+        Some(())
+    }
+
+    /// `None` if there is no room for another question.
+    fn number_of(&mut self, bits: Bits) -> Option<u32> {
+        /// So few are searched one by one.
+        const FEW: usize = 24;
+        let key = |bits: &Bits| (bits.word, bits.mask);
+        let (few, others) = self.questions.split_at(FEW.min(self.questions.len()));
+        if self.numbers.len() != others.len() {
+            self.numbers = others.iter().map(key).zip(FEW as u32..).collect();
+        }
+        if let Some(known) = few
+            .iter()
+            .position(|asked| *asked == bits)
+            .map(|at| at as u32)
+            .or_else(|| self.numbers.get(&key(&bits)).copied())
+        {
+            return Some(known);
+        }
+        let number = Some(self.questions.len() as u32).filter(|number| number >> QUESTION_BITS == 0)?;
+        self.questions.push(bits);
+        self.numbers.extend((number >= FEW as u32).then_some((key(&bits), number)));
+        self.front.take_if(|front| !front.covers(bits));
+        Some(number)
     }
 }

@@ -2,7 +2,7 @@
 
 use primed_state::{Packed, Shapes};
 
-use super::Trie;
+use super::{Grain, Role, Trie};
 use crate::Caches;
 
 pub struct Recording {
@@ -14,6 +14,7 @@ pub struct Recording {
 
 impl Recording {
     pub fn start(packed: &mut Packed, caches: &Caches) -> Self {
+        packed.forget_whole_reads();
         let outer_from = std::mem::replace(&mut packed.reads_from, packed.reads.len());
         Self {
             outer_from,
@@ -25,6 +26,7 @@ impl Recording {
 
     /// Stores the result if it is fit for that, and says whether it did.
     pub fn finish(self, packed: &mut Packed, caches: &mut Caches, trie: &mut Trie, result: Option<&[u64]>) -> bool {
+        trie.round.reads = trie.round.reads.saturating_add((packed.reads.len() - packed.reads_from) as u32);
         packed.compact_reads();
         let mut is_stored = false;
         if let Some(result) = result
@@ -33,8 +35,16 @@ impl Recording {
             let before = trie.bytes();
             let result = caches.results.intern(result);
             caches.scratch.clear();
-            caches.scratch.extend_from_slice(&packed.reads[packed.reads_from..]);
-            is_stored = trie.insert(&packed.words, &mut caches.scratch, result);
+            for question in packed.reads[packed.reads_from..].iter().copied() {
+                match packed.compared_bits(question) {
+                    // Bits are quicker to ask for than a comparison, if they tell few enough cases apart.
+                    Some(bits) if trie.grain == Grain::Words => caches.scratch.extend_from_slice(bits),
+                    // The cache of a plan is only ever asked where the plan's entries are there.
+                    _ if matches!(trie.role, Role::Leaf | Role::Group) && packed.is_given(question) => {}
+                    _ => caches.scratch.push(question),
+                }
+            }
+            is_stored = trie.insert(packed, &caches.scratch, &mut caches.unasked, result);
             trie.touched |= packed.touched;
             caches.bytes = (caches.bytes + trie.bytes()).saturating_sub(before);
             if caches.bytes > caches.budget / 2 && trie.bytes() > caches.budget / 16 {

@@ -1,36 +1,27 @@
 //! Code for the forms that bind a name to each element of a set.
 
-use std::cell::RefCell;
 use std::rc::Rc;
 
 use primed_model::Builtin;
-use primed_state::Selection;
 use primed_text::Span;
 use primed_value::listing::{Elements, MAX_BUILT};
 use primed_value::symbolic::Symbolic;
-use primed_value::{Attempt, Kind, Problem, Rule, Value, listing, sample, set};
-use rustc_hash::FxHashMap;
+use primed_value::{Attempt, Kind, Problem, Rule, ShapeId, Value, listing, sample, set};
 use smallvec::SmallVec;
 
+use super::sieve::Sieve;
 use super::{Compiler, Context};
 use crate::machine::code::{Code, Count, Test, Wanted};
 use crate::machine::{Cell, Machine, Res};
-use crate::term::{Assignee, Binder, Form, Holds, NO_SLOT, Quantifier, Slot, Term, Traits};
-
-/// The part of a loop's body that does not depend on the state, and says which elements can matter.
-/// Of a set stored as bits, only those are read.
-struct Sieve {
-    matters: Test,
-    /// The other names that it uses.
-    inputs: Vec<Slot>,
-    selections: RefCell<FxHashMap<SmallVec<[Value; 4]>, Selection>>,
-}
+use crate::term::{Assignee, Binder, Form, Holds, NO_SLOT, Quantifier, Term, Traits};
 
 /// The set that a name ranges over.
 pub struct Domain {
     pub target: Assignee,
     pub span: Span,
     code: Code,
+    /// Whether it may be part of the state, and has no effects.
+    is_place: bool,
     sieve: Option<Sieve>,
 }
 
@@ -41,43 +32,25 @@ impl Domain {
 
     #[inline(always)]
     pub fn elements(&self, m: &mut Machine) -> Res<Elements> {
+        if let Some(sieve) = &self.sieve
+            && let Some(set) = sieve.sift(m, &self.target, self.span)?
+        {
+            return self.elements_of(m, set);
+        }
         match self.code.run(m)? {
             Value::Heap(node) if matches!(node.kind, Kind::Set(_)) => Ok(Elements::Listed(node, 0)),
             set => self.elements_of(m, set),
         }
     }
 
-    fn elements_of(&self, m: &mut Machine, mut set: Value) -> Res<Elements> {
-        if set.is_lazy() {
-            set = self.sifted(m, set)?;
-        }
-        m.locate(listing::elements(&set), self.span)
+    fn elements_of(&self, m: &mut Machine, set: Value) -> Res<Elements> {
+        m.force(set).and_then(|set| m.locate(listing::elements(&set), self.span))
     }
 
-    /// At least the elements that can matter.
-    fn sifted(&self, m: &mut Machine, set: Value) -> Res<Value> {
-        const MOST_SELECTIONS: usize = 1 << 12;
-        let (Some(sieve), Some(bits)) = (&self.sieve, m.packed.plain_bit_set(&set)) else { return m.force(set) };
-        let mut key: SmallVec<[Value; 4]> = SmallVec::new();
-        key.push(Value::from(bits.0 as usize));
-        for input in &sieve.inputs {
-            let value = m.cell(*input).value.clone();
-            if matches!(value.kind(), Some(Kind::Failed(_))) {
-                return m.force(set);
-            }
-            key.push(m.force(value)?);
-        }
-        let Ok(mut selections) = sieve.selections.try_borrow_mut() else { return m.force(set) };
-        if selections.len() >= MOST_SELECTIONS && !selections.contains_key(&key) {
-            return m.force(set);
-        }
-        let selection = selections.entry(key).or_default();
-        while let Some(element) = m.packed.unsifted(bits, selection) {
-            let matters = m.bind_target(&self.target, element, self.span).and_then(|()| (sieve.matters)(m));
-            let matters = m.catch(matters)?.unwrap_or(true);
-            m.packed.sift(bits, selection, matters);
-        }
-        Ok(m.packed.selected(&set, bits, selection))
+    /// The collection whose keys it is, if it is that.
+    pub fn collection(&self, m: &mut Machine) -> Res<Option<ShapeId>> {
+        let Some(set) = self.is_place.then(|| self.code.run(m)).transpose()? else { return Ok(None) };
+        Ok(m.packed.keys_in(&set).map(|(shape, _)| shape))
     }
 
     #[inline(always)]
@@ -96,56 +69,15 @@ impl Domain {
     }
 }
 
-/// Leading conjuncts that do not depend on the state, and that hold whenever `body` has the `wanted` truth.
-/// Returns whether they are all there is to it.
-fn rigid_prefix(body: &Term, wanted: bool, prefix: &mut Vec<Term>) -> bool {
-    let literal = || if wanted { body.clone() } else { body.negated() };
-    if body.is_rigid() {
-        prefix.push(literal());
-        return true;
-    }
-    match (&body.bare().form, wanted) {
-        (Form::Op(Builtin::And, parts), true) | (Form::Op(Builtin::Or, parts), false) => {
-            parts.iter().all(|part| rigid_prefix(part, wanted, prefix))
-        }
-        (Form::Op(Builtin::Implies, parts), false) => {
-            rigid_prefix(&parts[0], true, prefix) && rigid_prefix(&parts[1], false, prefix)
-        }
-        (Form::Op(Builtin::Not, parts), _) => rigid_prefix(&parts[0], !wanted, prefix),
-        (Form::Op(Builtin::Or, parts), true) | (Form::Op(Builtin::And, parts), false) => {
-            let alternative = |part: &Term| {
-                let mut own = Vec::new();
-                rigid_prefix(part, wanted, &mut own);
-                (!own.is_empty()).then(|| Term::junction(Builtin::And, &own))
-            };
-            if let Some(alternatives) = parts.iter().map(alternative).collect::<Option<Vec<_>>>() {
-                prefix.push(Term::op(Builtin::Or, alternatives, body.span));
-            }
-            false
-        }
-        _ => false,
-    }
-}
-
 impl Compiler<'_> {
     /// `matters` is the body with the truth for which an element has an effect.
     pub fn domain(&mut self, binder: &Binder, matters: Option<(&Term, bool)>, cx: Context) -> Domain {
-        let mut prefix = Vec::new();
-        if let Some((body, wanted)) = matters.filter(|_| binder.domain.has(Traits::PLACE)) {
-            rigid_prefix(body, wanted, &mut prefix);
-        }
-        let sieve = (!prefix.is_empty()).then(|| {
-            let prefix = Term::junction(Builtin::And, &prefix);
-            let inputs =
-                prefix.info.free.iter().filter(|slot| !binder.target.slots().contains(slot)).copied().collect();
-            Sieve {
-                matters: self.test(&prefix, cx.within(binder.target.slots())),
-                inputs,
-                selections: RefCell::default(),
-            }
-        });
-        let code = if sieve.is_some() { self.lazy(&binder.domain, cx) } else { self.value(&binder.domain, cx) };
-        Domain { target: binder.target.clone(), span: binder.domain.span, code, sieve }
+        let sieve = matters.and_then(|(body, wanted)| self.sieve(binder, body, wanted, cx));
+        let code = if matters.is_some() { self.lazy(&binder.domain, cx) } else { self.value(&binder.domain, cx) };
+        let is_place = binder.domain.has(Traits::PLACE)
+            && !binder.domain.has(Traits::IMPURE)
+            && binder.domain.as_op(Builtin::Union).is_none();
+        Domain { target: binder.target.clone(), span: binder.domain.span, code, is_place, sieve }
     }
 
     pub fn quantified(&mut self, quantifier: Quantifier, binder: &Binder, body: &Term, cx: Context) -> Test {

@@ -58,7 +58,9 @@ impl Callee {
     fn run(&self, m: &mut Machine, span: Span) -> Res<Value> {
         let code = self.value.get_or_init(|| {
             let body = m.body_of(&self.function);
-            m.compiler().lazy(&body, self.context())
+            let (mut compiler, cx) = (m.compiler(), self.context());
+            let code = compiler.lazy(&body, cx);
+            if self.function.is_table { code } else { compiler.with_memo(&body, code, cx) }
         });
         self.enter(m, span, |m| code.run(m))
     }
@@ -165,8 +167,8 @@ impl Compiler<'_> {
 
     fn callee(&mut self, function: &Rc<Procedure>, detail: Detail) -> Rc<Callee> {
         let new = || {
-            let (value, count, points) = Default::default();
-            Rc::new(Callee { function: function.clone(), detail, value, count, points })
+            let (value, count, points, results) = Default::default();
+            Rc::new(Callee { function: function.clone(), detail, value, count, points, results })
         };
         self.m.compiled.functions.entry((Rc::as_ptr(function), detail)).or_insert_with(new).clone()
     }
@@ -219,6 +221,10 @@ impl Compiler<'_> {
             true => Code::new(move |m| {
                 push(m)?;
                 callee.look_up(m, &callee.points[0], |m| callee.run(m, span).and_then(|value| m.force(value)))
+            }),
+            false if function.is_rigid() && !cx.is_traced() => Code::new(move |m| {
+                push(m)?;
+                callee.results.run(m, callee.function.params.len(), |m| callee.run(m, span))
             }),
             false => Code::new(move |m| push(m).and_then(|()| callee.run(m, span))),
         }

@@ -46,7 +46,8 @@ impl Compiler<'_> {
                 values.push(body.run(m)?);
             }
             if values.iter().any(Value::is_lazy) {
-                return Ok(m.packed.function_of_places(style, flat, values));
+                let function = m.packed.function_of_places(style, flat, values);
+                return m.locate(function, span);
             }
             Ok(function::over(style, flat, values))
         })

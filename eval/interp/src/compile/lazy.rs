@@ -49,6 +49,10 @@ fn follow(m: &mut Machine, mut value: Value, links: &[Link], keys: &[Value], wan
                 value = part;
                 continue;
             }
+            if let Some(Some(part)) = m.packed.entry(&value, key) {
+                value = part;
+                continue;
+            }
             value = m.force(value)?;
         }
         value = function::apply(m, &value, key).map_err(|problem| m.raise_about(*problem, link.span, link.subject))?;
@@ -70,7 +74,7 @@ fn chain<const N: usize>(start: Start, base: Code, links: Vec<Link>, wanted: Wan
         };
         if let Value::Place(whole) = *whole {
             if let Some(part) = m.packed.place_at(whole, &keys) {
-                return Ok(if wanted == Wanted::Value { m.packed.build(part) } else { Value::Place(part) });
+                return if wanted == Wanted::Value { m.force(Value::Place(part)) } else { Ok(Value::Place(part)) };
             }
         } else if let Some(part) = part_at(whole, &keys) {
             return Ok(part.clone());
@@ -102,7 +106,18 @@ impl Update {
             && let Some((at, part)) = m.packed.part_of(&base, &key)
         {
             let part = self.apply(m, part, depth + 1)?;
-            return Ok(m.packed.with_part(&base, at, part));
+            let changed = m.packed.with_part(&base, at, part);
+            return m.locate(changed, self.span);
+        }
+        if base.is_lazy()
+            && let Some(Some(part)) = m.packed.entry(&base, &key)
+        {
+            let part = self.apply(m, part, depth + 1)?;
+            let part = m.force(part)?;
+            return match m.packed.with_entry(&base, &key, part.clone()) {
+                Some(changed) => Ok(changed),
+                None => m.force(base).and_then(|base| m.locate(function::put(&base, &key, part), self.span)),
+            };
         }
         let base = m.force(base)?;
         if let Some(Kind::Map(_, _, values) | Kind::Seq(_, values)) = base.kind()
@@ -162,8 +177,10 @@ impl Compiler<'_> {
             Form::Op(Builtin::Apply, ref args) => self.application(&args[0], &args[1], span, Wanted::Lazy, cx),
             Form::Op(op @ (Builtin::Union | Builtin::Difference), ref args) => self.set_change(op, args, span, cx),
             Form::Bind(Quantifier::Function, ref binders, ref body) => {
-                self.function(term, binders, body, Wanted::Lazy, cx)
+                let whole = self.function(term, binders, body, Wanted::Lazy, cx);
+                self.removal(binders, body, whole, cx)
             }
+            Form::Op(op, ref args) if let Some(code) = self.on_collection(op, args, span, cx) => code,
             _ => self.value_here(term, cx),
         }
     }
@@ -172,7 +189,7 @@ impl Compiler<'_> {
         let (first, second) = (self.lazy(&args[0], cx), self.lazy(&args[1], cx));
         Code::new(move |m| {
             let (mut base, mut other) = (first.run(m)?, second.run(m)?);
-            if op == Builtin::Union && !m.packed.is_bit_set(&base) && m.packed.is_bit_set(&other) {
+            if op == Builtin::Union && !m.packed.is_kept_by_element(&base) && m.packed.is_kept_by_element(&other) {
                 std::mem::swap(&mut base, &mut other);
             }
             let other = m.force(other)?;

@@ -8,6 +8,7 @@ pub mod binder;
 
 pub mod call;
 pub mod choice;
+pub mod collection;
 pub mod constructor;
 pub mod count;
 pub mod enabled;
@@ -15,6 +16,7 @@ pub mod higher;
 pub mod lazy;
 pub mod naming;
 pub mod run;
+pub mod sieve;
 pub mod test;
 pub mod value;
 

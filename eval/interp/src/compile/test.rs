@@ -21,6 +21,12 @@ pub fn is_test(op: Builtin) -> bool {
 
 type Membership = Rc<dyn Fn(&mut Machine, &Value) -> Res<bool>>;
 
+/// Whether it is empty, or a model value such as `Nil`. A collection need not be built to be compared with that.
+fn is_nothing(value: &Value) -> bool {
+    value.is_untyped_model()
+        || matches!(value.kind(), Some(Kind::Set(items) | Kind::Seq(_, items) | Kind::Map(_, _, items)) if items.is_empty())
+}
+
 fn negated(test: Test) -> Test {
     Rc::new(move |m| Ok(!test(m)?))
 }
@@ -174,6 +180,20 @@ impl Compiler<'_> {
                 m.locate(same, span)
             });
         }
+        if a.has(Traits::PLACE) && !matches!(b.bare().form, Form::Const(Value::Int(_) | Value::Str(_))) {
+            let (part, other) = (self.lazy(a, cx), self.value(b, cx));
+            return Rc::new(move |m| {
+                let (part, other) = (part.run(m)?, other.run(m)?);
+                let known = match part {
+                    Value::Place(_) if is_nothing(&other) && m.packed.is_collection(&part) => {
+                        m.packed.equals_empty(&part, &other)
+                    }
+                    Value::Place(place) => m.packed.equals(place, &other),
+                    _ => None,
+                };
+                known.map_or_else(|| m.force(part).and_then(|part| m.locate(order::equal(&part, &other), span)), Ok)
+            });
+        }
         match (self.value(a, cx), self.value(b, cx)) {
             (a, Code::Const(b)) => Rc::new(move |m| {
                 let a = a.run(m)?;
@@ -192,7 +212,7 @@ impl Compiler<'_> {
                 (self.subset_test(item, base, span, cx), self.lazy(item, cx), self.value(set, cx));
             return Rc::new(move |m| {
                 let item = item.run(m)?;
-                if m.packed.is_bit_set(&item) {
+                if m.packed.is_kept_by_element(&item) {
                     return as_subset(m);
                 }
                 let (item, set) = (m.force(item)?, set.run(m)?);
@@ -218,10 +238,11 @@ impl Compiler<'_> {
         let each = self.each_is_in(small, large, span, cx);
         Rc::new(move |m| {
             let (small, large) = (items.run(m)?, outer.run(m)?);
-            let is_listed =
-                |m: &mut Machine, set: &Value| m.packed.is_bit_set(set) || matches!(set.kind(), Some(Kind::Set(_)));
-            let by_element = (m.packed.is_bit_set(&small) && large.is_set())
-                || (m.packed.is_bit_set(&large) && is_listed(m, &small));
+            let is_listed = |m: &mut Machine, set: &Value| {
+                m.packed.is_kept_by_element(set) || matches!(set.kind(), Some(Kind::Set(_)))
+            };
+            let by_element = (m.packed.is_kept_by_element(&small) && large.is_set())
+                || (m.packed.is_kept_by_element(&large) && is_listed(m, &small));
             if by_element { each(m) } else { plainly(m) }
         })
     }

@@ -9,7 +9,7 @@ use super::test::is_test;
 use super::{Compiler, Context};
 use crate::machine::code::{Code, Test, Wanted};
 use crate::machine::{Machine, Res};
-use crate::term::{Arm, Form, Holds, Lifetime, Slot, Term, Traits};
+use crate::term::{Arm, Form, Holds, Lifetime, Slot, Term};
 
 /// Decides which branch of an `IF`, a `CASE` or a `match` is taken.
 pub enum Selector {
@@ -220,17 +220,7 @@ impl Compiler<'_> {
             }
             (Cardinality, [set]) if let Some(size) = self.size_of_filter(set, cx) => size,
             (Force, [inner]) => self.value(inner, cx),
-            (Domain, [inner]) if inner.has(Traits::PLACE) => {
-                let inner = self.lazy(inner, cx);
-                Code::new(move |m| {
-                    let whole = inner.run(m)?;
-                    let like = match m.packed.keys_of(&whole) {
-                        Some(like) => like,
-                        None => m.force(whole)?,
-                    };
-                    m.locate(function::domain(&like), span)
-                })
-            }
+            _ if let Some(code) = self.on_collection(op, args, span, cx) => code.forced(),
             (Union, [a, b]) if let Some([item]) = b.as_op(Set) => {
                 let (base, item) = (self.value(a, cx), self.value(item, cx));
                 Code::new(move |m| {

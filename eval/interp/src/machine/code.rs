@@ -6,6 +6,7 @@ use std::rc::Rc;
 use primed_value::Value;
 use rustc_hash::FxHashMap;
 
+use super::memo::CallMemo;
 use super::{Machine, Res, Stamp};
 use crate::term::{Procedure, Slot, Term};
 
@@ -72,4 +73,5 @@ pub struct Callee {
     pub count: OnceCell<Count>,
     /// Of its values, and of its counts.
     pub points: [Points; 2],
+    pub results: CallMemo,
 }

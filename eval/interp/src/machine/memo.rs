@@ -4,7 +4,7 @@ use std::cell::RefCell;
 use std::rc::Rc;
 
 use primed_cache::{Caches, Known, Ledger, Mean, Recording, Remembered, STORING, Values};
-use primed_value::{Block, Value};
+use primed_value::{Block, Kind, Value};
 use rustc_hash::FxHashMap;
 use smallvec::SmallVec;
 
@@ -73,7 +73,8 @@ pub fn remembered(code: Code) -> Code {
     })
 }
 
-type Arguments = (Block, SmallVec<[Value; 3]>);
+/// The values of some names, after a bit for each that is a place. Those are given by their numbers.
+type Arguments = (Block, u64, SmallVec<[Value; 3]>);
 
 /// Caches the value of a term for each value of the names that it uses, for as long as that saves work.
 pub struct Memo {
@@ -133,9 +134,18 @@ impl Table {
         (block, names): (Block, &[Slot]),
         run: &dyn Fn(&mut Machine) -> Res<Value>,
     ) -> Res<Value> {
-        let key = (block, names.iter().map(|name| m.cell(*name).value.clone()).collect::<SmallVec<_>>());
+        let mut key = (block, 0, SmallVec::new());
+        for (at, name) in names.iter().enumerate() {
+            key.2.push(match m.cell(*name).value {
+                Value::Place(place) if at < u64::BITS as usize => {
+                    key.1 |= 1 << at;
+                    Value::Int(i64::from(place.shape().0) << 1 | place.block() as i64)
+                }
+                ref value => value.clone(),
+            });
+        }
         let is_full = m.caches.memo_cases >= m.caches.tuning.memo_cases;
-        if !key.1.iter().all(Value::is_listed) || (is_full && !self.cases.contains_key(&key)) {
+        if !key.2.iter().all(is_small) || (is_full && !self.cases.contains_key(&key)) {
             return run(m);
         }
         let case = self.cases.entry(key).or_insert_with(|| {
@@ -149,5 +159,67 @@ impl Table {
             Some(Known::Value(value)) => Ok(value),
             _ => m.record(case, run, |_, _| 0).map(|(value, _)| value),
         }
+    }
+}
+
+/// Caches the results of a function that depends on its arguments alone, for as long as that saves work.
+#[derive(Default)]
+pub struct CallMemo(RefCell<Calls>);
+
+type Operands = SmallVec<[Value; 2]>;
+
+#[derive(Default)]
+struct Calls {
+    ledger: Ledger,
+    /// Each result has the work that it took. When the first table is full, it takes the place of the second.
+    tables: [FxHashMap<Operands, (Value, u64)>; 2],
+}
+
+/// Whether a table may keep it alive.
+fn is_small(value: &Value) -> bool {
+    value.is_listed()
+        && !matches!(value.kind(), Some(Kind::Set(items) | Kind::Seq(_, items) | Kind::Map(_, _, items)) if items.len() > 256)
+}
+
+impl CallMemo {
+    /// The arguments are so many of the last operands.
+    #[inline]
+    pub fn run(&self, m: &mut Machine, count: usize, run: impl FnOnce(&mut Machine) -> Res<Value>) -> Res<Value> {
+        let first = m.operands.len() - count;
+        if self.0.borrow_mut().ledger.rests_for(1) || m.delays_function || !m.operands[first..].iter().all(is_small) {
+            return run(m);
+        }
+        let (key, start) = (SmallVec::from(&m.operands[first..]), m.clock);
+        if let Some(known) = self.0.borrow_mut().look_up(&key) {
+            m.operands.truncate(first);
+            return Ok(known);
+        }
+        let value = run(m)?;
+        if is_small(&value) {
+            self.0.borrow_mut().store(key, value.clone(), TICK * (m.clock - start), &m.caches.tuning);
+        }
+        Ok(value)
+    }
+}
+
+impl Calls {
+    fn look_up(&mut self, key: &Operands) -> Option<Value> {
+        let (value, work) = self.tables.iter().find_map(|table| table.get(key))?;
+        self.ledger.book(*work, STORING / 2, u64::MAX);
+        Some(value.clone())
+    }
+
+    fn store(&mut self, key: Operands, value: Value, work: u64, tuning: &primed_cache::Tuning) {
+        if self.ledger.is_resting() {
+            return;
+        }
+        if !self.ledger.book(0, 2 * STORING, tuning.credit / 4) {
+            self.tables = Default::default();
+            return self.ledger.rest(tuning.first_rest / 32);
+        }
+        if self.tables[0].len() >= tuning.memo_cases / 16 {
+            self.tables[1] = std::mem::take(&mut self.tables[0]);
+        }
+        self.tables[0].insert(key, (value, work));
     }
 }

@@ -20,13 +20,25 @@ impl Machine {
             }
             self.packed.stage = stage;
         }
+        self.packed.forget_whole_reads();
         self.restamp();
+    }
+
+    /// Makes `cur` the plain values of a packed state.
+    pub fn load_packed(&mut self, state: &[u64]) -> Res<()> {
+        let values = self.packed.unpack(state).map_err(|problem| self.raise_unlocated(*problem))?;
+        self.load(&values, None);
+        Ok(())
     }
 
     /// Reads whatever the value stands for.
     #[inline(always)]
     pub fn force(&mut self, value: Value) -> Res<Value> {
-        Ok(if value.is_lazy() { self.packed.force(value) } else { value })
+        if value.is_lazy() {
+            self.packed.force(value).map_err(|problem| self.raise_unlocated(*problem))
+        } else {
+            Ok(value)
+        }
     }
 
     #[inline]
@@ -55,6 +67,7 @@ impl Machine {
     pub fn has_key(&mut self, whole: Value, key: &Value, span: Span) -> Res<bool> {
         let whole = match self.packed.keys_of(&whole) {
             Some(like) => like,
+            None if let Some(found) = self.packed.has_key(&whole, key) => return Ok(found),
             None => self.force(whole)?,
         };
         let found = match whole.kind() {

@@ -39,7 +39,7 @@ pub struct Made {
     pub functions: RefCell<FxHashMap<Instance, Rc<Procedure>>>,
 }
 
-pub struct Group {
+pub struct LetGroup {
     pub defs: Vec<DefId>,
     pub made: Made,
     pub frame: Option<Rc<Frame>>,
@@ -49,7 +49,7 @@ pub struct Group {
 
 enum Entry {
     Local(LocalId, Argument),
-    Group(Group),
+    LetGroup(LetGroup),
 }
 
 #[derive(Clone, Default)]
@@ -60,8 +60,8 @@ impl Env {
         Self(Some(Rc::new((Entry::Local(local, argument), self.clone()))))
     }
 
-    pub fn with_group(&self, group: Group) -> Self {
-        Self(Some(Rc::new((Entry::Group(group), self.clone()))))
+    pub fn with_group(&self, group: LetGroup) -> Self {
+        Self(Some(Rc::new((Entry::LetGroup(group), self.clone()))))
     }
 
     fn chain(&self) -> impl Iterator<Item = (&Entry, &Env)> {
@@ -77,9 +77,9 @@ impl Env {
     }
 
     /// The `LET` that has this definition, and the scope of its body.
-    pub fn group(&self, def: DefId) -> Option<(&Group, &Env)> {
+    pub fn group(&self, def: DefId) -> Option<(&LetGroup, &Env)> {
         self.chain().find_map(|(entry, env)| match entry {
-            Entry::Group(group) if group.defs.contains(&def) => Some((group, env)),
+            Entry::LetGroup(group) if group.defs.contains(&def) => Some((group, env)),
             _ => None,
         })
     }

@@ -387,6 +387,7 @@ impl Form {
     }
 
     fn may_be_place(&self) -> bool {
+        use Builtin::*;
         let place = |term: &Term| term.has(Traits::PLACE);
         match self {
             Self::Var(_) | Self::Next(_) | Self::Slot(_, Holds::Anything) => true,
@@ -397,8 +398,10 @@ impl Form {
             | Self::After(_, inner)
             | Self::Bind(Quantifier::Function, _, inner)
             | Self::Except(inner, _) => place(inner),
-            Self::Op(Builtin::Apply | Builtin::Difference, args) => args.first().is_some_and(place),
-            Self::Op(Builtin::Union, args) => args.iter().any(place),
+            Self::Op(Apply | Difference | Domain | Put | Append | Concat | Tail | BagMinus, args) => {
+                args.first().is_some_and(place)
+            }
+            Self::Op(Union | Merge | BagPlus, args) => args.iter().any(place),
             Self::If(_, then, otherwise) => place(then) || place(otherwise),
             Self::Case(arms, other) => arms.iter().map(|(_, body)| body).chain(other).any(place),
             Self::Match(_, arms) => arms.iter().any(|arm| place(&arm.body)),

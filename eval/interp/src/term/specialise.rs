@@ -14,7 +14,7 @@ use primed_text::Span;
 use primed_value::{Atom, MapStyle, Value, deep, function};
 use rustc_hash::FxHashMap;
 
-use super::env::{Argument, Closure, Env, Group, Made};
+use super::env::{Argument, Closure, Env, LetGroup, Made};
 use super::reach::{Sizes, estimate};
 use super::{
     Arm, Assignee, Binder, Call, Clause, Form, Frame, Holds, Info, Lifetime, Procedure, Quantifier, Slot, Term, Traits,
@@ -164,7 +164,7 @@ impl Specialiser<'_> {
             ExprKind::Lambda(params, body) => return self.lambda(params, *body, env, span),
             ExprKind::Let(defs, body) => {
                 let (scope, lifetime) = self.scope(*body, env);
-                let group = Group { defs: defs.clone(), made: Made::default(), frame: self.frame.clone(), lifetime };
+                let group = LetGroup { defs: defs.clone(), made: Made::default(), frame: self.frame.clone(), lifetime };
                 return scoped(scope, self.term(*body, &env.with_group(group)));
             }
             ExprKind::Builtin(op, args) => {
@@ -257,6 +257,7 @@ impl Specialiser<'_> {
             (Builtin::Apply, [function, key]) if let Form::Table(table, _) = &function.bare().form => {
                 self.look_up(table, key.clone(), span)
             }
+            (Builtin::Apply, [whole, key]) if let Some(part) = variable_at(whole, key) => Term::new(part, span),
             // Only the variables that a spec asks for by name count among its inputs.
             (Builtin::Apply, [whole, name]) if let Some(one) = one_variable(whole, name) => {
                 Term::op(op, [one, name.clone()], span)
@@ -425,7 +426,7 @@ impl Specialiser<'_> {
     }
 
     /// The shared body of a definition without parameters.
-    fn value_of(&mut self, def: DefId, is_table: bool, group: Option<&Group>, env: &Env) -> Term {
+    fn value_of(&mut self, def: DefId, is_table: bool, group: Option<&LetGroup>, env: &Env) -> Term {
         let caller = std::mem::replace(&mut self.frame, group.and_then(|group| group.frame.clone()));
         let body = if is_table { self.table(def, Vec::new(), env) } else { self.term(self.program[def].body, env) };
         self.frame = caller;
@@ -511,6 +512,11 @@ impl Procedure {
         self.fixed.get(at)?.as_ref()
     }
 
+    /// Whether its value depends on its arguments alone.
+    pub fn is_rigid(&self) -> bool {
+        self.info.traits.is_empty() && self.info.free.is_empty() && self.fixed.iter().all(Option::is_none)
+    }
+
     pub fn info(&self) -> &Info {
         &self.info
     }
@@ -520,9 +526,26 @@ impl Procedure {
 /// It must be a definition of the top level, of which there are only so many.
 fn is_function_of_state(known: &Specialised, term: &Term) -> bool {
     matches!(&term.form, Form::Named(def, ..) if known.top.values.borrow().contains_key(def))
-        && matches!(term.bare().form, Form::Bind(Quantifier::Function, ..) | Form::Table(..))
+        && (matches!(term.bare().form, Form::Bind(Quantifier::Function, ..) | Form::Table(..))
+            || variables_in(term).is_some())
         && term.has(Traits::STATE)
         && !term.has(Traits::NEXT | Traits::IMPURE)
+}
+
+/// The parts of a tuple or a record that only gathers variables.
+fn variables_in(whole: &Term) -> Option<&[Term]> {
+    let (Form::Op(Builtin::Tuple, parts) | Form::Record(_, parts)) = &whole.bare().form else { return None };
+    parts.iter().all(|part| matches!(part.bare().form, Form::Var(_))).then_some(parts)
+}
+
+/// The variable at a constant key of such a tuple or record, which is then read without the others.
+fn variable_at(whole: &Term, key: &Term) -> Option<Form> {
+    let (parts, Form::Const(key)) = (variables_in(whole)?, &key.form) else { return None };
+    let at = match &whole.bare().form {
+        Form::Record(like, _) => primed_value::Function::of(like)?.position(key)?,
+        _ => usize::try_from(key.clamped().ok()?).ok()?.checked_sub(1)?,
+    };
+    if let Form::Var(variable) = parts.get(at)?.bare().form { Some(Form::Var(variable)) } else { None }
 }
 
 fn share(term: Term, lifetime: Lifetime) -> Term {

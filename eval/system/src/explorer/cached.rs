@@ -55,10 +55,18 @@ impl Plans {
         if stuck > 0 && m.world.model.check_deadlock && purpose == Purpose::Search {
             return None;
         }
-        let mut padded = Vec::new();
-        let (states, steps) = (states.widened(m.packed.width(), &mut padded), self.outputs.list());
-        m.caches.effects.catch_up(&m.packed.updates);
-        self.taken.take(states, steps, &m.caches.effects);
+        let (mut padded, steps) = (Vec::new(), self.outputs.list());
+        let states = loop {
+            let states = states.widened(m.packed.width(), &mut padded);
+            m.caches.effects.catch_up(&m.packed.updates);
+            self.taken.take(states, steps, &m.caches.effects);
+            if m.caches.effects.has_rewrites {
+                self.taken.rewrite(&mut m.packed, steps, &m.caches.effects).ok()?;
+            }
+            if states.width >= m.packed.width() {
+                break states;
+            }
+        };
         self.conditions.admit(m, &mut self.batch, (states, steps), &mut self.taken, &mut self.invariants, purpose)?;
         Some(stuck)
     }

@@ -47,9 +47,7 @@ pub struct Carrier {
 
 impl Carrier {
     pub fn new(explorer: Explorer, portable: Portable) -> Self {
-        let mut moved: Vec<Atom> = explorer.common.permutations.iter().flatten().map(|(from, _)| *from).collect();
-        moved.sort_unstable();
-        moved.dedup();
+        let moved = explorer.common.space.group.atoms.clone();
         let variables = explorer.m.world.model.program.variables.len();
         Self { explorer, portable, moved, variables, memory: Memory::default() }
     }
@@ -62,14 +60,17 @@ impl Carrier {
 
     fn pieces(&mut self, state: &[u64], mut take: impl FnMut(u64, &[u8])) -> Option<()> {
         self.make_room();
-        let (packed, memory, mut values) = (&mut self.explorer.m.packed, &mut self.memory, None);
+        let (packed, memory) = (&mut self.explorer.m.packed, &mut self.memory);
         for variable in 0..self.variables {
             let bits = packed.bits_of(variable).iter();
             let key = (variable, bits.map(|bits| state.get(bits.word as usize).unwrap_or(&0) & bits.mask).collect());
             let piece = match memory.outgoing.get(&key) {
                 Some(piece) => piece.clone(),
                 None => {
-                    let value = values.get_or_insert_with(|| packed.unpack(state)).get(variable)?;
+                    let value = &match packed.roots.get(variable)? {
+                        Some(_) => packed.variable_in(state, variable).ok()?,
+                        None => Value::Unset,
+                    };
                     let start = memory.bytes.len();
                     self.portable.write(value, &mut memory.bytes)?;
                     let piece =
@@ -105,13 +106,13 @@ impl Courier for Carrier {
         self.explorer.begin(Position { level, ..Position::default() });
     }
 
-    fn class(&mut self, key: &[u64]) -> Option<u64> {
+    fn class(&mut self, state: &[u64]) -> Option<u64> {
         if self.explorer.m.world.model.view.is_some() {
-            return self.portable.class(&self.explorer.m.packed.identified(*key.first()?), &[]);
+            return self.portable.class(&self.explorer.keys.viewed(&mut self.explorer.m, state)?, &[]);
         }
-        // Under a symmetry the key is an image of the state, and which one differs between processes.
+
         let mut sum = 0;
-        self.pieces(key, |class, _| sum = mix(sum, class)).map(|()| sum)
+        self.pieces(state, |class, _| sum = mix(sum, class)).map(|()| sum)
     }
 
     fn export(&mut self, state: &[u64], bytes: &mut Vec<u8>) -> Option<()> {

@@ -39,8 +39,7 @@ impl Filter {
             return (passing, Ok(()));
         }
         let result = states.iter().enumerate().try_for_each(|(at, state)| {
-            let values = m.packed.unpack(state);
-            m.load(&values, None);
+            m.load_packed(state)?;
             (self.holds)(m).map(|holds| passing.extend(holds.then_some(at)))
         });
         (passing, result)

@@ -137,7 +137,7 @@ impl Explorer {
     }
 
     fn plain_neighbourhood(&mut self, state: &[u64]) -> Ruling<Neighbourhood> {
-        let (values, mut successors) = (self.m.packed.unpack(state), Rows::default());
+        let (values, mut successors) = (self.unpack(state)?, Rows::default());
         if self.m.world.uses.order {
             let expansion = self.expansions.by_state.get(&values);
             expansion.iter().flat_map(|known| &known.successors).for_each(|successor| successors.push(successor));
@@ -153,7 +153,7 @@ impl Explorer {
         self.m.run.level = self.level;
         found.of_states.add(1, holding(self.truths(&values, None).map_err(|_| self.fault())?));
         for target in found.targets.iter() {
-            let next = self.m.packed.unpack(target);
+            let next = self.unpack(target)?;
             found.of_steps.add(1, holding(self.truths(&values, Some(&next)).map_err(|_| self.fault().at(target))?));
         }
         Ok(found)

@@ -11,8 +11,9 @@ use std::rc::Rc;
 use std::sync::{Arc, PoisonError};
 
 use primed_interp::{History, Machine, Res};
+use primed_state::{Legacy, Packed};
 use primed_system::{Candidates, Position, States, Successors, Work, Worker};
-use primed_value::Value;
+use primed_value::{Problem, Value};
 use rustc_hash::FxHashMap;
 
 use crate::admit::Purpose;
@@ -50,12 +51,12 @@ pub struct Explorer {
 
 impl Explorer {
     pub fn new(mut m: Machine, parts: Parts, common: Arc<Common>) -> Self {
-        m.packed.attach(common.layout.clone(), common.permutations.clone());
+        m.packed = Packed::new(common.space.clone());
         (m.caches.tuning, m.caches.budget) = (common.setup.caches, common.cache_budget());
         let steps = parts.steps.as_ref().filter(|_| common.setup.caching != Caching::Off);
         let mut plans = steps.map(|steps| Plans::new(&mut m, &parts, steps));
         let premises = Premises::new(&mut m, &parts, common.clone(), plans.as_mut().map(|plans| &mut plans.templates));
-        let keys = Keys::new(&mut m, common.permutations.clone());
+        let keys = Keys::new(&mut m);
         let fired = vec![0; m.world.model.program.definitions.len() + 1];
         let (judges, labels, filter, expansions, histories, failure) = Default::default();
         let parts = Rc::new(parts);
@@ -88,6 +89,25 @@ impl Explorer {
 
     fn fault(&mut self) -> Box<Flaw> {
         Flaw::of(&mut self.m)
+    }
+
+    fn flaw_of(&mut self, problem: Problem) -> Box<Flaw> {
+        self.m.raise_unlocated(problem);
+        self.fault()
+    }
+
+    /// The values of the variables in a state.
+    pub fn unpack(&mut self, state: &[u64]) -> Ruling<Vec<Value>> {
+        self.m.packed.unpack(state).map_err(|problem| self.flaw_of(*problem))
+    }
+
+    /// The key and the words of a state of this level from a checkpoint of the first format.
+    pub fn migrate(&mut self, legacy: &mut Legacy, level: u64, old: &[u64]) -> Option<(Vec<u64>, Vec<u64>)> {
+        let (values, mut state) = (legacy.unpack(old, &|text| self.m.world.string(text))?, Vec::new());
+        (values.len() == self.m.cur.values.len()).then(|| self.m.packed.pack(&values, &mut state).ok())??;
+        self.m.run.level = level;
+        let key = if self.common.has_keys { self.keys.of(&mut self.m, &state).ok()? } else { &state };
+        Some((key.to_vec(), state))
     }
 
     /// Adds a state under its key.
@@ -128,7 +148,9 @@ impl Worker for Explorer {
     type Finding = Box<Flaw>;
 
     fn begin(&mut self, position: Position) {
-        self.m.packed.sync();
+        if let Err(problem) = self.m.packed.sync() {
+            self.failure = Some(self.flaw_of(*problem));
+        }
         self.expansions.close(position.counts);
         (self.level, self.m.run.level, self.m.run.counts) = (position.level, position.level, position.counts);
     }

@@ -71,7 +71,7 @@ impl Explorer {
     }
 
     pub(super) fn check_plainly(&mut self, state: &[u64]) -> Ruling {
-        let (values, parts) = (self.m.packed.unpack(state), self.parts.clone());
+        let (values, parts) = (self.unpack(state)?, self.parts.clone());
         self.judged(|explorer, judge| {
             explorer.enter(&values);
             judge.state(&mut explorer.m, &parts)
@@ -83,7 +83,7 @@ impl Explorer {
         if self.parts.constraints.is_empty() {
             return Ok(true);
         }
-        let values = self.m.packed.unpack(state);
+        let values = self.unpack(state)?;
         self.judged(|explorer, judge| {
             explorer.enter(&values);
             Ok(judge.constraints.first_false(&mut explorer.m).map_err(|_| explorer.fault())?.is_none())
@@ -93,7 +93,7 @@ impl Explorer {
     pub fn expand_plainly(&mut self, state: &[u64], purpose: Purpose, out: &mut Successors) -> Ruling {
         let parts = self.parts.clone();
         let Some(steps) = &parts.steps else { return Ok(()) };
-        let values = self.m.packed.unpack(state);
+        let values = self.unpack(state)?;
         self.judged(|explorer, judge| {
             let mut result = Ok(());
             out.tentatively(|out| {

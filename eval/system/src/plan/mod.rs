@@ -1,5 +1,6 @@
 //! A tree of caches: one for each piece of an action or predicate, and one for each group of pieces.
 
+pub mod each;
 pub mod footprint;
 pub mod outputs;
 pub mod regroup;
@@ -8,14 +9,13 @@ pub mod template;
 
 use std::rc::Rc;
 
-use indexmap::IndexMap;
 use primed_cache::{LOOK_UP, Recording, Role, Row, Trie};
 use primed_interp::{Choices, Context, Detail, Machine, Res, Slot, Term, Traits};
 use primed_state::Stage;
 use primed_value::{Value, deep};
-use rustc_hash::FxBuildHasher;
 
 use crate::parts::Closed;
+use each::Instances;
 use template::{Each, Piece, Template, Templates, Until};
 
 type Bindings = Rc<[(Slot, Value)]>;
@@ -35,8 +35,7 @@ pub enum Node {
     Leaf(Piece),
     List(Vec<Plan>, Until),
     Switch(Box<Plan>, Vec<Plan>),
-    /// The elements that the set has had, and a cache of which of them it has.
-    Each(Rc<Each>, Box<(Trie, IndexMap<Value, Plan, FxBuildHasher>)>),
+    Each(Box<Instances>),
     Signal {
         inner: Box<Plan>,
         if_found: bool,
@@ -188,67 +187,20 @@ impl Plan {
                 m.caches.out.truncate(mark);
                 m.caches.out.extend((is_found == *if_found).then_some(*word));
             }
-            Node::Each(..) => self.each::<LOGS>(m)?,
+            Node::Each(instances) => {
+                if let Some(whole) = instances.run::<LOGS>(m, &self.bindings, self.stage)? {
+                    m.caches.out.truncate(mark);
+                    self.node = Node::Leaf(whole);
+                    self.trie.become_leaf();
+                    self.evaluate::<LOGS>(m)?;
+                }
+            }
             Node::Pending(template) => {
                 let template = template.clone();
                 self.node = self.instantiate(m, &template)?;
                 self.evaluate::<LOGS>(m)?;
             }
         }
-        Ok(())
-    }
-
-    fn each<const LOGS: bool>(&mut self, m: &mut Machine) -> Res<()> {
-        let Node::Each(each, known) = &mut self.node else { return Ok(()) };
-        let (trie, parts) = &mut **known;
-        let mark = m.caches.out.len();
-        let is_on = trie.is_on(&m.packed, &mut m.caches);
-        match is_on.then(|| trie.look_up::<LOGS>(&mut m.packed)).flatten() {
-            Some(numbers) => m.caches.results.append_to(numbers, &mut m.caches.out),
-            None => {
-                m.stage(self.stage);
-                m.bind_all(&self.bindings);
-                let recording = is_on.then(|| Recording::start(&mut m.packed, &m.caches));
-                let mut numbers = Vec::new();
-                let listed = each.domain.elements(m).and_then(|elements| {
-                    for element in elements {
-                        if let Some(number) = parts.get_index_of(&element) {
-                            numbers.push(number as u64);
-                        } else if parts.len() < m.caches.tuning.most_elements
-                            && m.caches.plans < m.caches.tuning.most_plans
-                        {
-                            numbers.push(parts.len() as u64);
-                            parts.insert(element.clone(), instance(m, each, &self.bindings, self.stage, element)?);
-                        } else {
-                            return Ok(false);
-                        }
-                    }
-                    Ok(true)
-                });
-                if let Some(recording) = recording {
-                    recording.finish(
-                        &mut m.packed,
-                        &mut m.caches,
-                        trie,
-                        matches!(listed, Ok(true)).then_some(&numbers),
-                    );
-                }
-                if !listed? {
-                    self.node = Node::Leaf(each.unsplit(m));
-                    self.trie.become_leaf();
-                    return self.evaluate::<LOGS>(m);
-                }
-                m.caches.out.extend(numbers);
-            }
-        }
-        let end = m.caches.out.len();
-        for at in mark..end {
-            parts[m.caches.out[at] as usize].append::<LOGS>(m)?;
-            if each.until == Until::Found && m.caches.out.len() > end {
-                break;
-            }
-        }
-        m.caches.out.drain(mark..end);
         Ok(())
     }
 
@@ -275,22 +227,30 @@ impl Plan {
                 let elements: Vec<Value> = each.domain.elements(m)?.take(room + 1).collect();
                 if elements.len() > room {
                     self.trie.become_leaf();
-                    return Ok(Node::Leaf(each.unsplit(m)));
+                    return Ok(Node::Leaf(each.unsplit.get(m)));
                 }
                 let parts = elements.into_iter().map(|element| instance(m, each, &self.bindings, self.stage, element));
                 let parts = parts.collect::<Res<_>>()?;
                 grouped(m, parts, each.until, self.stage)
             }
-            Template::Each(each) => Node::Each(each.clone(), Box::new((Trie::new(Role::Leaf, 0), IndexMap::default()))),
+            Template::Each(each) => Node::Each(Box::new(Instances::new(each.clone()))),
         })
     }
 }
 
-fn instance(m: &mut Machine, each: &Each, outer: &Bindings, stage: Stage, element: Value) -> Res<Plan> {
+/// Those of a new plan of a loop's body for one element.
+fn bindings(m: &mut Machine, each: &Each, outer: &Bindings, element: Value) -> Res<Bindings> {
     m.caches.plans += 1;
-    each.domain.bind(m, element)?;
-    let own = each.domain.target.slots().iter().map(|slot| (*slot, m.cell(*slot).value.clone()));
-    Ok(Plan::new(m, Node::Pending(each.body.clone()), outer.iter().cloned().chain(own).collect(), stage))
+    let mut bindings = outer.to_vec();
+    for target in each.aliases.iter().chain([&each.domain.target]) {
+        m.bind_target(target, element.clone(), each.domain.span)?;
+        bindings.extend(target.slots().iter().map(|slot| (*slot, m.cell(*slot).value.clone())));
+    }
+    Ok(bindings.into())
+}
+
+fn instance(m: &mut Machine, each: &Each, outer: &Bindings, stage: Stage, element: Value) -> Res<Plan> {
+    bindings(m, each, outer, element).map(|bindings| Plan::new(m, Node::Pending(each.body.clone()), bindings, stage))
 }
 
 fn grouped(m: &Machine, mut parts: Vec<Plan>, until: Until, stage: Stage) -> Node {

@@ -5,8 +5,8 @@ use std::rc::Rc;
 
 use primed_cache::Effect;
 use primed_interp::{
-    Action, Aim, Binder, Choices, Context, Detail, Domain, Flow, Form, LOOP_COST, Machine, Mode, Quantifier, Res, Term,
-    Traits, action_number,
+    Action, Aim, Assignee, Binder, Choices, Context, Detail, Domain, Flow, Form, LOOP_COST, Machine, Mode, Quantifier,
+    Res, Term, Traits, action_number,
 };
 use primed_model::Builtin;
 use primed_text::Span;
@@ -49,17 +49,30 @@ impl Template {
 
 pub struct Each {
     pub domain: Domain,
+    /// Further names for the element.
+    pub aliases: Vec<Assignee>,
     pub is_rigid: bool,
     pub body: Rc<Template>,
     pub until: Until,
-    /// For a domain that is too large to have a cache for each element.
-    unsplit: OnceCell<Piece>,
+    /// The loop as one piece, for a domain that is too large to have a cache for each element.
+    pub unsplit: Deferred,
+    /// Its body as one piece.
+    pub unsplit_body: Deferred,
+}
+
+/// A piece that is compiled only if it is needed.
+pub struct Deferred {
+    piece: OnceCell<Piece>,
     compile: Box<dyn Fn(&mut Machine) -> Piece>,
 }
 
-impl Each {
-    pub fn unsplit(&self, m: &mut Machine) -> Piece {
-        self.unsplit.get_or_init(|| (self.compile)(m)).clone()
+impl Deferred {
+    fn new(compile: impl Fn(&mut Machine) -> Piece + 'static) -> Self {
+        Self { piece: OnceCell::new(), compile: Box::new(compile) }
+    }
+
+    pub fn get(&self, m: &mut Machine) -> Piece {
+        self.piece.get_or_init(|| (self.compile)(m)).clone()
     }
 }
 
@@ -141,13 +154,54 @@ impl Templates {
                 switch(move |m| count(m).map(|count| [u64::from(count == 0), count]), vec![body])
             }
             Form::Bind(_, binders, body) => {
-                let domain = m.compiler().domain(&binders[0], Some((body, true)), mode.cx);
-                let body = Self::step(m, body, mode.within(&binders[0]), rest.clone(), number);
-                let term = term.clone();
-                each(&binders[0], domain, body, Until::End, move |m| step_piece(m, &term, whole, rest.clone(), number))
+                return Self::step_for_each(m, term, (&binders[0], body), (whole, mode), rest, number);
             }
             form => Template::List(form.children().into_iter().map(|branch| part(m, branch)).collect(), Until::End),
         })
+    }
+
+    fn step_for_each(
+        m: &mut Machine,
+        term: &Term,
+        (binder, body): (&Binder, &Term),
+        (whole, mode): (Mode, Mode),
+        rest: Action,
+        number: u32,
+    ) -> Rc<Template> {
+        let deferred = |term: &Term, mode| {
+            let (term, rest) = (term.clone(), rest.clone());
+            Deferred::new(move |m| step_piece(m, &term, mode, rest.clone(), number))
+        };
+        let (mut unsplit_body, unsplit) = (deferred(body, mode.within(binder)), deferred(term, whole));
+        let (mut binder, mut matters, mut aliases) = (binder, body, Vec::new());
+        let mut body = Self::step(m, body, mode.within(binder), rest.clone(), number);
+        // The loop goes through the set that is filtered, so that the test of each element has a cache.
+        if let Form::Bind(Quantifier::Filter, inner, test) = &binder.domain.bare().form
+            && inner[0].domain.has(Traits::PLACE)
+            && !inner[0].domain.is_rigid()
+            && !binder.domain.has(Traits::IMPURE | Traits::NEXT)
+        {
+            aliases.push(binder.target.clone());
+            (binder, matters) = (&inner[0], test);
+            let test = m.compiler().test(test, mode.within(binder).cx);
+            let (guard, inner) = (test.clone(), unsplit_body);
+            body = Rc::new(switch(move |m| Ok([u64::from(!test(m)?), 1]), vec![body]));
+            unsplit_body = Deferred::new(move |m| {
+                let (guard, body) = (guard.clone(), inner.get(m));
+                Rc::new(move |m| if guard(m)? { body(m) } else { Ok(()) })
+            });
+        }
+        let (domain, is_rigid) =
+            (m.compiler().domain(binder, Some((matters, true)), mode.cx), binder.domain.is_rigid());
+        Rc::new(Template::Each(Rc::new(Each {
+            domain,
+            aliases,
+            is_rigid,
+            body,
+            until: Until::End,
+            unsplit,
+            unsplit_body,
+        })))
     }
 
     /// It has a result if the predicate has the `wanted` truth.
@@ -201,9 +255,19 @@ impl Templates {
         let found = Rc::new(match &term.form {
             Form::Bind(_, binders, body) => {
                 let domain = m.compiler().domain(&binders[0], Some((body, decisive)), cx);
-                let body = self.search(m, body, decisive, cx.within(binders[0].target.slots()));
-                let term = term.clone();
-                each(&binders[0], domain, body, Until::Found, move |m| search_piece(m, &term, decisive, cx))
+                let (inner, is_rigid) = (cx.within(binders[0].target.slots()), binders[0].domain.is_rigid());
+                let [unsplit, unsplit_body] = [(term.clone(), cx), (body.clone(), inner)]
+                    .map(|(term, cx)| Deferred::new(move |m| search_piece(m, &term, decisive, cx)));
+                let body = self.search(m, body, decisive, inner);
+                Template::Each(Rc::new(Each {
+                    domain,
+                    aliases: Vec::new(),
+                    is_rigid,
+                    body,
+                    until: Until::Found,
+                    unsplit,
+                    unsplit_body,
+                }))
             }
             form => {
                 let parts = form.children().into_iter().map(|part| self.search(m, part, decisive, cx));
@@ -216,24 +280,6 @@ impl Templates {
             Rc::new(Template::Signal { inner: found, if_found: false, word: 0 })
         })
     }
-}
-
-fn each(
-    binder: &Binder,
-    domain: Domain,
-    body: Rc<Template>,
-    until: Until,
-    compile: impl Fn(&mut Machine) -> Piece + 'static,
-) -> Template {
-    let is_rigid = binder.domain.is_rigid();
-    Template::Each(Rc::new(Each {
-        domain,
-        is_rigid,
-        body,
-        until,
-        unsplit: OnceCell::new(),
-        compile: Box::new(compile),
-    }))
 }
 
 /// `f \in [S -> T]` and `r \in [a : A]`, said of the domain and of each value.
