@@ -239,6 +239,8 @@ pub struct CheckArgs {
     #[arg(long, conflicts_with_all = ["observation", "inductive_invariant", "hosts"])]
     pub search_observations: bool,
     #[command(flatten)]
+    pub method: crate::commands::symbolic::MethodArgs,
+    #[command(flatten)]
     pub search: SearchArgs,
     #[command(flatten)]
     pub cluster: crate::commands::cluster::ClusterArgs,
@@ -279,9 +281,6 @@ pub struct EngineArgs {
 pub struct VerifyArgs {
     #[command(flatten)]
     pub check: CheckArgs,
-    /// Look no further than this many steps, which is not a proof [default: no bound]
-    #[arg(long, value_name = "N", conflicts_with = "max_depth")]
-    pub max_steps: Option<u64>,
     #[command(flatten)]
     pub engine: EngineArgs,
 }

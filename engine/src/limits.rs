@@ -8,7 +8,7 @@ use primed_interp::{Cause, World};
 use primed_system::STACK_BYTES;
 
 /// Runs `work`, while another thread calls `look` at each interval until that returns true. Says whether it did.
-fn watching<T>(interval: Duration, look: impl Fn() -> bool + Send, work: impl FnOnce() -> T) -> (T, bool) {
+pub fn watching<T>(interval: Duration, look: impl Fn() -> bool + Send, work: impl FnOnce() -> T) -> (T, bool) {
     let (done, waiting) = mpsc::channel::<()>();
     std::thread::scope(|scope| {
         let watch = move || {

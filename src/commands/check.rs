@@ -3,11 +3,13 @@
 use std::sync::Arc;
 use std::time::{Duration, Instant};
 
-use primed_engine::{Asked, Caching, CheckOptions, Checkpointing, Extent, Verdict};
+use primed_engine::{Asked, Caching, CheckOptions, Checkpointing, Engine, Extent, Verdict};
+use primed_model::Request;
 use primed_text::Diagnostic;
 
+use super::symbolic;
 use crate::cli::{CheckArgs, SearchArgs, VerifyArgs};
-use crate::library::{self, Check, runs};
+use crate::library::{self, Check, Spec, runs};
 use crate::load::{self, Context};
 use crate::outcome::{Attempt, Outcome, Summary, codes};
 use crate::output::{self, Progress, summary};
@@ -39,10 +41,16 @@ impl SearchArgs {
 }
 
 /// Loads and checks, and says what a pass would show. `adjust` has the last word on the options.
-fn check(args: &CheckArgs, context: &Context, adjust: impl FnOnce(&mut CheckOptions)) -> Attempt<(Outcome, String)> {
+fn check(args: &CheckArgs, context: &Context, usual: Engine, adjust: impl FnOnce(&mut CheckOptions)) -> Attempt<(Outcome, String)> {
     let expressions = args.reachable.iter().chain(&args.always_reachable).chain(&args.inductive_invariant);
-    let model = args.model.spec(expressions.cloned().collect(), context).lower()?;
+    let engine = symbolic::engine(args, load::language_of(&args.model.spec)?, usual)?;
+    let (expressions, constant_init) = (expressions.cloned().collect(), args.method.cinit.clone());
+    let settings = args.model.scope.settings(Some(&args.model.spec), context);
+    let model = Spec::of(Request { expressions, constant_init, ..args.model.request() }, settings).lower()?;
     let mut options = args.search.options();
+    if let Some(steps) = args.method.max_steps {
+        (options.max_depth, options.is_bounded) = (Some(steps.saturating_add(1)), true);
+    }
     options.cluster = args.cluster.membership(model.lowered.language)?;
     if options.cluster.is_some() || args.search.checkpoint.is_some() || args.search.resume.is_some() {
         options.checkpointing.model = load::digest(&model.sources, &args.model.request());
@@ -58,7 +66,8 @@ fn check(args: &CheckArgs, context: &Context, adjust: impl FnOnce(&mut CheckOpti
     let inductive = named(args.inductive_invariant.as_slice())?.pop();
     let (progress, sources) = (Progress::start(), model.sources.clone());
     let mut check = Check::of(options);
-    check.asked = Asked { reachable: named(&args.reachable)?, inductive, deadlock: args.model.deadlock };
+    let (deadlock, solver) = (args.model.deadlock, args.method.backend());
+    check.asked = Asked { reachable: named(&args.reachable)?, inductive, deadlock, engine, solver };
     check.timeout = args.search.timeout;
     check.observer = Arc::new(move |counts, early| {
         progress.show(counts, || early.iter().map(|warning| output::diagnostic::render(warning, &sources)).collect());
@@ -68,6 +77,7 @@ fn check(args: &CheckArgs, context: &Context, adjust: impl FnOnce(&mut CheckOpti
     if outcome.report.verdict == Verdict::Ok {
         outcome.set("exhaustive", !outcome.report.is_bounded);
     }
+    symbolic::note_engine(&mut outcome);
     Ok((outcome, held))
 }
 
@@ -90,30 +100,28 @@ fn add_extras(outcome: &mut Outcome, args: &CheckArgs) {
 
 pub fn command(args: &CheckArgs, context: &Context) -> Attempt {
     let started = Instant::now();
-    let (mut outcome, held) = check(args, context, |_| ())?;
-    outcome.summary = summary::of_check(&outcome.report, args, &held, started.elapsed());
+    let (mut outcome, held) = check(args, context, Engine::Explicit, |_| ())?;
+    let report = &outcome.report;
+    let held = match report.solved.as_ref().map(|solved| solved.steps).or(args.method.max_steps) {
+        Some(steps) if report.is_bounded => format!("no violation within {}", summary::several(steps, "step")),
+        _ => held,
+    };
+    outcome.summary = summary::of_check(report, args, &held, started.elapsed());
+    outcome.summary.details += &symbolic::details(report, args.method.max_steps);
     add_extras(&mut outcome, args);
     Ok(outcome)
 }
 
 pub fn verify(args: &VerifyArgs, context: &Context) -> Attempt {
     let started = Instant::now();
-    let (mut outcome, held) = check(&args.check, context, |options| {
-        options.warns_of_deadlock = !args.check.model.no_deadlock;
-        if let Some(steps) = args.max_steps {
-            (options.max_depth, options.is_bounded) = (Some(steps.saturating_add(1)), true);
-        }
-    })?;
-    let (report, took) = (&outcome.report, started.elapsed());
-    outcome.summary = match args.max_steps.filter(|_| report.is_bounded) {
-        Some(steps) => {
-            let steps = summary::several(steps, "step");
-            let details =
-                format!("No violation within {steps} is not a proof: leave out --max-steps to search every state.\n");
-            Summary { details, ..Summary::default() }
-        }
-        None => summary::of_check(report, &args.check, &held, took),
+    let warns = !args.check.model.no_deadlock;
+    let (mut outcome, held) = check(&args.check, context, Engine::Either, |options| options.warns_of_deadlock = warns)?;
+    let (report, took, max_steps) = (&outcome.report, started.elapsed(), args.check.method.max_steps);
+    outcome.summary = match report.is_bounded && (max_steps.is_some() || report.solved.is_some()) {
+        true => Summary::default(),
+        false => summary::of_check(report, &args.check, &held, took),
     };
+    outcome.summary.details += &symbolic::details(report, max_steps);
     outcome.summary.headline.insert_str(0, &summary::as_quint(report.verdict, &format!("{}ms", took.as_millis())));
     add_extras(&mut outcome, &args.check);
     Ok(outcome)

@@ -14,6 +14,7 @@ mod replay;
 mod run;
 mod statics;
 mod suite;
+pub mod symbolic;
 mod test;
 mod tlc;
 mod translate;

@@ -24,6 +24,8 @@ use crate::host::Settings;
 use crate::limits::guarded;
 use crate::prepare::prepare;
 use crate::report::Report;
+use crate::symbolic::race::{is_open_to_both, race};
+use crate::symbolic::{self, Engine};
 use agenda::Agenda;
 use options::{Asked, CheckOptions};
 
@@ -49,7 +51,18 @@ pub fn verify(
     options: &CheckOptions,
     progress: Progress,
 ) -> Report {
-    let search =
-        |model, options: &CheckOptions| check(&prepare(model, sources.clone(), settings.clone()), options, progress);
+    let (engine, solver) = (asked.engine, asked.solver.clone());
+    let search = |model: Model, options: &CheckOptions| {
+        let explicit = |model, settings| check(&prepare(model, sources.clone(), settings), options, progress);
+        let symbolic = |model, settings| symbolic::check(&prepare(model, sources.clone(), settings), options, &solver);
+        match engine {
+            Engine::Symbolic => symbolic(model, settings.clone()),
+            Engine::Either if is_open_to_both(options) => {
+                let copy = model.clone();
+                race(settings, options, |own| explicit(model, own), |own| symbolic(copy, own))
+            }
+            _ => explicit(model, settings.clone()),
+        }
+    };
     Agenda::new(model, asked, options.clone()).carry_out(&search)
 }

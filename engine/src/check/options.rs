@@ -101,6 +101,9 @@ pub struct Asked {
     pub inductive: Option<Formula>,
     /// Whether the check for deadlock was asked for by name, and is not merely the language's default.
     pub deadlock: bool,
+    pub engine: crate::symbolic::Engine,
+    /// Whom the symbolic engine asks.
+    pub solver: primed_circuit::Backend,
 }
 
 impl CheckOptions {

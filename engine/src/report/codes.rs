@@ -11,6 +11,7 @@ primed_text::codes! {
     READ_TOO_EARLY = "read-before-assigned",
     UNASSIGNED = "variable-not-assigned",
     UNLISTABLE = "cannot-enumerate",
+    UNENCODABLE = "cannot-encode",
     LIMIT = "limit-exceeded",
     UNCHECKABLE = "cannot-check",
     EXEC_REFUSED = "exec-not-allowed",

@@ -203,7 +203,7 @@ impl Describer<'_> {
                 };
                 let bound = self.world.model.language.either("`0..3` (in a configuration, `Nat <- MyBound`)", "`0.to(3)`");
                 Words::new(codes::UNLISTABLE, format!("cannot go through {}: {why}", self.world.description(set)), "every element is needed here")
-                    .help(format!("bound it with a small set such as {bound}, or sample it with `primed run`"))
+                    .help(format!("bound it with a small set such as {bound}, sample it with `primed run`, or try `--engine symbolic`"))
             }
             Problem::NothingToChoose(set) => {
                 let (who, shown) = (self.world.model.language.either("CHOOSE has", "there is"), self.world.description(set));

@@ -116,6 +116,8 @@ pub struct Report {
     pub graph: Option<Graph>,
     /// The run was bounded by request, so `Ok` is no proof.
     pub is_bounded: bool,
+    /// `None` unless the symbolic engine gave the answer.
+    pub solved: Option<crate::symbolic::Solved>,
     /// What stopped a run that is incomplete, unless the search did so itself.
     pub stopped_by: Option<Cause>,
     /// What the spec read from outside.

@@ -48,6 +48,10 @@ pub struct Model {
     pub program: Program,
     /// The variables that make up a state, in the order that traces show them.
     pub state: Vec<VarId>,
+    /// The variables of the state that stand for constants without a value. No step changes them.
+    pub parameters: Vec<VarId>,
+    /// What gives those their values, before the initial predicate.
+    pub constant_init: Option<Formula>,
     pub behavior: Behavior,
     pub assumptions: Vec<Formula>,
     pub invariants: Vec<Formula>,
@@ -79,6 +83,8 @@ impl Model {
             name,
             state: (0..program.variables.len() as u32).map(VarId).collect(),
             program,
+            parameters: Vec::new(),
+            constant_init: None,
             behavior: Behavior::None,
             assumptions: Vec::new(),
             invariants: Vec::new(),

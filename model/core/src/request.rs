@@ -40,6 +40,8 @@ pub struct Request {
     pub allows_false_assumptions: bool,
     /// Names, each with the text of an expression.
     pub constants: Vec<(String, String)>,
+    /// A predicate on the constants that have no value. Only the symbolic engine can check such a model.
+    pub constant_init: Option<String>,
     pub deadlock: Option<bool>,
     /// Declarations typed into the REPL, read as if they ended the main module. A later one shadows an earlier.
     pub declarations: Vec<String>,

@@ -1,6 +1,6 @@
 //! From a request to a model.
 
-use primed_model::{Behavior, ExprId, Failure, Formula, Goal, Language, Model, Program, Request, Stage};
+use primed_model::{Behavior, Builtin, ExprId, ExprKind, Failure, Formula, Goal, Language, Model, Program, Request, Stage, visit_reachable};
 use primed_text::Sources;
 use primed_tla_parser::config::{Config, Role};
 
@@ -21,6 +21,7 @@ pub fn load(sources: &mut Sources, request: &Request) -> Result<Model, Failure> 
     let expressions =
         request.expressions.iter().filter_map(|text| Some((text.clone(), resolver.argument("<input>", text, None)?)));
     let expressions: Vec<(String, NodeId)> = expressions.collect();
+    let constant_init = request.constant_init.as_ref().and_then(|text| Some((text.clone(), resolver.argument("--cinit", text, None)?)));
     stop_at_errors(&mut resolver, Stage::Static)?;
 
     let config = configure::find(resolver.sources, request).map_err(|error| resolver.report(error)).ok().flatten();
@@ -37,6 +38,8 @@ pub fn load(sources: &mut Sources, request: &Request) -> Result<Model, Failure> 
     let (spec, main) = (&resolver.spec, resolver.module());
     let program = Program { symbols: order::symbols(spec, main, &words), ..Program::default() };
     let mut lowering = Lowering::new(spec, main, &overrides, program);
+    let parameters = if constant_init.is_some() { lowering.free_constants() } else { Vec::new() };
+    let constant_init = constant_init.map(|(name, node)| Formula { name, expr: lowering.closed(node) });
     let assumption = |Assumption { name, body }: &Assumption| {
         let text = || resolver.sources.snippet(spec[*body].span).split_whitespace().collect::<Vec<_>>().join(" ");
         Formula { name: name.map_or_else(text, |name| spec[name].name.clone()), expr: lowering.closed(*body) }
@@ -49,7 +52,22 @@ pub fn load(sources: &mut Sources, request: &Request) -> Result<Model, Failure> 
     let check_deadlock = request.deadlock.or(config.and_then(|config| config.check_deadlock)).unwrap_or(true);
     let state = lowering.state();
     let model = Model::new(Language::Tla, spec[main].name.clone(), lowering.program);
-    Ok(with_formulas(Model { state, assumptions, expressions, check_deadlock, warnings, ..model }, formulas))
+    let mut model = Model { state, parameters, constant_init, assumptions, expressions, check_deadlock, warnings, ..model };
+    restrict_constants(&mut model);
+    Ok(with_formulas(model, formulas))
+}
+
+/// An assumption about constants that have no value says which values they can have.
+fn restrict_constants(model: &mut Model) {
+    let Some(init) = &mut model.constant_init else { return };
+    let is_open = |assumption: &mut Formula| {
+        let (program, mut reads) = (&model.program, false);
+        visit_reachable(program, vec![assumption.expr], |expr| reads |= matches!(program[expr].kind, ExprKind::Var(_)));
+        reads
+    };
+    let open = model.assumptions.extract_if(.., is_open).map(|assumption| assumption.expr);
+    let parts = [init.expr].into_iter().chain(open).collect();
+    init.expr = model.program.add(ExprKind::Builtin(Builtin::And, parts), model.program[init.expr].span);
 }
 
 fn stop_at_errors(resolver: &mut Resolver, stage: Stage) -> Result<(), Failure> {

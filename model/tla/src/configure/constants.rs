@@ -75,7 +75,7 @@ pub fn constants(resolver: &mut Resolver, config: &Config, request: &Request) ->
         }
     }
     reader.default_value();
-    if request.goal == Goal::Explore && !reader.resolver.has_errors() {
+    if request.goal == Goal::Explore && request.constant_init.is_none() && !reader.resolver.has_errors() {
         reader.demand_values();
     }
     (reader.overrides, reader.words)

@@ -159,6 +159,21 @@ impl<'a> Lowering<'a> {
         (0..self.variables.len() as u32).map(VarId).collect()
     }
 
+    /// Makes a variable of each constant of the main module that has no value. Nothing may be lowered before.
+    pub fn free_constants(&mut self) -> Vec<VarId> {
+        let (spec, mut free) = (self.spec, Vec::new());
+        for entity in &spec[self.main].parameters {
+            let constant = &spec[*entity];
+            let has_value = self.overrides.find(*entity, &Vec::new()).is_some();
+            if matches!(constant.kind, EntityKind::Constant) && constant.arity == 0 && !has_value {
+                let variable = self.program.add_variable(Variable { name: constant.name.clone(), span: constant.span });
+                self.variables.insert(*entity, variable);
+                free.push(variable);
+            }
+        }
+        free
+    }
+
     /// An expression in the scope of the main module.
     pub fn closed(&mut self, node: NodeId) -> ExprId {
         self.expression(node, &Frame::default())

@@ -117,7 +117,7 @@ impl Lowering<'_> {
                 let (context, value) = (place.context, self.substituted(entity, place, call));
                 return self.with_own_prime(context, entity, value);
             }
-            (EntityKind::Variable, Some(variable)) => ExprKind::Var(*variable),
+            (EntityKind::Variable | EntityKind::Constant, Some(variable)) => ExprKind::Var(*variable),
             (EntityKind::Constant, _) => {
                 let name = &spec[entity].name;
                 let help =

@@ -1,0 +1,168 @@
+//! A solver in another process, spoken to in SMT-LIB.
+
+use std::fmt::Write as _;
+use std::io::{self, BufRead, BufReader, Write};
+use std::path::Path;
+use std::process::{Child, Command, Stdio};
+use std::sync::Arc;
+use std::sync::atomic::{AtomicBool, Ordering};
+use std::sync::mpsc::{self, Receiver, RecvTimeoutError, Sender};
+use std::time::Duration;
+
+use num_bigint::BigInt;
+use num_traits::Signed;
+
+use crate::circuit::Gate;
+use crate::solution::Inputs;
+use crate::{Bit, Circuit, Num, Unknown};
+
+/// Both pipes have a thread, so that a solver which neither reads nor answers cannot hold up an interrupt.
+pub struct Smt {
+    pub name: String,
+    child: Child,
+    requests: Sender<String>,
+    replies: Receiver<String>,
+    interrupt: Arc<AtomicBool>,
+    seen: Vec<bool>,
+    inputs: Vec<usize>,
+}
+
+impl Drop for Smt {
+    fn drop(&mut self) {
+        // It fails only if the process has ended already.
+        drop(self.child.kill());
+        drop(self.child.wait());
+    }
+}
+
+fn numeral(number: &BigInt) -> String {
+    if number.is_negative() { format!("(- {})", number.magnitude()) } else { number.to_string() }
+}
+
+fn literal(bit: &Bit) -> String {
+    if bit.is_negated() { format!("(not g{})", bit.gate()) } else { format!("g{}", bit.gate()) }
+}
+
+fn literals(bits: &[Bit]) -> String {
+    bits.iter().map(literal).collect::<Vec<_>>().join(" ")
+}
+
+impl Smt {
+    /// The program is taken for cvc5 if its name says so, and otherwise for z3.
+    pub fn start(program: &Path, memory: usize, interrupt: Arc<AtomicBool>) -> io::Result<Self> {
+        let name = program.file_stem().unwrap_or_default().to_string_lossy().into_owned();
+        let mut command = Command::new(program);
+        match name.contains("cvc") {
+            true => command.args(["--lang=smt2", "--incremental"]),
+            false => command.args(["-in", "-smt2", &format!("-memory:{}", (memory >> 20).max(1))]),
+        };
+        let mut child = command.stdin(Stdio::piped()).stdout(Stdio::piped()).stderr(Stdio::null()).spawn()?;
+        let pipes = child.stdin.take().zip(child.stdout.take());
+        let ((requests, to_write), (read, replies)) = (mpsc::channel::<String>(), mpsc::channel());
+        let solver = Self { name, child, requests, replies, interrupt, seen: Vec::new(), inputs: Vec::new() };
+        let (mut input, output) = pipes.ok_or(io::ErrorKind::BrokenPipe)?;
+        std::thread::Builder::new()
+            .spawn(move || to_write.iter().try_for_each(|text| input.write_all(text.as_bytes())))?;
+        std::thread::Builder::new()
+            .spawn(move || BufReader::new(output).lines().map_while(Result::ok).all(|line| read.send(line).is_ok()))?;
+        solver.send("(set-option :produce-models true)\n(set-logic ALL)\n".into());
+        Ok(solver)
+    }
+
+    /// A solver that has gone is noticed when it does not reply.
+    fn send(&self, text: String) {
+        drop(self.requests.send(text));
+    }
+
+    fn failure(&self, what: &str) -> Unknown {
+        Unknown::Failed(format!("{} {what}", self.name))
+    }
+
+    /// One word, or one list with all its lines.
+    fn reply(&self) -> Result<String, Unknown> {
+        let (mut reply, mut open) = (String::new(), 0);
+        while reply.trim().is_empty() || open > 0 {
+            let line = self.replies.recv_timeout(Duration::from_millis(10));
+            match line {
+                _ if self.interrupt.load(Ordering::Relaxed) => return Err(Unknown::Interrupted),
+                Ok(line) => {
+                    open += line.matches('(').count() as isize - line.matches(')').count() as isize;
+                    reply = reply + &line + " ";
+                }
+                Err(RecvTimeoutError::Timeout) => {}
+                Err(RecvTimeoutError::Disconnected) => return Err(self.failure("ended without an answer")),
+            }
+        }
+        Ok(reply.trim().to_owned())
+    }
+
+    /// Whether the assumptions can hold. The facts hold from now on.
+    pub fn solve(&mut self, circuit: &Circuit, facts: &[Bit], assumptions: &[Bit]) -> Result<bool, Unknown> {
+        let mut text = self.define(circuit, &[facts, assumptions].concat());
+        text.extend(facts.iter().map(|fact| format!("(assert {})\n", literal(fact))));
+        self.send(match assumptions {
+            [] => text + "(check-sat)\n",
+            _ => format!("{text}(check-sat-assuming ({}))\n", literals(assumptions)),
+        });
+        match &*self.reply()? {
+            "sat" => Ok(true),
+            "unsat" => Ok(false),
+            other => Err(self.failure(&format!("answered {:?}", other.chars().take(200).collect::<String>()))),
+        }
+    }
+
+    fn define(&mut self, circuit: &Circuit, roots: &[Bit]) -> String {
+        let (cone, mut text) = (circuit.cone(roots, &mut self.seen), String::new());
+        let gates = circuit.gates();
+        let term = |number: &Num| match gates.get_index(number.gate()) {
+            Some((Gate::Constant(number), _)) => numeral(number),
+            _ => format!("g{}", number.gate()),
+        };
+        for (at, (gate, facts)) in cone.into_iter().filter_map(|at| Some((at, gates.get_index(at)?))) {
+            let binary = |op: &str, a, b| format!("({op} {} {})", term(a), term(b));
+            let sort = if facts.bounds.is_some() { "Int" } else { "Bool" };
+            let meaning = match gate {
+                Gate::Constant(_) => continue,
+                Gate::Flag(_) | Gate::Input(_) => {
+                    self.inputs.push(at);
+                    _ = writeln!(text, "(declare-const g{at} {sort})");
+                    let ends = facts.bounds.iter().flat_map(|bounds| [(">=", &bounds.low), ("<=", &bounds.high)]);
+                    for (op, end) in ends.filter_map(|(op, end)| Some((op, numeral(end.as_ref()?)))) {
+                        _ = writeln!(text, "(assert ({op} g{at} {end}))");
+                    }
+                    continue;
+                }
+                Gate::False => "false".to_owned(),
+                Gate::And(bits) => format!("(and {})", literals(bits)),
+                Gate::AtMost(a, b) => binary("<=", a, b),
+                Gate::Equal(a, b) => binary("=", a, b),
+                Gate::Sum(a, b) => binary("+", a, b),
+                Gate::Product(a, b) => binary("*", a, b),
+                Gate::Quotient(a, b) => binary("div", a, b),
+                Gate::Remainder(a, b) => binary("mod", a, b),
+                Gate::Select(bit, a, b) => binary(&format!("ite {}", literal(bit)), a, b),
+            };
+            _ = writeln!(text, "(declare-const g{at} {sort})(assert (= g{at} {meaning}))");
+        }
+        text
+    }
+
+    /// After an answer of yes.
+    pub fn inputs(&self) -> Result<Inputs, Unknown> {
+        if self.inputs.is_empty() {
+            return Ok(Inputs::default());
+        }
+        let names: Vec<String> = self.inputs.iter().map(|at| format!("g{at}")).collect();
+        self.send(format!("(get-value ({}))\n", names.join(" ")));
+        let reply = self.reply()?;
+        let mut words = reply.split([' ', '\t', '(', ')']).filter(|word| !word.is_empty());
+        let mut read = |name: &String| match (words.next()? == name).then(|| words.next())?? {
+            "true" => Some(1.into()),
+            "false" => Some(0.into()),
+            "-" => words.next()?.parse().ok().map(|number: BigInt| -number),
+            digits => digits.parse().ok(),
+        };
+        let values = self.inputs.iter().zip(&names).map(|(at, name)| Some((*at, read(name)?)));
+        values.collect::<Option<_>>().ok_or_else(|| self.failure("gave values that cannot be read"))
+    }
+}
