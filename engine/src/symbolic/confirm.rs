@@ -9,8 +9,8 @@ use primed_interp::{Aim, Choices, Context, Detail, Effort, Flow, Guidance, Machi
 use primed_model::StepRules;
 use primed_value::Value;
 
-use crate::report::trace::{Tracing, add_aliases, assignments};
-use crate::report::{Report, Step, Trace, codes};
+use crate::report::trace::{Tracing, add_aliases, assignments, step_label};
+use crate::report::{Label, Report, Step, Trace, codes};
 
 /// What is wrong at the end of a path.
 #[derive(Clone, Copy)]
@@ -47,7 +47,8 @@ impl<'a> Replay<'a> {
         for (at, (state, (_, picks))) in states.iter().zip(path).enumerate() {
             self.m.run.level = at as u64;
             let from = at.checked_sub(1).map(|before| &states[before][..]);
-            let label = self.guided(picks, |m| tracing.step(m, from, state))?;
+            let label = self.guided(picks, |m| tracing.step(m, from, state));
+            let label = label.or_else(|| from.is_none().then(|| self.start_that_reads(state, picks))?)?;
             trace.steps.push(Step { label, state: assignments(&self.m.world, state), alias: None });
         }
         self.m.run.level = states.len() as u64;
@@ -60,6 +61,14 @@ impl<'a> Replay<'a> {
         add_aliases(self.m, &mut trace, &states);
         report.trace = trace;
         Some(report)
+    }
+
+    /// An initial action that reads what it has assigned is a step from its state to that same state.
+    fn start_that_reads(&mut self, state: &[Value], picks: &[Pick]) -> Option<Label> {
+        let steps = Some(self.steps).filter(|steps| steps.init_aim == Aim::Next)?;
+        let tracing = Tracing::new(self.m, &Steps { next: steps.init.clone(), ..steps.clone() }, Flow::Stop);
+        let way = self.guided(picks, |m| m.quietly(|m| tracing.ways(m, Some(state), state))?.pop())?;
+        Some(step_label(&self.m.world, steps, true, way.note.as_deref()))
     }
 
     /// The choices that the solution comes to, with their values.

@@ -3,7 +3,6 @@
 use primed_circuit::{Answer, Bit, Circuit, Solution, Unknown};
 use primed_encode::{Encoder, Failure, Pick, Side};
 use primed_explorer::{Closed, Parts, Steps};
-use primed_interp::{Aim, Term};
 use primed_text::Diagnostic;
 
 use super::confirm::{Finding, Replay};
@@ -43,14 +42,14 @@ impl<'a> Unrolling<'a> {
 
     pub fn run(&mut self, most_steps: u64) -> Progress<Box<Report>> {
         let (steps, mut warnings) = (self.steps, Vec::new());
-        self.take(&steps.init, steps.init_aim)?;
+        self.extend()?;
         self.examine()?;
         if self.ask(Bit::TRUE)? == Answer::Never {
             let warning = Diagnostic::warning(codes::VACUOUS, "there is no initial state, so everything holds vacuously");
             warnings.push(warning.label(steps.init.bare().span, "false, or outside the constraints"));
         }
         for _ in 0..most_steps {
-            let can_go_on = self.take(&steps.next, Aim::Next)?;
+            let can_go_on = self.extend()?;
             if !can_go_on {
                 break;
             }
@@ -69,12 +68,13 @@ impl<'a> Unrolling<'a> {
     }
 
     /// Adds a state to the path, unless it is plain that there is none.
-    fn take(&mut self, action: &Term, aim: Aim) -> Progress<bool> {
-        let (is_taken, side) = self.e.take(action, aim);
+    fn extend(&mut self) -> Progress<bool> {
+        let Steps { init, init_aim, next, .. } = self.steps;
+        let (is_taken, side) = if self.path.is_empty() { self.e.start(init, *init_aim) } else { self.e.step(next) };
         let (picks, failures) = (self.e.take_picks(), self.e.take_failures());
         self.rule_out(&[], &failures, Finding::FailingStep(&picks))?;
         if self.e.m.world.model.check_deadlock && !self.path.is_empty() {
-            let is_stuck = !self.e.can_take(action);
+            let is_stuck = !self.e.can_take(next);
             let failures = self.e.take_failures();
             self.rule_out(&[is_stuck], &failures, Finding::Deadlock)?;
         }

@@ -30,7 +30,10 @@ enum Choices {
 
 #[derive(Clone, Copy)]
 struct Mode {
+    /// Which variables it assigns, as it is written.
     aim: Aim,
+    /// The side that gets their values.
+    target: Aim,
     choices: Choices,
     /// Whether, as in TLC, all branches of a guard are evaluated until every variable has its value.
     branches_on_guards: bool,
@@ -51,12 +54,22 @@ impl Mode {
 }
 
 impl Encoder<'_> {
-    /// Whether an initial predicate holds, or a step from the loaded state is taken, and the state that it gives.
-    pub fn take(&mut self, action: &Term, aim: Aim) -> (Bit, Side) {
+    /// Whether an initial predicate holds, and the state that it gives. As under `quint verify`, an initial action may
+    /// read the variables that it has assigned.
+    pub fn start(&mut self, init: &Term, aim: Aim) -> (Bit, Side) {
+        self.take(init, aim, Aim::Current)
+    }
+
+    /// Whether a step from the loaded state is taken, and the state that it gives.
+    pub fn step(&mut self, action: &Term) -> (Bit, Side) {
+        self.take(action, Aim::Next, Aim::Next)
+    }
+
+    fn take(&mut self, action: &Term, aim: Aim, target: Aim) -> (Bit, Side) {
         let branches_on_guards = self.m.world.model.rules.steps == StepRules::Formulas;
-        let mode = Mode { aim, choices: Choices::Inputs, branches_on_guards, copies: 1 };
+        let mode = Mode { aim, target, choices: Choices::Inputs, branches_on_guards, copies: 1 };
         let way = self.under(Bit::TRUE, |e| e.act(action, mode)).pop();
-        let (is_taken, side) = way.unwrap_or_else(|| (Bit::FALSE, self.target(aim).clone()));
+        let (is_taken, side) = way.unwrap_or_else(|| (Bit::FALSE, self.target(target).clone()));
         let is_whole = self.is_whole(&side);
         self.under(is_taken, |e| e.at(action.bare().span, |e| e.fail_if(!is_whole, UNDEFINED)));
         (is_taken, side)
@@ -70,7 +83,7 @@ impl Encoder<'_> {
     pub(crate) fn enabled(&mut self, action: &Term) -> Bit {
         let open = self.open_side();
         let outer = (std::mem::replace(&mut self.next, open), std::mem::take(&mut self.shifted), std::mem::take(&mut self.untried));
-        let ways = self.act(action, Mode { aim: Aim::Next, choices: Choices::Every, branches_on_guards: false, copies: 1 });
+        let ways = self.act(action, Mode { aim: Aim::Next, target: Aim::Next, choices: Choices::Every, branches_on_guards: false, copies: 1 });
         let is_enabled = self.c.any(ways.into_iter().map(|(is_taken, _)| is_taken));
         for untried in std::mem::take(&mut self.untried) {
             self.note(Failure { condition: self.c.and(untried.condition, !is_enabled), ..untried });
@@ -88,7 +101,7 @@ impl Encoder<'_> {
     }
 
     fn only_if(&mut self, condition: Bit, mode: Mode) -> Vec<Way> {
-        if condition == Bit::FALSE { Vec::new() } else { vec![(condition, self.target(mode.aim).clone())] }
+        if condition == Bit::FALSE { Vec::new() } else { vec![(condition, self.target(mode.target).clone())] }
     }
 
     fn guard(&mut self, term: &Term, mode: Mode) -> Vec<Way> {
@@ -110,9 +123,9 @@ impl Encoder<'_> {
     fn then(&mut self, ways: Vec<Way>, mode: Mode, mut work: impl FnMut(&mut Self) -> Vec<Way>) -> Vec<Way> {
         let mut all = Vec::new();
         for (is_taken, side) in ways {
-            let outer = std::mem::replace(self.target(mode.aim), side);
+            let outer = std::mem::replace(self.target(mode.target), side);
             all.extend(self.provided(is_taken, &mut work));
-            *self.target(mode.aim) = outer;
+            *self.target(mode.target) = outer;
         }
         self.bounded(all)
     }
@@ -145,7 +158,7 @@ impl Encoder<'_> {
 
     /// Once every variable has its value, the remaining conjuncts are plain conditions.
     fn conjunct(&mut self, term: &Term, mode: Mode) -> Vec<Way> {
-        let side = self.target(mode.aim).clone();
+        let side = self.target(mode.target).clone();
         if !mode.branches_on_guards && mode.aim == Aim::Next {
             return self.act(term, mode);
         }
@@ -224,7 +237,7 @@ impl Encoder<'_> {
                 self.assign(variable, &value, mode)
             }
             (In | SubsetEq, [left, right]) if let Some(variable) = mode.variable(left) => {
-                let has_value = self.target(mode.aim).values[variable].0;
+                let has_value = self.target(mode.target).values[variable].0;
                 let mut ways = self.provided(has_value, |e| e.guard(term, mode));
                 ways.extend(self.provided(!has_value, |e| {
                     let set = e.value(right);
@@ -249,7 +262,9 @@ impl Encoder<'_> {
         if mode.choices == Choices::Every {
             let what = "whether some element of so large a set enables the action";
             self.untried.push(Failure { condition: self.guard, span: self.span, what });
-            return self.samples(set);
+            let mut hints = Vec::new();
+            self.cur.values.clone().iter().for_each(|(has_value, value)| self.add_hints((*has_value, value), &mut hints));
+            return self.guesses(set, &hints);
         }
         let (is_member, value) = self.pick(set);
         let is_made = self.c.all(self.conditions.iter().copied().chain([is_member]));
@@ -269,14 +284,14 @@ impl Encoder<'_> {
     }
 
     fn store(&mut self, variable: usize, value: &Sym, mode: Mode) -> Vec<Way> {
-        let mut values = self.target(mode.aim).values.to_vec();
+        let mut values = self.target(mode.target).values.to_vec();
         values[variable] = (Bit::TRUE, value.clone());
         if self.is_live() { vec![(Bit::TRUE, self.side(values.into()))] } else { Vec::new() }
     }
 
     /// It is an equation where the variable has its value already.
     fn assign(&mut self, variable: usize, value: &Sym, mode: Mode) -> Vec<Way> {
-        let (has_value, assigned) = self.target(mode.aim).values[variable].clone();
+        let (has_value, assigned) = self.target(mode.target).values[variable].clone();
         let mut ways = self.provided(has_value, |e| {
             let is_equal = e.equal(&assigned, value);
             e.only_if(is_equal, mode)

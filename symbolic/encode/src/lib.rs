@@ -4,6 +4,7 @@
 //! 2. `compare`, `integer`, `set`, `space`, `function` and `sequence` are the primitives.
 //! 3. `evaluate` and `binder` give the value of a term. What depends on no state goes to the evaluator.
 //! 4. `action` gives the state that a step leads to, and `pick` an input for each of its choices.
+//! 5. `guess` looks for a witness in a set that cannot be listed.
 //!
 //! Shapes come from evaluation, so no type is needed. A value is right wherever the conditions under which it was
 //! evaluated hold, and no [`Failure`] does. All that is undefined, unsupported or past a bound is such a failure, so
@@ -16,6 +17,7 @@ mod compare;
 mod encoder;
 mod evaluate;
 mod function;
+mod guess;
 mod integer;
 mod merge;
 mod pick;

@@ -139,8 +139,21 @@ impl Encoder<'_> {
                         bits[at] = c.or(bits[at], *present);
                     }
                 }
-                let all = members.into_iter().map(|(member, bits)| (self.choose_bit(&guards, &bits), member.clone()));
-                self.arranged(all.collect()).into_value()
+                // The members that only one set has share slots, or a set would grow by one for each way to take a step.
+                let (mut all, mut slots, mut used) = (Vec::new(), Vec::<Vec<Guarded>>::new(), vec![0; guards.len()]);
+                for (member, bits) in members {
+                    let mut owners = (0..bits.len()).filter(|at| bits[*at] != Bit::FALSE);
+                    match (member.constant(), owners.next(), owners.next()) {
+                        (None, Some(at), None) => {
+                            slots.resize_with(slots.len().max(used[at] + 1), Vec::new);
+                            slots[used[at]].push((c.and(guards[at], bits[at]), member.clone()));
+                            used[at] += 1;
+                        }
+                        _ => all.push((self.choose_bit(&guards, &bits), member.clone())),
+                    }
+                }
+                all.extend(slots.into_iter().map(|slot| (c.any(slot.iter().map(|(guard, _)| *guard)), self.merge(slot))));
+                self.arranged(all).into_value()
             }
             Family::Function => {
                 let mut keys: Ordered<&Sym, (Vec<Bit>, Vec<Guarded>)> = Ordered::default();

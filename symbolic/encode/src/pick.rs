@@ -1,7 +1,6 @@
 //! Any one member of a set, as a value over new inputs.
 
 use primed_circuit::Bit;
-use primed_value::Value;
 
 use crate::Encoder;
 use crate::space::{Comprehension, Space};
@@ -132,14 +131,5 @@ impl Encoder<'_> {
             }
             Space::Strings | Space::Anything => self.refuse("a choice among all strings or all values"),
         }
-    }
-
-    /// A few members of a set that cannot be listed.
-    pub(crate) fn samples(&mut self, set: &Sym) -> Vec<Guarded> {
-        let space = self.space(set);
-        let Some(Space::Range(low, high)) = space.as_deref() else { return Vec::new() };
-        let small = [0, 1, -1].map(|number| Sym::Const(Value::Int(number)));
-        let tried = low.iter().chain(high).cloned().chain(small);
-        tried.map(|item| (self.is_between(low.as_ref(), &item, high.as_ref()), item)).collect()
     }
 }

@@ -178,7 +178,7 @@ impl Encoder<'_> {
         let c = self.c;
         let first = match space {
             Space::Anything => return Bit::TRUE,
-            Space::Image(_) => return self.refuse("membership of a set that is mapped from one that cannot be listed"),
+            Space::Image(image) => return self.image_contains(image, item),
             Space::Union(first, _) | Space::Intersection(first, _) | Space::Difference(first, _) => first,
             Space::Filter(filter) => &filter.domains[0].1,
             _ => return self.test_each(item, |e, item| e.has_by_shape(space, item)),

@@ -96,7 +96,7 @@ impl Lowerer<'_> {
                 )
             }
             (Op::Generate, _) => Kind::Undefined {
-                message: "`apalache::generate` has a meaning only in symbolic checking".to_owned(),
+                message: "`apalache::generate` makes only integers and Booleans, and sets, lists, records and tuples of those".to_owned(),
                 help: Some("choose from a finite set with `oneOf`".to_owned()),
             },
             _ => return None,

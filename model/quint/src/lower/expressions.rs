@@ -118,7 +118,7 @@ impl Lowerer<'_> {
     fn local_definition(&mut self, decl: DeclId, body: ExprId, locals: &[LocalId]) -> core::ExprKind {
         let (params, value) = match &self.ast[decl].kind {
             DeclKind::Def(Def { mode: Mode::Nondet, body: Some(choice), .. }) => {
-                let domain = Some(self.domain(*choice));
+                let domain = Some(self.generated(decl, *choice).unwrap_or_else(|| self.domain(*choice)));
                 let binder = Binder { pattern: Pattern::Name(self.bind(decl)), domain };
                 return core::ExprKind::Pick(binder, self.expr(body));
             }

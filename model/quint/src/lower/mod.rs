@@ -2,6 +2,7 @@
 
 mod builtins;
 mod expressions;
+mod generate;
 
 use primed_model as core;
 use primed_model::{DefId, Definition, Local, LocalId, Program, VarId, Variable};

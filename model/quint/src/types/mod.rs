@@ -8,6 +8,7 @@ mod mismatch;
 mod show;
 mod store;
 mod structures;
+mod values;
 
 use primed_quint_parser::ast::{Ast, DeclId, DeclKind, ExprId, ExprKind};
 use primed_text::{Diagnostic, Sources};
@@ -18,6 +19,7 @@ use crate::names::{Names, Target};
 use mismatch::Reason;
 use show::Printer;
 use store::{Head, Store, Ty};
+pub use values::Values;
 
 pub struct Types<'a> {
     sources: &'a Sources,
