@@ -41,7 +41,12 @@ impl SearchArgs {
 }
 
 /// Loads and checks, and says what a pass would show. `adjust` has the last word on the options.
-fn check(args: &CheckArgs, context: &Context, usual: Engine, adjust: impl FnOnce(&mut CheckOptions)) -> Attempt<(Outcome, String)> {
+fn check(
+    args: &CheckArgs,
+    context: &Context,
+    usual: Engine,
+    adjust: impl FnOnce(&mut CheckOptions),
+) -> Attempt<(Outcome, String)> {
     let expressions = args.reachable.iter().chain(&args.always_reachable).chain(&args.inductive_invariant);
     let engine = symbolic::engine(args, load::language_of(&args.model.spec)?, usual)?;
     let (expressions, constant_init) = (expressions.cloned().collect(), args.method.cinit.clone());

@@ -55,7 +55,8 @@ fn search_each(
             ..args.model.clone()
         };
         let search = SearchArgs { checkpoint: None, resume: None, ..args.search.clone() };
-        let found = command(&CheckArgs { model: only_this, search, method: args.method.clone(), ..CheckArgs::default() })?;
+        let found =
+            command(&CheckArgs { model: only_this, search, method: args.method.clone(), ..CheckArgs::default() })?;
         match found.report.verdict {
             Verdict::Invariant => {
                 outcome.summary.details += &format!("{name} was observed\n");

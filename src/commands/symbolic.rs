@@ -73,7 +73,10 @@ pub fn engine(args: &CheckArgs, language: Language, usual: Engine) -> Attempt<En
     ];
     let explicit_only = explicit_only.into_iter().find(|(_, is_given)| *is_given).map(|(flag, _)| flag);
     if cinit.is_some() && language == Language::Quint {
-        return misuse("`--cinit` is for the constants of a TLA+ spec".into(), "in Quint, choose the value in `init`, with `nondet`");
+        return misuse(
+            "`--cinit` is for the constants of a TLA+ spec".into(),
+            "in Quint, choose the value in `init`, with `nondet`",
+        );
     }
     let is_symbolic = *symbolic || *engine == Some(EngineName::Symbolic) || cinit.is_some();
     let engine = match explicit_only {

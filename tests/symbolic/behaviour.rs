@@ -8,7 +8,10 @@ const CHECK: &str = "check --symbolic --solver builtin";
 fn a_pass_is_bounded_and_a_counterexample_is_shortest() {
     let spec = Spec::tla(r"VARIABLE n Init == n = 0 Next == \E d \in {1, 3} : n' = n + d Inv == n # 11");
     let pass = spec.expect(&format!("{CHECK} --invariant Inv --max-steps 4"), "ok", 0);
-    assert_eq!((&pass["exhaustive"], &pass["engine"], &pass["max_steps"]), (&false.into(), &"symbolic".into(), &4.into()));
+    assert_eq!(
+        (&pass["exhaustive"], &pass["engine"], &pass["max_steps"]),
+        (&false.into(), &"symbolic".into(), &4.into())
+    );
     spec.expect(&format!("{CHECK} --invariant Inv"), "invariant", 6);
     assert_eq!(spec.expect("check --invariant Inv --max-steps 4", "ok", 0)["exhaustive"], false);
 }
@@ -29,14 +32,16 @@ fn verify_turns_to_the_solver_where_it_cannot_list() {
 
 #[test]
 fn unbounded_integers_give_no_pass_without_another_solver() {
-    let spec = Spec::tla(r"VARIABLE n Init == n \in Nat Next == n' = n + 1 Far == n < 10 ^ 30 Sign == n + 1 > 0 /\ n * n # 2");
+    let spec =
+        Spec::tla(r"VARIABLE n Init == n \in Nat Next == n' = n + 1 Far == n < 10 ^ 30 Sign == n + 1 > 0 /\ n * n # 2");
     spec.expect(&format!("{CHECK} --invariant Far"), "invariant", 1);
     assert_says(&spec.expect(&format!("{CHECK} --invariant Sign --max-steps 1"), "incomplete", 0), "install z3");
 }
 
 #[test]
 fn a_choice_that_is_covered_in_part_gives_no_pass() {
-    let spec = Spec::tla(r"VARIABLE s Init == s \in Seq({1, 2}) Next == UNCHANGED s Short == Len(s) < 9 Tiny == Len(s) < 3");
+    let spec =
+        Spec::tla(r"VARIABLE s Init == s \in Seq({1, 2}) Next == UNCHANGED s Short == Len(s) < 9 Tiny == Len(s) < 3");
     assert_says(&spec.expect(&format!("{CHECK} --invariant Short"), "incomplete", 0), "up to 4 items");
     spec.expect(&format!("{CHECK} --invariant Tiny"), "invariant", 1);
 }
@@ -65,7 +70,8 @@ fn what_is_undefined_is_found_and_explained() {
 
 #[test]
 fn what_cannot_be_encoded_is_refused_only_where_it_is_reached() {
-    let spec = Spec::tla(r"VARIABLE n Init == n = 0 Next == n' \in {n, n + 1} Inv == n > 2 => \A k \in Nat : k + n > 0");
+    let spec =
+        Spec::tla(r"VARIABLE n Init == n = 0 Next == n' \in {n, n + 1} Inv == n > 2 => \A k \in Nat : k + n > 0");
     spec.expect(&format!("{CHECK} --invariant Inv --max-steps 2"), "ok", 0);
     assert_says(&spec.expect(&format!("{CHECK} --invariant Inv"), "eval-error", 0), "cannot-encode");
     let deep = Spec::tla(
@@ -77,7 +83,9 @@ fn what_cannot_be_encoded_is_refused_only_where_it_is_reached() {
 
 #[test]
 fn deadlock_looks_at_every_choice() {
-    let spec = Spec::tla(r"VARIABLE n Init == n = 0 Next == \E d \in 1..99 : n' \in {n + d, n - 1} /\ n' \in {40, 41} /\ n' > n");
+    let spec = Spec::tla(
+        r"VARIABLE n Init == n = 0 Next == \E d \in 1..99 : n' \in {n + d, n - 1} /\ n' \in {40, 41} /\ n' > n",
+    );
     spec.expect(CHECK, "deadlock", 2);
     spec.expect(&format!("{CHECK} --no-deadlock"), "ok", 0);
 }
@@ -104,7 +112,10 @@ fn induction_shows_two_small_states() {
     assert_eq!((&proof["exhaustive"], &proof["engine"]), (&true.into(), &"symbolic".into()));
     let failure = spec.expect("check --solver builtin --inductive-invariant Close", "invariant", 2);
     ["Raise", "a step leaves it"].into_iter().for_each(|words| assert_says(&failure, words));
-    assert!(failure["trace"][0].to_string().split(|c: char| !c.is_ascii_digit()).all(|digits| digits.len() < 3), "{failure:#}");
+    assert!(
+        failure["trace"][0].to_string().split(|c: char| !c.is_ascii_digit()).all(|digits| digits.len() < 3),
+        "{failure:#}"
+    );
 }
 
 #[test]

@@ -22,7 +22,10 @@ impl Spec {
     }
 
     pub fn tla(body: &str) -> Self {
-        Self::new("M.tla", &format!("---- MODULE M ----\nEXTENDS Integers, Sequences, FiniteSets, TLC, Bags\n{body}\n====\n"))
+        Self::new(
+            "M.tla",
+            &format!("---- MODULE M ----\nEXTENDS Integers, Sequences, FiniteSets, TLC, Bags\n{body}\n====\n"),
+        )
     }
 
     pub fn quint(body: &str) -> Self {

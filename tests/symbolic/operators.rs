@@ -70,7 +70,7 @@ fn all_agree(solver: &str) {
             "type Option = Some(int) | None
             var x: int
             var y: int
-            pure def f(a: int, b: int) = {expression}
+            pure def f(a, b) = {expression}
             action init = {{
               nondet a = (-4).to(40).oneOf()
               nondet b = (-40).to(4).oneOf()

@@ -25,7 +25,8 @@ fn with_script(script: &str, flags: &str) -> (Spec, serde_json::Value) {
 
 #[test]
 fn a_solver_without_an_answer_gives_no_verdict() {
-    let answering = |word: &str| format!("while read -r line; do case $line in *check-sat*|*get-value*) echo {word};; esac; done");
+    let answering =
+        |word: &str| format!("while read -r line; do case $line in *check-sat*|*get-value*) echo {word};; esac; done");
     assert_says(&with_script("exit 1", "").1, "ended without an answer");
     assert_says(&with_script(&answering("unknown"), "").1, "unknown");
     assert_says(&with_script(&answering("sat"), "").1, "cannot be read");

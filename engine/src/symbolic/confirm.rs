@@ -125,8 +125,10 @@ impl<'a> Replay<'a> {
     }
 
     fn action(&mut self, is_initial: bool, end: Flow) -> primed_interp::Action {
-        let (term, aim) = if is_initial { (&self.steps.init, self.steps.init_aim) } else { (&self.steps.next, Aim::Next) };
-        let choices = if self.m.world.model.rules.steps == StepRules::Formulas { Choices::Counted } else { Choices::Every };
+        let (term, aim) =
+            if is_initial { (&self.steps.init, self.steps.init_aim) } else { (&self.steps.next, Aim::Next) };
+        let choices =
+            if self.m.world.model.rules.steps == StepRules::Formulas { Choices::Counted } else { Choices::Every };
         complete_action(self.m, term, Mode::new(aim, choices, Context::new(Detail::Traced)), Rc::new(move |_| Ok(end)))
     }
 
@@ -159,9 +161,11 @@ impl<'a> Replay<'a> {
         m.load(last, Some(&open));
         match action(m) {
             Ok(Flow::Stop) => None,
-            Ok(Flow::Continue) => {
-                Some(Flaw::new(FlawKind::Deadlock, None, Some(m.explainer.deadlock(m, &self.steps.next, &self.steps.next_name))))
-            }
+            Ok(Flow::Continue) => Some(Flaw::new(
+                FlawKind::Deadlock,
+                None,
+                Some(m.explainer.deadlock(m, &self.steps.next, &self.steps.next_name)),
+            )),
             Err(_) => Some(Flaw::of(m)),
         }
     }

@@ -1,8 +1,8 @@
 //! Both engines on one question. The explicit search has a head start, and is never given up for a weaker answer.
 
+use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, Ordering};
 use std::sync::mpsc::{self, RecvTimeoutError};
-use std::sync::Arc;
 use std::time::Duration;
 
 use primed_interp::Cause;
@@ -57,7 +57,8 @@ pub fn race(
     let (start, started) = mpsc::channel();
     let [first_flag, second_flag] = &flags;
     let solve = move || {
-        let report = (started.recv_timeout(HEAD_START) != Err(RecvTimeoutError::Disconnected)).then(|| symbolic(second))?;
+        let report =
+            (started.recv_timeout(HEAD_START) != Err(RecvTimeoutError::Disconnected)).then(|| symbolic(second))?;
         if is_final(&report, options) {
             stop(first_flag);
         }
@@ -67,9 +68,15 @@ pub fn race(
         std::thread::scope(|scope| {
             let solver = std::thread::Builder::new().spawn_scoped(scope, solve);
             let listed = explicit(first);
-            if cannot_list(&listed) { _ = start.send(()) } else { stop(second_flag) }
+            if cannot_list(&listed) {
+                _ = start.send(())
+            } else {
+                stop(second_flag)
+            }
             drop(start);
-            let finish = |solver: std::thread::ScopedJoinHandle<_>| solver.join().unwrap_or_else(|panic| std::panic::resume_unwind(panic));
+            let finish = |solver: std::thread::ScopedJoinHandle<_>| {
+                solver.join().unwrap_or_else(|panic| std::panic::resume_unwind(panic))
+            };
             (listed, solver.ok().and_then(finish))
         })
     };

@@ -9,7 +9,8 @@ use super::confirm::{Finding, Replay};
 use crate::report::describe::Describer;
 use crate::report::{Report, Verdict, codes};
 
-const INSTALL: &str = "install z3, with `pip install z3-solver` or your package manager, and leave out `--solver builtin`";
+const INSTALL: &str =
+    "install z3, with `pip install z3-solver` or your package manager, and leave out `--solver builtin`";
 
 /// An error is the report that ends the check.
 type Progress<T = ()> = Result<T, Box<Report>>;
@@ -45,7 +46,8 @@ impl<'a> Unrolling<'a> {
         self.extend()?;
         self.examine()?;
         if self.ask(Bit::TRUE)? == Answer::Never {
-            let warning = Diagnostic::warning(codes::VACUOUS, "there is no initial state, so everything holds vacuously");
+            let warning =
+                Diagnostic::warning(codes::VACUOUS, "there is no initial state, so everything holds vacuously");
             warnings.push(warning.label(steps.init.bare().span, "false, or outside the constraints"));
         }
         for _ in 0..most_steps {
@@ -58,7 +60,9 @@ impl<'a> Unrolling<'a> {
         self.poll()?;
         if let Some((span, how)) = self.e.narrowed() {
             let note = Diagnostic::note(codes::INCOMPLETE, format!("this choice has no bound, and {how}"));
-            return Err(incomplete(note.label(span, "not covered in full").help("choose from a set that bounds the size")));
+            return Err(incomplete(
+                note.label(span, "not covered in full").help("choose from a set that bounds the size"),
+            ));
         }
         if self.has_assumed_widths {
             let message = "the model has integers without bounds, and the built-in solver tried only some of them";
@@ -161,7 +165,8 @@ impl<'a> Unrolling<'a> {
             Finding::Deadlock => "the check for deadlock needs it: pass `--no-deadlock`, or use `--engine explicit`",
             _ => "bound it with a small set, or use `--engine explicit`",
         };
-        let error = Diagnostic::error(codes::UNENCODABLE, format!("the symbolic engine cannot encode {}", failure.what));
+        let error =
+            Diagnostic::error(codes::UNENCODABLE, format!("the symbolic engine cannot encode {}", failure.what));
         Box::new(Report::new(Verdict::EvalError, vec![error.label(failure.span, when).help(help)]))
     }
 
@@ -191,7 +196,9 @@ impl<'a> Unrolling<'a> {
         let note = |message| Diagnostic::note(codes::INCOMPLETE, message);
         incomplete(match unknown {
             Unknown::Interrupted => Describer { world: &self.e.m.world }.interruption("the search"),
-            Unknown::TooWide(bits) => note(format!("the built-in solver takes no integer of more than {bits} bits")).help(INSTALL),
+            Unknown::TooWide(bits) => {
+                note(format!("the built-in solver takes no integer of more than {bits} bits")).help(INSTALL)
+            }
             Unknown::Failed(what) => {
                 note(format!("the solver gave no answer: {what}")).help("try another with `--solver`, or fewer steps")
             }

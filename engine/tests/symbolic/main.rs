@@ -58,12 +58,19 @@ fn try_seeds(seeds: Range<u64>, solver: &Backend) -> BTreeMap<String, usize> {
         // A view may hide behaviours from the explicit search, and the solver sees them all.
         (model.view, model.symmetry) = (None, None);
         for _ in 0..ROUNDS {
-            let [explicit, symbolic] = [Engine::Explicit, Engine::Symbolic].map(|engine| run(&model, &sources, engine, solver));
+            let [explicit, symbolic] =
+                [Engine::Explicit, Engine::Symbolic].map(|engine| run(&model, &sources, engine, solver));
             let is_refused = symbolic.diagnostics.iter().any(|found| found.code == codes::UNENCODABLE);
-            *verdicts.entry(if is_refused { "Refused".into() } else { format!("{:?}", symbolic.verdict) }).or_default() += 1;
+            *verdicts
+                .entry(if is_refused { "Refused".into() } else { format!("{:?}", symbolic.verdict) })
+                .or_default() += 1;
             println!("Seed {seed}: {}", summary(&symbolic));
             if !is_refused && !agree(&explicit, &symbolic) {
-                eprintln!("Seed {seed} differs.\nExplicit: {}\nSymbolic: {}\n{case}", summary(&explicit), summary(&symbolic));
+                eprintln!(
+                    "Seed {seed} differs.\nExplicit: {}\nSymbolic: {}\n{case}",
+                    summary(&explicit),
+                    summary(&symbolic)
+                );
                 failed.push(seed);
                 break;
             }

@@ -1,6 +1,9 @@
 //! From a request to a model.
 
-use primed_model::{Behavior, Builtin, ExprId, ExprKind, Failure, Formula, Goal, Language, Model, Program, Request, Stage, visit_reachable};
+use primed_model::{
+    Behavior, Builtin, ExprId, ExprKind, Failure, Formula, Goal, Language, Model, Program, Request, Stage,
+    visit_reachable,
+};
 use primed_text::Sources;
 use primed_tla_parser::config::{Config, Role};
 
@@ -21,7 +24,8 @@ pub fn load(sources: &mut Sources, request: &Request) -> Result<Model, Failure> 
     let expressions =
         request.expressions.iter().filter_map(|text| Some((text.clone(), resolver.argument("<input>", text, None)?)));
     let expressions: Vec<(String, NodeId)> = expressions.collect();
-    let constant_init = request.constant_init.as_ref().and_then(|text| Some((text.clone(), resolver.argument("--cinit", text, None)?)));
+    let constant_init =
+        request.constant_init.as_ref().and_then(|text| Some((text.clone(), resolver.argument("--cinit", text, None)?)));
     stop_at_errors(&mut resolver, Stage::Static)?;
 
     let config = configure::find(resolver.sources, request).map_err(|error| resolver.report(error)).ok().flatten();
@@ -52,7 +56,8 @@ pub fn load(sources: &mut Sources, request: &Request) -> Result<Model, Failure> 
     let check_deadlock = request.deadlock.or(config.and_then(|config| config.check_deadlock)).unwrap_or(true);
     let state = lowering.state();
     let model = Model::new(Language::Tla, spec[main].name.clone(), lowering.program);
-    let mut model = Model { state, parameters, constant_init, assumptions, expressions, check_deadlock, warnings, ..model };
+    let mut model =
+        Model { state, parameters, constant_init, assumptions, expressions, check_deadlock, warnings, ..model };
     restrict_constants(&mut model);
     Ok(with_formulas(model, formulas))
 }

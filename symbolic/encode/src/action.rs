@@ -82,8 +82,15 @@ impl Encoder<'_> {
 
     pub(crate) fn enabled(&mut self, action: &Term) -> Bit {
         let open = self.open_side();
-        let outer = (std::mem::replace(&mut self.next, open), std::mem::take(&mut self.shifted), std::mem::take(&mut self.untried));
-        let ways = self.act(action, Mode { aim: Aim::Next, target: Aim::Next, choices: Choices::Every, branches_on_guards: false, copies: 1 });
+        let outer = (
+            std::mem::replace(&mut self.next, open),
+            std::mem::take(&mut self.shifted),
+            std::mem::take(&mut self.untried),
+        );
+        let ways = self.act(
+            action,
+            Mode { aim: Aim::Next, target: Aim::Next, choices: Choices::Every, branches_on_guards: false, copies: 1 },
+        );
         let is_enabled = self.c.any(ways.into_iter().map(|(is_taken, _)| is_taken));
         for untried in std::mem::take(&mut self.untried) {
             self.note(Failure { condition: self.c.and(untried.condition, !is_enabled), ..untried });
@@ -149,7 +156,8 @@ impl Encoder<'_> {
             guards = self.one_of(&guards);
         }
         let variable = |at: usize| {
-            let (has_value, values): (Vec<Bit>, Vec<Sym>) = ways.iter().map(|(_, side)| side.values[at].clone()).unzip();
+            let (has_value, values): (Vec<Bit>, Vec<Sym>) =
+                ways.iter().map(|(_, side)| side.values[at].clone()).unzip();
             (self.choose_bit(&guards, &has_value), self.merge(guards.iter().copied().zip(values).collect()))
         };
         let values = (0..first.values.len()).map(variable).collect();
@@ -200,7 +208,9 @@ impl Encoder<'_> {
                 let members = self.members(&domain);
                 let members = if mode.is_guard(term) { members.all.clone() } else { self.sorted(&members) };
                 members.iter().fold(self.only_if(Bit::TRUE, mode), |ways, (present, member)| {
-                    self.then(ways, mode, |e| e.implication(*present, mode, |e| e.bind(&binders[0], member, |e| e.conjunct(body, mode))))
+                    self.then(ways, mode, |e| {
+                        e.implication(*present, mode, |e| e.bind(&binders[0], member, |e| e.conjunct(body, mode)))
+                    })
                 })
             }
             Form::Bind(Quantifier::Exists | Quantifier::Pick, binders, body) => self.exists(&binders[0], body, mode),
@@ -218,9 +228,9 @@ impl Encoder<'_> {
     fn act_on_operation(&mut self, term: &Term, op: Builtin, args: &[Term], mode: Mode) -> Vec<Way> {
         use Builtin::*;
         match (op, args) {
-            (And | ChangingStep, _) => {
-                args.iter().fold(self.only_if(Bit::TRUE, mode), |ways, part| self.then(ways, mode, |e| e.conjunct(part, mode)))
-            }
+            (And | ChangingStep, _) => args
+                .iter()
+                .fold(self.only_if(Bit::TRUE, mode), |ways, part| self.then(ways, mode, |e| e.conjunct(part, mode))),
             (Or | StepOrStutter, _) => {
                 let ways = args.iter().flat_map(|part| self.provided(Bit::TRUE, |e| e.act(part, mode))).collect();
                 self.join(ways, mode, false)
@@ -229,7 +239,10 @@ impl Encoder<'_> {
                 let premise = self.truth(premise);
                 self.implication(premise, mode, |e| e.act(conclusion, mode))
             }
-            (Apply, [whole, key]) if !whole.is_constant() && let Form::Bind(Quantifier::Function, binders, body) = &whole.bare().form => {
+            (Apply, [whole, key])
+                if !whole.is_constant()
+                    && let Form::Bind(Quantifier::Function, binders, body) = &whole.bare().form =>
+            {
                 self.at_point(binders, key, |e| e.act(body, mode))
             }
             (Eq, [left, right]) if let Some(variable) = mode.variable(left) => {
@@ -244,7 +257,10 @@ impl Encoder<'_> {
                     e.require_set(&set);
                     let set = if op == In { set } else { Space::Subsets(set, None).into() };
                     let options = e.at(right.span, |e| e.options(&set, Some(Chosen::Variable(variable)), 1, mode));
-                    let ways = options.iter().flat_map(|(guard, value)| e.provided(*guard, |e| e.store(variable, value, mode))).collect();
+                    let ways = options
+                        .iter()
+                        .flat_map(|(guard, value)| e.provided(*guard, |e| e.store(variable, value, mode)))
+                        .collect();
                     e.join(ways, mode, false)
                 }));
                 self.join(ways, mode, true)
@@ -263,7 +279,11 @@ impl Encoder<'_> {
             let what = "whether some element of so large a set enables the action";
             self.untried.push(Failure { condition: self.guard, span: self.span, what });
             let mut hints = Vec::new();
-            self.cur.values.clone().iter().for_each(|(has_value, value)| self.add_hints((*has_value, value), &mut hints));
+            self.cur
+                .values
+                .clone()
+                .iter()
+                .for_each(|(has_value, value)| self.add_hints((*has_value, value), &mut hints));
             return self.guesses(set, &hints);
         }
         let (is_member, value) = self.pick(set);
@@ -275,7 +295,8 @@ impl Encoder<'_> {
     fn exists(&mut self, binder: &Binder, body: &Term, mode: Mode) -> Vec<Way> {
         let (domain, name) = (self.value(&binder.domain), binder.names.first().map(|name| Chosen::Name(*name)));
         // A guard leaves no state to merge, so its copies cost little.
-        let most = if mode.is_guard(body) && self.space(&domain).is_none() { MOST_LISTED } else { MOST_COPIES / mode.copies };
+        let most =
+            if mode.is_guard(body) && self.space(&domain).is_none() { MOST_LISTED } else { MOST_COPIES / mode.copies };
         let options = self.at(binder.domain.span, |e| e.options(&domain, name, most.max(1), mode));
         let inner = Mode { copies: mode.copies.saturating_mul(options.len().max(1)), ..mode };
         let take = |(guard, value): &Guarded| self.provided(*guard, |e| e.bind(binder, value, |e| e.act(body, inner)));

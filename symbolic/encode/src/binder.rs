@@ -48,7 +48,8 @@ impl Encoder<'_> {
                 let domain = self.value(&binder.domain);
                 let members = self.at(binder.domain.span, |e| e.members(&domain));
                 // The evaluator stops at the first member that decides, which is known only if all are constants.
-                let (is_universal, is_sorted) = (quantifier == Quantifier::Forall, members.constants == members.all.len());
+                let (is_universal, is_sorted) =
+                    (quantifier == Quantifier::Forall, members.constants == members.all.len());
                 let (mut is_open, mut deciding) = (Bit::TRUE, Vec::new());
                 for (present, member) in &members.all {
                     let holds = self.under(c.and(is_open, *present), |e| e.bind(binder, member, |e| e.truth(body)));
@@ -67,8 +68,10 @@ impl Encoder<'_> {
                 let domain = self.domain_of(binders);
                 let members = self.members(&domain);
                 let keys = self.distinct(&members);
-                let entry = |(present, key): Guarded| {
-                    Entry { present, value: self.under(present, |e| e.at_key(binders, &key, |e| e.value(body))), key }
+                let entry = |(present, key): Guarded| Entry {
+                    present,
+                    value: self.under(present, |e| e.at_key(binders, &key, |e| e.value(body))),
+                    key,
                 };
                 let entries = keys.into_iter().map(entry).collect();
                 Table { shape: Shape::Map(self.m.world.map_style()), entries }.into_value()
@@ -82,8 +85,10 @@ impl Encoder<'_> {
         if binders.iter().any(|binder| binder.domain.info.free.iter().any(binds)) {
             return self.refuse("a set whose domains depend on each other");
         }
-        let domains: Vec<(Binder, Sym)> = binders.iter().map(|binder| (binder.clone(), self.value(&binder.domain))).collect();
-        let lists: Option<Vec<_>> = domains.iter().map(|(_, set)| Some(self.try_members(set, MOST_LISTED)?.all.clone())).collect();
+        let domains: Vec<(Binder, Sym)> =
+            binders.iter().map(|binder| (binder.clone(), self.value(&binder.domain))).collect();
+        let lists: Option<Vec<_>> =
+            domains.iter().map(|(_, set)| Some(self.try_members(set, MOST_LISTED)?.all.clone())).collect();
         let Some(rows) = lists.and_then(|lists| self.combinations(&lists, MOST_LISTED)) else {
             let code = Comprehension { domains, body: body.clone(), scope: self.capture(term) };
             return if is_filter { Space::Filter(code) } else { Space::Image(code) }.into();

@@ -126,7 +126,9 @@ impl Encoder<'_> {
             e.test_each(b, |e, b| match (a, b) {
                 (Sym::Const(a), Sym::Const(b)) => (a < b).into(),
                 _ if a.class() != b.class() => (a.class() < b.class()).into(),
-                _ => deep(|| e.precedes_alike(a, b)).unwrap_or_else(|| e.refuse("the order of the members of this set")),
+                _ => {
+                    deep(|| e.precedes_alike(a, b)).unwrap_or_else(|| e.refuse("the order of the members of this set"))
+                }
             })
         })
     }
@@ -134,8 +136,7 @@ impl Encoder<'_> {
     fn precedes_alike(&mut self, a: &Sym, b: &Sym) -> Option<Bit> {
         const MOST_CASES: usize = 64;
         let c = self.c;
-        let has_fixed_keys =
-            |table: &Table| table.entries.iter().all(|entry| entry.key.constant().is_some());
+        let has_fixed_keys = |table: &Table| table.entries.iter().all(|entry| entry.key.constant().is_some());
         Some(match a.class() {
             Class::Boolean => c.and(!a.bit()?, b.bit()?),
             Class::Integer => c.less(self.number(a)?, self.number(b)?),
@@ -143,7 +144,11 @@ impl Encoder<'_> {
                 let ((a_tag, a), (b_tag, b)) = (a.tagged()?, b.tagged()?);
                 if a_tag == b_tag { self.precedes(&a, &b) } else { (a_tag < b_tag).into() }
             }
-            Class::Function if let (Some(a), Some(b)) = (a.table(), b.table()) && has_fixed_keys(&a) && has_fixed_keys(&b) => {
+            Class::Function
+                if let (Some(a), Some(b)) = (a.table(), b.table())
+                    && has_fixed_keys(&a)
+                    && has_fixed_keys(&b) =>
+            {
                 let mut by_values = Bit::FALSE;
                 for entry in a.entries.iter().rev() {
                     let (found, other) = self.look_up(&b, &entry.key);
@@ -152,8 +157,13 @@ impl Encoder<'_> {
                 }
                 self.precedes_by_members(&self.keys(&a), &self.keys(&b), by_values)
             }
-            Class::Set if let (Some(a), Some(b)) = (self.listing(a, MOST_LISTED), self.listing(b, MOST_LISTED))
-                && a.constants == a.all.len() && b.constants == b.all.len() => self.precedes_by_members(&a, &b, Bit::FALSE),
+            Class::Set
+                if let (Some(a), Some(b)) = (self.listing(a, MOST_LISTED), self.listing(b, MOST_LISTED))
+                    && a.constants == a.all.len()
+                    && b.constants == b.all.len() =>
+            {
+                self.precedes_by_members(&a, &b, Bit::FALSE)
+            }
             _ => {
                 let pairs = self.combinations(&[self.cases(a, MOST_CASES)?, self.cases(b, MOST_CASES)?], usize::MAX)?;
                 c.any(pairs.into_iter().filter(|(_, pair)| pair[0] < pair[1]).map(|(guard, _)| guard))

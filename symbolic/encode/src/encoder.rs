@@ -51,7 +51,8 @@ pub struct Side {
 impl Side {
     /// `None` if a value cannot be written down.
     pub fn decode(&self, solution: &Solution) -> Option<Vec<Value>> {
-        let decode = |(has, value): &Guarded| if solution.holds(*has) { value.decode(solution) } else { Some(Value::Unset) };
+        let decode =
+            |(has, value): &Guarded| if solution.holds(*has) { value.decode(solution) } else { Some(Value::Unset) };
         self.values.iter().map(decode).collect()
     }
 }
@@ -120,7 +121,8 @@ pub struct Encoder<'a> {
 impl<'a> Encoder<'a> {
     /// `span` is blamed for what has no better place.
     pub fn new(m: &'a mut Machine, c: &'a Circuit, solver: Solver<'a>, span: Span) -> Self {
-        let empty = |stamp| Side { values: vec![Guarded::default(); m.world.model.program.variables.len()].into(), stamp };
+        let empty =
+            |stamp| Side { values: vec![Guarded::default(); m.world.model.program.variables.len()].into(), stamp };
         Self {
             cur: empty(1),
             next: empty(2),
@@ -252,7 +254,11 @@ impl<'a> Encoder<'a> {
         (slot, std::mem::replace(&mut self.bindings[at], binding))
     }
 
-    pub(crate) fn with<T>(&mut self, names: impl IntoIterator<Item = (Slot, Sym)>, work: impl FnOnce(&mut Self) -> T) -> T {
+    pub(crate) fn with<T>(
+        &mut self,
+        names: impl IntoIterator<Item = (Slot, Sym)>,
+        work: impl FnOnce(&mut Self) -> T,
+    ) -> T {
         let bind = |(slot, value): (Slot, Sym)| {
             self.clock += 1;
             // Equal constants share a stamp, so what was evaluated for one serves the other.
@@ -292,11 +298,13 @@ impl<'a> Encoder<'a> {
     /// Evaluates a term once for all the places where it has the same inputs, whatever their conditions.
     pub(crate) fn remembered(&mut self, term: &Term, work: impl FnOnce(&mut Self) -> Sym) -> Sym {
         let sides = [(Traits::STATE, self.cur.stamp), (Traits::NEXT, self.next.stamp)];
-        let sides = sides.into_iter().filter(|(read, _)| term.has(*read)).map(|(_, stamp)| stamp * 2 + u64::from(self.shifted));
+        let sides =
+            sides.into_iter().filter(|(read, _)| term.has(*read)).map(|(_, stamp)| stamp * 2 + u64::from(self.shifted));
         let key = (term.clone(), sides.chain(term.info.free.iter().map(|slot| self.binding(*slot).stamp)).collect());
         let applies = |memo: &&Rc<Memo>| memo.premises.iter().all(|premises| self.conditions.starts_with(premises));
         let memo = self.memos.get(&key).filter(applies).cloned().unwrap_or_else(|| {
-            let (guard, mark, prunings) = (std::mem::replace(&mut self.guard, Bit::TRUE), self.failures.len(), self.prunings);
+            let (guard, mark, prunings) =
+                (std::mem::replace(&mut self.guard, Bit::TRUE), self.failures.len(), self.prunings);
             let value = work(self);
             self.guard = guard;
             let mut failures: Vec<Failure> = Vec::new();

@@ -48,7 +48,9 @@ impl Encoder<'_> {
         match &term.form {
             Form::Const(value) => Sym::Const(value.clone()),
             Form::Slot(slot, _) => self.binding(*slot).value,
-            Form::Named(_, _, inner) | Form::Scope(_, inner) | Form::Table(_, inner) => self.at(term.span, |e| e.value(inner)),
+            Form::Named(_, _, inner) | Form::Scope(_, inner) | Form::Table(_, inner) => {
+                self.at(term.span, |e| e.value(inner))
+            }
             Form::Shared(inner, _) => self.remembered(term, |e| e.at(inner.span, |e| e.value(inner))),
             _ if term.info.cost >= LOOP_COST => self.remembered(term, |e| e.at(term.span, |e| e.value_here(term))),
             _ => self.at(term.span, |e| e.value_here(term)),
@@ -63,7 +65,8 @@ impl Encoder<'_> {
         let plain = |slot: &_| Some((*slot, self.binding(*slot).value.constant()?.clone()));
         let bindings = term.info.free.iter().map(plain).collect::<Option<Vec<_>>>()?;
         let cx = Context::new(Detail::Bare).within(&term.info.free);
-        let code = self.compiled.entry(term.clone()).or_insert_with(|| Rc::new(self.m.compiler().value(term, cx))).clone();
+        let code =
+            self.compiled.entry(term.clone()).or_insert_with(|| Rc::new(self.m.compiler().value(term, cx))).clone();
         self.m.bind_all(&bindings);
         let was_quiet = std::mem::replace(&mut self.m.run.quiet, true);
         let result = code.run(self.m).map_err(|_| self.m.take_fault().problem);
@@ -90,7 +93,12 @@ impl Encoder<'_> {
         self.shifted = !self.shifted;
     }
 
-    pub(crate) fn unrolled<T: Default>(&mut self, term: &Term, call: &Call, work: impl FnOnce(&mut Self, &Term) -> T) -> T {
+    pub(crate) fn unrolled<T: Default>(
+        &mut self,
+        term: &Term,
+        call: &Call,
+        work: impl FnOnce(&mut Self, &Term) -> T,
+    ) -> T {
         self.call(self.m.world.model.program[call.def].recursive, |e| {
             let body = e.m.unroll(call, term.span);
             work(e, &body)
@@ -98,7 +106,11 @@ impl Encoder<'_> {
     }
 
     /// The results of the branches of an `IF`, a `CASE` or a `match`, each with whether it is taken.
-    pub(crate) fn branches<T: Default>(&mut self, term: &Term, mut work: impl FnMut(&mut Self, &Term) -> T) -> Vec<Guarded<T>> {
+    pub(crate) fn branches<T: Default>(
+        &mut self,
+        term: &Term,
+        mut work: impl FnMut(&mut Self, &Term) -> T,
+    ) -> Vec<Guarded<T>> {
         let (c, mut results) = (self.c, Vec::new());
         match &term.form {
             Form::If(condition, then, otherwise) => {
@@ -122,10 +134,14 @@ impl Encoder<'_> {
             }
             Form::Match(subject, arms) => {
                 for (guard, one) in self.value(subject).alternatives() {
-                    let arm_for = |(tag, payload)| Some((arms.iter().find(|arm| arm.tag.is_none_or(|own| own == tag))?, payload));
+                    let arm_for =
+                        |(tag, payload)| Some((arms.iter().find(|arm| arm.tag.is_none_or(|own| own == tag))?, payload));
                     match one.tagged().and_then(arm_for) {
                         Some((arm, payload)) => {
-                            results.push((guard, self.under(guard, |e| e.with([(arm.payload, payload)], |e| work(e, &arm.body)))));
+                            results.push((
+                                guard,
+                                self.under(guard, |e| e.with([(arm.payload, payload)], |e| work(e, &arm.body))),
+                            ));
                         }
                         None => self.fail_if(guard, UNDEFINED),
                     }
@@ -172,9 +188,9 @@ impl Encoder<'_> {
                 Space::Shaped(like.clone(), sets).into()
             }
             Form::Variant(tag, payload) => Sym::variant(*tag, self.value(payload)),
-            Form::Except(base, clauses) => {
-                clauses.iter().fold(self.value(base), |base, clause| self.except(&base, &clause.path, clause.old, &clause.value))
-            }
+            Form::Except(base, clauses) => clauses
+                .iter()
+                .fold(self.value(base), |base, clause| self.except(&base, &clause.path, clause.old, &clause.value)),
             Form::Assign(variable, value) => {
                 let (assigned, value) = (self.read(self.next.values[*variable].clone()), self.value(value));
                 self.equal(&assigned, &value).into()
@@ -218,7 +234,9 @@ impl Encoder<'_> {
             (Mapped, [primed, unprimed]) => self.value(if self.shifted { primed } else { unprimed }),
             (BagPlus | BagMinus, [_, _, meaning]) => self.value(meaning),
             (Force | Print | Debug, _) => self.values(args).pop().unwrap_or_default(),
-            (Apply, [whole, key]) if is_lazy && let Form::Bind(Quantifier::Function, binders, body) = &whole.bare().form => {
+            (Apply, [whole, key])
+                if is_lazy && let Form::Bind(Quantifier::Function, binders, body) = &whole.bare().form =>
+            {
                 match whole.is_constant().then(|| self.run(whole)).flatten() {
                     Some(Ok(function)) if !is_opaque(&function) => {
                         let key = self.value(key);
@@ -228,7 +246,9 @@ impl Encoder<'_> {
                 }
             }
             (Compose | AssertError | Evaluates, _) => self.refuse("this operator"),
-            _ if Traits::of(op).intersects(Traits::IMPURE) => self.refuse("an operator whose result depends on more than the state"),
+            _ if Traits::of(op).intersects(Traits::IMPURE) => {
+                self.refuse("an operator whose result depends on more than the state")
+            }
             _ if !Traits::of(op).is_empty() || term.has(Traits::TEMPORAL) => self.refuse("this operator"),
             _ => self.higher_order(op, args).unwrap_or_else(|| {
                 let args = self.values(args);
@@ -259,16 +279,22 @@ impl Encoder<'_> {
             (GreaterEq, [a, b]) | (LessEq, [b, a]) => (!self.less(a, b)).into(),
             (In, [item, set]) => self.contains(set, item).into(),
             (NotIn, [item, set]) => (!self.contains(set, item)).into(),
-            (SubsetEq, [Sym::Const(small), Sym::Const(large)]) if let Ok(holds) = primed_value::set::is_subset(self.m, small, large) => {
+            (SubsetEq, [Sym::Const(small), Sym::Const(large)])
+                if let Ok(holds) = primed_value::set::is_subset(self.m, small, large) =>
+            {
                 Bit::from(holds).into()
             }
             (SubsetEq, [small, large]) => self.is_subset(small, large).into(),
             (Neg, [a]) => self.arithmetic(Sub, &0.into(), a),
-            (Add | Sub | Mul | Pow | FloorDiv | FloorMod | TruncDiv | TruncMod | BitAnd | BitOr | BitXor, [a, b]) => self.arithmetic(op, a, b),
+            (Add | Sub | Mul | Pow | FloorDiv | FloorMod | TruncDiv | TruncMod | BitAnd | BitOr | BitXor, [a, b]) => {
+                self.arithmetic(op, a, b)
+            }
             (Apply, [function, key]) => self.apply(function, key),
             (Tuple, _) => Sym::sequence(SeqStyle::Tuple, present(args)),
             (List, _) => Sym::sequence(list, present(args)),
-            (Intersect | Difference, [a, b]) if [a, b].iter().any(|set| self.space(set).is_some()) => self.set_operation(op, a, b),
+            (Intersect | Difference, [a, b]) if [a, b].iter().any(|set| self.space(set).is_some()) => {
+                self.set_operation(op, a, b)
+            }
             _ if is_plain => self.by_evaluator(op, &args),
 
             (Set, _) => self.collect(present(args)),
@@ -280,12 +306,16 @@ impl Encoder<'_> {
             }
             (Product, _) => self.product(args),
             (PowerSet, [base]) => self.described(&[base], Space::Subsets(base.clone(), None)),
-            (KSubsets, [size, base]) if let Some(size) = count(size) => self.described(&[base], Space::Subsets(base.clone(), Some(size))),
+            (KSubsets, [size, base]) if let Some(size) = count(size) => {
+                self.described(&[base], Space::Subsets(base.clone(), Some(size)))
+            }
             (Sequences, [base]) => self.described(&[base], Space::Sequences(list, base.clone(), None)),
             (ListsUpTo, [base, length]) if let Some(length) = count(length) => {
                 self.described(&[base], Space::Sequences(list, base.clone(), Some(length)))
             }
-            (FunctionSet, [domain, range]) => self.described(&[domain, range], Space::Functions(map, domain.clone(), range.clone())),
+            (FunctionSet, [domain, range]) => {
+                self.described(&[domain, range], Space::Functions(map, domain.clone(), range.clone()))
+            }
             (Cardinality, [set]) => self.cardinality(set),
             (IsFinite, [set]) => {
                 self.cardinality(set);
@@ -302,15 +332,23 @@ impl Encoder<'_> {
             }
             (SetToSeq, [set]) => {
                 let members = self.members(set);
-                let items = self.sorted(&members).into_iter().fold(Vec::new(), |items, member| self.concatenation(&items, &[member]));
+                let items = self
+                    .sorted(&members)
+                    .into_iter()
+                    .fold(Vec::new(), |items, member| self.concatenation(&items, &[member]));
                 Sym::sequence(list, items)
             }
 
-            (Domain, [function]) => self.require_table(function).map(|table| self.keys(&table).into_value()).unwrap_or_default(),
+            (Domain, [function]) => {
+                self.require_table(function).map(|table| self.keys(&table).into_value()).unwrap_or_default()
+            }
             (Singleton, [key, value]) => self.function_of(Shape::Map(map), vec![entry(key, value)]),
             (Merge, [first, second]) => {
                 let tables = [self.require_table(first), self.require_table(second)];
-                self.function_of(Shape::Map(map), tables.iter().flatten().flat_map(|table| table.entries.clone()).collect())
+                self.function_of(
+                    Shape::Map(map),
+                    tables.iter().flatten().flat_map(|table| table.entries.clone()).collect(),
+                )
             }
             (Put, [whole, key, value]) => {
                 let Some(table) = self.require_table(whole) else { return Sym::Nothing };
@@ -326,8 +364,10 @@ impl Encoder<'_> {
                 let entries = self.sorted(&members).iter().rev().map(|pair| self.pair(pair)).collect();
                 self.function_of(Shape::Map(MapStyle::Map), entries)
             }
-            (Len | Head | Tail | Indices | Append | Concat | Nth | ReplaceAt | SubSeq | Slice, [sequence, rest @ ..])
-                if !may_be_text(sequence) => self.sequence_operation(op, sequence, rest),
+            (
+                Len | Head | Tail | Indices | Append | Concat | Nth | ReplaceAt | SubSeq | Slice,
+                [sequence, rest @ ..],
+            ) if !may_be_text(sequence) => self.sequence_operation(op, sequence, rest),
             (KindOf, [value]) => self.each(value, |e, one| {
                 let like = match one.class() {
                     Class::Boolean => Value::False,

@@ -68,7 +68,8 @@ impl Encoder<'_> {
 
     pub(crate) fn apply(&mut self, function: &Sym, key: &Sym) -> Sym {
         if let (Sym::Const(function), Sym::Const(key)) = (function, key) {
-            return primed_value::function::apply(self.m, function, key).map_or_else(|_| self.refuse(UNDEFINED), Sym::Const);
+            return primed_value::function::apply(self.m, function, key)
+                .map_or_else(|_| self.refuse(UNDEFINED), Sym::Const);
         }
         let Some(table) = self.require_table(function) else { return Sym::Nothing };
         let (found, value) = self.look_up(&table, key);
@@ -93,8 +94,10 @@ impl Encoder<'_> {
         let open: Vec<usize> = (0..entries.len()).filter(|at| entries[*at].key.constant().is_none()).collect();
         for at in 0..entries.len() {
             let is_open = entries[at].key.constant().is_none();
-            let rivals: Vec<usize> = if is_open { (0..at).collect() } else { open.iter().copied().filter(|other| *other < at).collect() };
-            let hides = |other: usize| c.and(entries[other].present, self.compare(&entries[other].key, &entries[at].key).equal);
+            let rivals: Vec<usize> =
+                if is_open { (0..at).collect() } else { open.iter().copied().filter(|other| *other < at).collect() };
+            let hides =
+                |other: usize| c.and(entries[other].present, self.compare(&entries[other].key, &entries[at].key).equal);
             let is_hidden = c.any(rivals.into_iter().map(hides));
             entries[at].present = c.and(entries[at].present, !is_hidden);
         }

@@ -43,7 +43,11 @@ impl Encoder<'_> {
     }
 
     /// Lets the evaluator compute each case. `None` if there are too many.
-    pub(crate) fn by_cases(&mut self, args: &[Sym], compute: impl Fn(&mut Self, &[Value]) -> Attempt<Value>) -> Option<Sym> {
+    pub(crate) fn by_cases(
+        &mut self,
+        args: &[Sym],
+        compute: impl Fn(&mut Self, &[Value]) -> Attempt<Value>,
+    ) -> Option<Sym> {
         let lists = args.iter().map(|arg| self.cases(arg, MOST_CASES)).collect::<Option<Vec<_>>>()?;
         let mut results = Vec::new();
         for (guard, row) in self.combinations(&lists, MOST_CASES)? {
@@ -61,7 +65,9 @@ impl Encoder<'_> {
         if !a.alternatives().chain(b.alternatives()).all(is_integer) {
             return c.less(self.require_number(a), self.require_number(b));
         }
-        let above = |low: &Sym| c.any(b.alternatives().filter(|(_, one)| low.constant() < one.constant()).map(|(guard, _)| guard));
+        let above = |low: &Sym| {
+            c.any(b.alternatives().filter(|(_, one)| low.constant() < one.constant()).map(|(guard, _)| guard))
+        };
         c.any(a.alternatives().map(|(guard, one)| c.and(guard, above(one))))
     }
 
@@ -69,7 +75,8 @@ impl Encoder<'_> {
         use Builtin::*;
         let needs_cases = matches!(op, Pow | BitAnd | BitOr | BitXor);
         if (needs_cases || (has_only_constants(a) && has_only_constants(b)))
-            && let Some(result) = self.by_cases(&[a.clone(), b.clone()], |_, row| integer::arithmetic(op, &row[0], &row[1]))
+            && let Some(result) =
+                self.by_cases(&[a.clone(), b.clone()], |_, row| integer::arithmetic(op, &row[0], &row[1]))
         {
             return result;
         }
@@ -100,7 +107,9 @@ impl Encoder<'_> {
                 let size = c.quotient(negated_if(x_is_negative, x), negated_if(y_is_negative, y));
                 negated_if(!c.iff(x_is_negative, y_is_negative), size)
             }
-            TruncMod => negated_if(x_is_negative, c.remainder(negated_if(x_is_negative, x), negated_if(y_is_negative, y))),
+            TruncMod => {
+                negated_if(x_is_negative, c.remainder(negated_if(x_is_negative, x), negated_if(y_is_negative, y)))
+            }
             Pow if let Some(Value::Int(exponent @ ..=MOST_FACTORS)) = b.constant() => {
                 self.fail_if(c.or(y_is_negative, c.and(c.equal(x, zero), c.equal(y, zero))), UNDEFINED);
                 (0..*exponent).fold(c.constant(1), |power, _| c.product(power, x))

@@ -108,7 +108,9 @@ impl Encoder<'_> {
         let family = match value.class() {
             Class::Boolean => Family::Boolean,
             Class::Integer if is_arithmetic => Family::Integer,
-            Class::Set if let Some(members) = self.listing(value, MOST_MERGED) => return (Family::Set, Sym::Set(members)),
+            Class::Set if let Some(members) = self.listing(value, MOST_MERGED) => {
+                return (Family::Set, Sym::Set(members));
+            }
             Class::Function if let Some(table) = value.table() => return (Family::Function, Sym::Function(table)),
             Class::Variant if let Some((tag, _)) = value.tagged() => Family::Variant(tag.0),
             _ => Family::Alone(value.clone()),
@@ -152,7 +154,9 @@ impl Encoder<'_> {
                         _ => all.push((self.choose_bit(&guards, &bits), member.clone())),
                     }
                 }
-                all.extend(slots.into_iter().map(|slot| (c.any(slot.iter().map(|(guard, _)| *guard)), self.merge(slot))));
+                all.extend(
+                    slots.into_iter().map(|slot| (c.any(slot.iter().map(|(guard, _)| *guard)), self.merge(slot))),
+                );
                 self.arranged(all).into_value()
             }
             Family::Function => {

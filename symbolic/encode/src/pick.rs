@@ -38,10 +38,12 @@ impl Encoder<'_> {
         let c = self.c;
         if let Sym::Union(alternatives) = set {
             let picks = alternatives.iter().map(|(guard, one)| (*guard, self.under(*guard, |e| e.pick(one))));
-            let picks: Vec<Guarded> = picks.map(|(guard, (is_member, value))| (c.and(guard, is_member), value)).collect();
+            let picks: Vec<Guarded> =
+                picks.map(|(guard, (is_member, value))| (c.and(guard, is_member), value)).collect();
             return (c.any(picks.iter().map(|(guard, _)| *guard)), self.merge(picks));
         }
-        let is_short = |e: &mut Self, space: &Space| matches!(space, Space::Range(..)) && e.listing(set, MOST_NUMBERS).is_some();
+        let is_short =
+            |e: &mut Self, space: &Space| matches!(space, Space::Range(..)) && e.listing(set, MOST_NUMBERS).is_some();
         match self.space(set) {
             Some(space) if !is_short(self, &space) => primed_value::deep(|| self.pick_from(&space)),
             _ => {
@@ -73,9 +75,10 @@ impl Encoder<'_> {
             }
             Space::Subsets(base, size) => {
                 let (are_members, all) = match (self.try_members(base, crate::set::MOST_LISTED), size) {
-                    (Some(base), _) => {
-                        (Bit::TRUE, base.all.iter().map(|(present, member)| (c.and(*present, c.flag()), member.clone())).collect())
-                    }
+                    (Some(base), _) => (
+                        Bit::TRUE,
+                        base.all.iter().map(|(present, member)| (c.and(*present, c.flag()), member.clone())).collect(),
+                    ),
                     (None, Some(size @ ..=MOST_GIVEN_PARTS)) => self.pick_each(vec![Bit::TRUE; *size], base),
                     (None, Some(_)) => return self.refuse("a choice of so large a subset"),
                     (None, None) => {
@@ -90,7 +93,9 @@ impl Encoder<'_> {
                 });
                 (c.and(are_members, fits), members.into_value())
             }
-            Space::Sequences(_, _, Some(longest)) if *longest > MOST_GIVEN_PARTS => self.refuse("a choice of so long a sequence"),
+            Space::Sequences(_, _, Some(longest)) if *longest > MOST_GIVEN_PARTS => {
+                self.refuse("a choice of so long a sequence")
+            }
             Space::Sequences(style, base, longest) => {
                 if longest.is_none() {
                     self.narrowed.get_or_insert((self.span, "only sequences of up to 4 items were tried"));
@@ -107,7 +112,8 @@ impl Encoder<'_> {
                 let domain = self.members(domain);
                 let keys = self.distinct(&domain);
                 let (are_members, values) = self.pick_each(keys.iter().map(|(present, _)| *present), range);
-                let entries = keys.into_iter().zip(values).map(|((present, key), (_, value))| Entry { present, key, value });
+                let entries =
+                    keys.into_iter().zip(values).map(|((present, key), (_, value))| Entry { present, key, value });
                 (are_members, Table { shape: Shape::Map(*style), entries: entries.collect() }.into_value())
             }
             Space::Union(a, b) => {

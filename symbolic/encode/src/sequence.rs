@@ -25,7 +25,9 @@ impl Encoder<'_> {
         let positions = Sym::Const(primed_value::set::range(1, most as i64));
         let positions = self.listing(&positions, MOST_LISTED).unwrap_or_default();
         let mut laws: Vec<Bit> = items.windows(2).map(|pair| c.implies(pair[1].0, pair[0].0)).collect();
-        laws.extend(table.entries.iter().map(|entry| c.implies(entry.present, self.search(&positions, &entry.key).equal)));
+        laws.extend(
+            table.entries.iter().map(|entry| c.implies(entry.present, self.search(&positions, &entry.key).equal)),
+        );
         items.truncate(items.iter().take_while(|item| item.0 != Bit::FALSE).count());
         (c.all(laws), items)
     }
@@ -39,7 +41,9 @@ impl Encoder<'_> {
     }
 
     fn lengths(&self, items: &[Guarded]) -> Vec<Guarded<usize>> {
-        let has = |length: usize| self.c.and(length.checked_sub(1).map_or(Bit::TRUE, |last| items[last].0), !is_filled(items, length));
+        let has = |length: usize| {
+            self.c.and(length.checked_sub(1).map_or(Bit::TRUE, |last| items[last].0), !is_filled(items, length))
+        };
         (0..=items.len()).map(|length| (has(length), length)).filter(|(guard, _)| *guard != Bit::FALSE).collect()
     }
 
@@ -71,7 +75,8 @@ impl Encoder<'_> {
         for start in 0..items.len() {
             let starts_here = self.c.and(!is_empty, self.equal(skipped, &start.into()));
             if starts_here != Bit::FALSE {
-                let kept: Vec<Guarded> = (start..items.len()).map(|at| (self.less(&at.into(), last), items[at].1.clone())).collect();
+                let kept: Vec<Guarded> =
+                    (start..items.len()).map(|at| (self.less(&at.into(), last), items[at].1.clone())).collect();
                 parts.push((starts_here, Sym::sequence(style, kept)));
             }
         }
@@ -91,7 +96,9 @@ impl Encoder<'_> {
             (Len, []) => self.length(&items),
             (Head, []) => items.into_iter().next().unwrap_or_default().1,
             (Tail, []) => Sym::sequence(style, items.into_iter().skip(1)),
-            (Indices, []) => self.arranged(items.iter().enumerate().map(|(at, item)| (item.0, at.into())).collect()).into_value(),
+            (Indices, []) => {
+                self.arranged(items.iter().enumerate().map(|(at, item)| (item.0, at.into())).collect()).into_value()
+            }
             (Append, [last]) => Sym::sequence(style, self.concatenation(&items, &[(Bit::TRUE, last.clone())])),
             (Concat, [other]) => {
                 let other = self.items(other).1;
@@ -102,7 +109,9 @@ impl Encoder<'_> {
                 self.apply(sequence, &position)
             }
             (ReplaceAt, [index, value]) => {
-                let (position, Some(table)) = (self.arithmetic(Add, index, &one), self.require_table(sequence)) else { return Sym::Nothing };
+                let (position, Some(table)) = (self.arithmetic(Add, index, &one), self.require_table(sequence)) else {
+                    return Sym::Nothing;
+                };
                 let (found, result) = self.update(&table, &position, &mut |_, _| value.clone());
                 self.fail_if(!found, UNDEFINED);
                 result

@@ -60,7 +60,9 @@ impl Encoder<'_> {
         let mut spread = Vec::new();
         for (present, member) in given {
             match self.cases(&member, MOST_SPREAD) {
-                Some(cases) => spread.extend(cases.into_iter().map(|(own, case)| (c.and(present, own), Sym::Const(case)))),
+                Some(cases) => {
+                    spread.extend(cases.into_iter().map(|(own, case)| (c.and(present, own), Sym::Const(case))))
+                }
                 None => spread.push((present, member)),
             }
         }
@@ -71,7 +73,9 @@ impl Encoder<'_> {
 
     pub(crate) fn require_comparable(&mut self, members: &Members) {
         let mut clashes = Vec::new();
-        for (at, (present, member)) in members.all.iter().enumerate().skip(if members.is_mixed { 0 } else { members.constants }) {
+        for (at, (present, member)) in
+            members.all.iter().enumerate().skip(if members.is_mixed { 0 } else { members.constants })
+        {
             if !self.is_live() {
                 return;
             }
@@ -93,7 +97,8 @@ impl Encoder<'_> {
                     let space = self.space(&Sym::Const(set.clone()))?;
                     return self.list_space(&space, most).map(Rc::new);
                 }
-                let all: Vec<Guarded> = set::items(set).ok()?.iter().map(|item| (Bit::TRUE, Sym::Const(item.clone()))).collect();
+                let all: Vec<Guarded> =
+                    set::items(set).ok()?.iter().map(|item| (Bit::TRUE, Sym::Const(item.clone()))).collect();
                 Some(Rc::new(Members { constants: all.len(), all, is_mixed: false }))
             }
             _ => None,
@@ -111,7 +116,9 @@ impl Encoder<'_> {
                 self.fail_if(guard, UNDEFINED);
                 continue;
             }
-            all.extend(self.listing(one, most)?.all.iter().map(|(own, member)| (self.c.and(guard, *own), member.clone())));
+            all.extend(
+                self.listing(one, most)?.all.iter().map(|(own, member)| (self.c.and(guard, *own), member.clone())),
+            );
         }
         Some(Rc::new(self.arranged(all)))
     }
@@ -130,7 +137,8 @@ impl Encoder<'_> {
         let c = self.c;
         let mut all = members.all.clone();
         for (at, (present, member)) in all.iter_mut().enumerate().skip(members.constants) {
-            let repeats = members.all[..at].iter().map(|(guard, other)| c.and(*guard, self.compare(member, other).equal));
+            let repeats =
+                members.all[..at].iter().map(|(guard, other)| c.and(*guard, self.compare(member, other).equal));
             *present = c.and(*present, !c.any(repeats));
         }
         all
@@ -166,7 +174,9 @@ impl Encoder<'_> {
             let (constants, mut rest) = members.all.split_at(members.constants);
             let mut neighbours = Clash::default();
             let place = one.constant().filter(|_| !members.is_mixed).map(|wanted| {
-                constants.binary_search_by(|(_, member)| order::compare(member.constant().unwrap_or(wanted), wanted, &mut neighbours))
+                constants.binary_search_by(|(_, member)| {
+                    order::compare(member.constant().unwrap_or(wanted), wanted, &mut neighbours)
+                })
             });
             match place.filter(|_| neighbours.or(()).is_ok()) {
                 Some(place) => equal.extend(place.map(|at| c.and(guard, constants[at].0))),
@@ -208,7 +218,12 @@ impl Encoder<'_> {
                 return c.or(e.less(high, low), c.and(e.contains(&large, low), e.contains(&large, high)));
             }
             let members = e.members(small);
-            c.all(members.all.iter().map(|(present, member)| c.implies(*present, e.under(*present, |e| e.contains(&large, member)))))
+            c.all(
+                members
+                    .all
+                    .iter()
+                    .map(|(present, member)| c.implies(*present, e.under(*present, |e| e.contains(&large, member)))),
+            )
         })
     }
 
@@ -255,7 +270,9 @@ impl Encoder<'_> {
         let (mut listed, mut described) = (Vec::new(), Vec::new());
         for (present, set) in &self.members(sets).all {
             match self.under(*present, |e| Some(e.try_members(set, MOST_OPERATED_ON))) {
-                Some(Some(own)) => listed.extend(own.all.iter().map(|(own, member)| (self.c.and(*present, *own), member.clone()))),
+                Some(Some(own)) => {
+                    listed.extend(own.all.iter().map(|(own, member)| (self.c.and(*present, *own), member.clone())))
+                }
                 Some(None) => described.push(self.ite(*present, set.clone(), Sym::Const(set::empty()))),
                 None => {}
             }

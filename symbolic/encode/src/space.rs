@@ -140,20 +140,31 @@ impl Encoder<'_> {
                 all
             }
             Space::Shaped(like, sets) => {
-                let lists = sets.iter().map(|set| Some(self.try_members(set, most)?.all.clone())).collect::<Option<Vec<_>>>()?;
-                self.combinations(&lists, most)?.into_iter().map(|(guard, row)| (guard, Sym::shaped(like, row))).collect()
+                let lists = sets
+                    .iter()
+                    .map(|set| Some(self.try_members(set, most)?.all.clone()))
+                    .collect::<Option<Vec<_>>>()?;
+                self.combinations(&lists, most)?
+                    .into_iter()
+                    .map(|(guard, row)| (guard, Sym::shaped(like, row)))
+                    .collect()
             }
             Space::Functions(style, domain, range) => {
                 let (domain, range) = (self.try_members(domain, most)?, self.try_members(range, most)?);
                 let entries = |(present, key): Guarded| {
-                    let entry = |value: &Sym| Some(Entry { present: Bit::TRUE, key: key.clone(), value: value.clone() });
+                    let entry =
+                        |value: &Sym| Some(Entry { present: Bit::TRUE, key: key.clone(), value: value.clone() });
                     let some = range.all.iter().map(|(own, value)| (c.and(present, *own), entry(value)));
                     some.chain([(!present, None)]).filter(|(guard, _)| *guard != Bit::FALSE).collect::<Vec<_>>()
                 };
                 domain.all.len().checked_mul(range.all.len()).filter(|pairs| *pairs <= most)?;
                 let lists: Vec<_> = self.distinct(&domain).into_iter().map(entries).collect();
-                let function = |row: Vec<_>| Table { shape: Shape::Map(*style), entries: row.into_iter().flatten().collect() };
-                self.combinations(&lists, most)?.into_iter().map(|(guard, row)| (guard, function(row).into_value())).collect()
+                let function =
+                    |row: Vec<_>| Table { shape: Shape::Map(*style), entries: row.into_iter().flatten().collect() };
+                self.combinations(&lists, most)?
+                    .into_iter()
+                    .map(|(guard, row)| (guard, function(row).into_value()))
+                    .collect()
             }
             Space::Union(a, b) => [&self.try_members(a, most)?.all[..], &self.try_members(b, most)?.all].concat(),
             Space::Intersection(a, b) | Space::Difference(a, b) => {
@@ -223,7 +234,10 @@ impl Encoder<'_> {
             (Space::Shaped(like, sets), _, Some(table)) if let Some(like) = Sym::Const(like.clone()).table() => {
                 let keys = (Sym::Set(Rc::new(self.keys(&like))), Sym::Set(Rc::new(self.keys(&table))));
                 let same = self.compare(&keys.0, &keys.1).equal;
-                let entries = like.entries.iter().map(|entry| Entry { value: self.look_up(&table, &entry.key).1, ..entry.clone() });
+                let entries = like
+                    .entries
+                    .iter()
+                    .map(|entry| Entry { value: self.look_up(&table, &entry.key).1, ..entry.clone() });
                 let fields = Table { shape: like.shape, entries: entries.collect() };
                 self.all_in(same, &fields, sets.iter())
             }

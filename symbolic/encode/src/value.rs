@@ -212,7 +212,11 @@ impl Sym {
 
 impl Encoder<'_> {
     /// Every way to take one of each list, unless there are more than `most`.
-    pub(crate) fn combinations<T: Clone>(&self, lists: &[Vec<Guarded<T>>], most: usize) -> Option<Vec<Guarded<Vec<T>>>> {
+    pub(crate) fn combinations<T: Clone>(
+        &self,
+        lists: &[Vec<Guarded<T>>],
+        most: usize,
+    ) -> Option<Vec<Guarded<Vec<T>>>> {
         if lists.iter().any(Vec::is_empty) {
             return Some(Vec::new());
         }
@@ -259,9 +263,12 @@ impl Encoder<'_> {
                 inner(payload)?.into_iter().map(|(guard, case)| (guard, Kind::Variant(*tag, case).into())).collect()
             }
             Sym::Set(members) => {
-                let list = |(present, member): &Guarded| Some(optional(*present, self.combinations(&[inner(member)?], most)?));
+                let list =
+                    |(present, member): &Guarded| Some(optional(*present, self.combinations(&[inner(member)?], most)?));
                 let rows = self.combinations(&members.all.iter().map(list).collect::<Option<Vec<_>>>()?, most)?;
-                rows.into_iter().map(|(guard, row)| Some((guard, set::collect(row.concat()).ok()?))).collect::<Option<_>>()?
+                rows.into_iter()
+                    .map(|(guard, row)| Some((guard, set::collect(row.concat()).ok()?)))
+                    .collect::<Option<_>>()?
             }
             Sym::Function(table) => {
                 let list = |entry: &Entry| {

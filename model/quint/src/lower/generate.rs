@@ -28,14 +28,19 @@ impl Lowerer<'_> {
                 Kind::Builtin(Builtin::Product, parts.iter().map(|part| self.set_of(part, most, span)).collect())
             }
             Values::Records(fields) => {
-                let fields = fields.iter().map(|(name, part)| (self.program.symbols.intern(name), self.set_of(part, most, span)));
+                let fields = fields
+                    .iter()
+                    .map(|(name, part)| (self.program.symbols.intern(name), self.set_of(part, most, span)));
                 Kind::RecordSet(fields.collect())
             }
             Values::Sets(element) => {
                 let (element, size) = (self.set_of(element, most, span), self.local("size", span));
                 let mut add = |kind| self.program.add(kind, span);
                 let (zero, chosen) = (add(Kind::Int(0.into())), add(Kind::Local(size, Vec::new())));
-                let sizes = Binder { pattern: Pattern::Name(size), domain: Some(add(Kind::Builtin(Builtin::Interval, vec![zero, most]))) };
+                let sizes = Binder {
+                    pattern: Pattern::Name(size),
+                    domain: Some(add(Kind::Builtin(Builtin::Interval, vec![zero, most]))),
+                };
                 let of_size = add(Kind::Builtin(Builtin::KSubsets, vec![chosen, element]));
                 Kind::Builtin(Builtin::Flatten, vec![add(Kind::SetMap(vec![sizes], of_size))])
             }
