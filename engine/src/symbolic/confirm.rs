@@ -57,7 +57,9 @@ impl<'a> Replay<'a> {
             Finding::FailingStep(picks) => self.failure(states.last(), picks),
             Finding::Deadlock => self.deadlock(states.last()?),
         };
-        let mut report: Box<Report> = flaw.filter(|flaw| is_real(flaw))?.into();
+        // The replay keeps no history, so a spec that asks for it fails through no fault of its own.
+        let lacks_history = |flaw: &Flaw| flaw.kind == FlawKind::Error && self.m.world.uses.history;
+        let mut report: Box<Report> = flaw.filter(|flaw| is_real(flaw) && !lacks_history(flaw))?.into();
         add_aliases(self.m, &mut trace, &states);
         report.trace = trace;
         Some(report)
