@@ -110,6 +110,9 @@ pub fn details(report: &Report, max_steps: Option<u64>) -> String {
     if let Some(solved) = &report.solved {
         let solver = solved.program.as_deref().map_or("its built-in solver".into(), crate::output::plain);
         lines += &format!("The symbolic engine was used, with {solver}.\n");
+        if let Some(steps) = solved.cleared.filter(|_| report.verdict == Verdict::Incomplete) {
+            lines += &format!("Before it stopped, it found nothing wrong within {}.\n", several(steps, "step"));
+        }
     }
     let bound = report.solved.as_ref().map(|solved| solved.steps).or(max_steps);
     if let Some(steps) = bound.filter(|_| report.is_bounded && report.verdict == Verdict::Ok) {

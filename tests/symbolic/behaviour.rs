@@ -70,8 +70,7 @@ fn what_is_undefined_is_found_and_explained() {
 
 #[test]
 fn what_cannot_be_encoded_is_refused_only_where_it_is_reached() {
-    let spec =
-        Spec::tla(r"VARIABLE n Init == n = 0 Next == n' \in {n, n + 1} Inv == n > 2 => \A k \in Nat : k + n > 0");
+    let spec = Spec::tla(r"VARIABLE n Init == n = 0 Next == n' \in {n, n + 1} Inv == n > 2 => \E k \in Nat : k > n");
     spec.expect(&format!("{CHECK} --invariant Inv --max-steps 2"), "ok", 0);
     assert_says(&spec.expect(&format!("{CHECK} --invariant Inv"), "eval-error", 0), "cannot-encode");
     let deep = Spec::tla(
@@ -79,6 +78,19 @@ fn what_cannot_be_encoded_is_refused_only_where_it_is_reached() {
         Init == n \in 0..200 Next == UNCHANGED n Inv == Down(n)",
     );
     assert_says(&deep.expect(&format!("{CHECK} --invariant Inv"), "eval-error", 0), "a recursion that goes so deep");
+}
+
+#[test]
+fn a_claim_may_be_about_every_member_of_a_vast_set() {
+    let spec = Spec::tla(
+        r"VARIABLE n Init == n \in 0..10 ^ 9 Next == UNCHANGED n
+        Below == \A p \in 1..2 : n > 0 => \A k \in 1..n : k + p <= n + 2
+        Missing == \A k \in 1..n : k # 5
+        Far == \A k \in 0..10 ^ 12 : k # 10 ^ 11 + n",
+    );
+    spec.expect(&format!("{CHECK} --max-steps 1 --invariant Below"), "ok", 0);
+    spec.expect(&format!("{CHECK} --invariant 'n < 99 => Missing'"), "invariant", 1);
+    assert_says(&spec.expect(&format!("{CHECK} --invariant Far"), "incomplete", 0), "cannot confirm");
 }
 
 #[test]

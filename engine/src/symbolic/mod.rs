@@ -43,6 +43,8 @@ pub enum Engine {
 pub struct Solved {
     /// The bound on the steps.
     pub steps: u64,
+    /// The most steps within which it has shown that nothing is wrong.
+    pub cleared: Option<u64>,
     /// The other program that was asked, if one was.
     pub program: Option<String>,
 }
@@ -69,7 +71,11 @@ fn run(world: &Arc<World>, options: &CheckOptions, backend: &Backend) -> Result<
     let is_induction = options.start.is_some();
     let mut unrolling = Unrolling::new(encoder, &circuit, (&parts, &steps), is_induction);
     let mut report = *unrolling.run(most).unwrap_or_else(|report| report);
-    report.solved = Some(Solved { steps: most, program: unrolling.program() });
+    report.solved = Some(Solved {
+        steps: most,
+        cleared: unrolling.cleared.filter(|_| !is_induction),
+        program: unrolling.program(),
+    });
     if report.verdict == Verdict::Ok {
         // One step from every state of an invariant is all the steps that there are.
         report.is_bounded = !is_induction;

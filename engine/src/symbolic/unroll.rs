@@ -1,7 +1,7 @@
 //! Asks about each length of behaviour in turn, so the first counterexample is a shortest one.
 
 use primed_circuit::{Answer, Bit, Circuit, Solution, Unknown};
-use primed_encode::{Encoder, Failure, Pick, Side};
+use primed_encode::{Encoder, Failure, Pick, Role, Side};
 use primed_explorer::{Closed, Parts, Steps};
 use primed_text::Diagnostic;
 
@@ -26,6 +26,8 @@ pub struct Unrolling<'a> {
     shrinks: bool,
     /// Whether some answer of no holds only for small numbers.
     has_assumed_widths: bool,
+    /// The most steps within which nothing can be wrong.
+    pub cleared: Option<u64>,
 }
 
 fn incomplete(note: Diagnostic) -> Box<Report> {
@@ -34,7 +36,7 @@ fn incomplete(note: Diagnostic) -> Box<Report> {
 
 impl<'a> Unrolling<'a> {
     pub fn new(e: Encoder<'a>, c: &'a Circuit, (parts, steps): (&'a Parts, &'a Steps), shrinks: bool) -> Self {
-        Self { e, c, parts, steps, path: Vec::new(), shrinks, has_assumed_widths: false }
+        Self { e, c, parts, steps, path: Vec::new(), shrinks, has_assumed_widths: false, cleared: None }
     }
 
     pub fn program(&self) -> Option<String> {
@@ -50,12 +52,13 @@ impl<'a> Unrolling<'a> {
                 Diagnostic::warning(codes::VACUOUS, "there is no initial state, so everything holds vacuously");
             warnings.push(warning.label(steps.init.bare().span, "false, or outside the constraints"));
         }
-        for _ in 0..most_steps {
+        for taken in 1..=most_steps {
             let can_go_on = self.extend()?;
             if !can_go_on {
                 break;
             }
             self.examine()?;
+            self.cleared = (!self.has_assumed_widths && self.e.narrowed().is_none()).then_some(taken).or(self.cleared);
         }
         self.poll()?;
         if let Some((span, how)) = self.e.narrowed() {
@@ -88,10 +91,15 @@ impl<'a> Unrolling<'a> {
     }
 
     /// For each predicate, that it is the first to be false.
-    fn first_false<'p>(&mut self, premise: Bit, predicates: impl IntoIterator<Item = &'p Closed>) -> Vec<Bit> {
+    fn first_false<'p>(
+        &mut self,
+        premise: Bit,
+        predicates: impl IntoIterator<Item = &'p Closed>,
+        role: Role,
+    ) -> Vec<Bit> {
         let (c, mut so_far) = (self.c, premise);
         let is_first = |predicate: &Closed| {
-            let holds = self.e.holds(so_far, &predicate.term, &predicate.bindings);
+            let holds = self.e.holds(so_far, &predicate.term, &predicate.bindings, role);
             let is_first = c.and(so_far, !holds);
             so_far = c.and(so_far, holds);
             is_first
@@ -105,13 +113,17 @@ impl<'a> Unrolling<'a> {
         let mut sides = self.path.iter().rev().map(|(side, _)| side.clone());
         let (Some(last), before) = (sides.next(), sides.next()) else { return Ok(()) };
         self.e.load(&last, None);
-        let mut rejections = self.first_false(Bit::TRUE, &parts.constraints);
+        let mut rejections = self.first_false(Bit::TRUE, &parts.constraints, Role::Condition);
         let claims = parts.invariants.iter().chain(parts.initially.iter().filter(|_| before.is_none()));
-        let mut violations = self.first_false(Bit::TRUE, claims.map(|claim| &claim.predicate));
+        let mut violations = self.first_false(Bit::TRUE, claims.map(|claim| &claim.predicate), Role::Claim);
         if let Some(before) = before.filter(|_| !parts.on_steps.is_empty() || !parts.action_constraints.is_empty()) {
             self.e.load(&before, Some(&last));
-            rejections.extend(self.first_false(!c.any(rejections.clone()), &parts.action_constraints));
-            violations.extend(self.first_false(Bit::TRUE, parts.on_steps.iter().map(|claim| &claim.predicate)));
+            rejections.extend(self.first_false(!c.any(rejections.clone()), &parts.action_constraints, Role::Condition));
+            violations.extend(self.first_false(
+                Bit::TRUE,
+                parts.on_steps.iter().map(|claim| &claim.predicate),
+                Role::Claim,
+            ));
             self.e.load(&last, None);
         }
         let failures = self.e.take_failures();
@@ -135,15 +147,13 @@ impl<'a> Unrolling<'a> {
         let mut solution = self.solution()?;
         // What is reported does not depend on the solver's luck: it is the first that can be violated.
         for violation in violations.iter().map(|violation| c.and(*violation, !fails)) {
-            if solution.holds(violation) || self.improve(&mut solution, violation)? {
+            if solution.holds(violation) || self.improve(&mut solution, violation) {
                 goal = violation;
                 break;
             }
         }
-        for distance in [2, 16, 1024].into_iter().filter(|_| self.shrinks).collect::<Vec<_>>() {
-            if self.improve(&mut solution, c.and(goal, c.inputs_within(distance)))? {
-                break;
-            }
+        if self.shrinks {
+            [2, 16, 1024].iter().any(|distance| self.improve(&mut solution, c.and(goal, c.inputs_within(*distance))));
         }
         let confirmed = Replay::new(self.e.m, self.parts, self.steps, &solution).confirm(&self.path, finding);
         self.poll()?;
@@ -151,7 +161,7 @@ impl<'a> Unrolling<'a> {
             Some(failure) => self.refusal(failure, finding),
             None => incomplete(
                 Diagnostic::note(codes::INCOMPLETE, "the solver found a counterexample that the evaluator cannot confirm")
-                    .help("if the spec goes through no set that is too large to list, this is a fault of primed: please report it"),
+                    .help("the property is likely false: bound the sets that it goes through. If all are small, please report this"),
             ),
         }))
     }
@@ -170,13 +180,10 @@ impl<'a> Unrolling<'a> {
         Box::new(Report::new(Verdict::EvalError, vec![error.label(failure.span, when).help(help)]))
     }
 
-    /// Replaces the solution by one for this goal, if there is one.
-    fn improve(&mut self, solution: &mut Solution, goal: Bit) -> Progress<bool> {
-        let is_possible = self.ask(goal)? == Answer::Possible;
-        if is_possible {
-            *solution = self.solution()?;
-        }
-        Ok(is_possible)
+    /// Replaces the solution by one for this goal, if the solver finds one.
+    fn improve(&mut self, solution: &mut Solution, goal: Bit) -> bool {
+        let better = matches!(self.ask(goal), Ok(Answer::Possible)).then(|| self.solution().ok()).flatten();
+        better.map(|better| *solution = better).is_some()
     }
 
     fn ask(&mut self, goal: Bit) -> Progress<Answer> {

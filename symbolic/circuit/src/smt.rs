@@ -25,6 +25,8 @@ pub struct Smt {
     interrupt: Arc<AtomicBool>,
     seen: Vec<bool>,
     inputs: Vec<usize>,
+    /// After a reply that makes no sense, a later one might belong to an earlier question.
+    broken: Option<Unknown>,
 }
 
 impl Drop for Smt {
@@ -59,7 +61,8 @@ impl Smt {
         let mut child = command.stdin(Stdio::piped()).stdout(Stdio::piped()).stderr(Stdio::null()).spawn()?;
         let pipes = child.stdin.take().zip(child.stdout.take());
         let ((requests, to_write), (read, replies)) = (mpsc::channel::<String>(), mpsc::channel());
-        let solver = Self { name, child, requests, replies, interrupt, seen: Vec::new(), inputs: Vec::new() };
+        let solver =
+            Self { name, child, requests, replies, interrupt, seen: Vec::new(), inputs: Vec::new(), broken: None };
         let (mut input, output) = pipes.ok_or(io::ErrorKind::BrokenPipe)?;
         std::thread::Builder::new()
             .spawn(move || to_write.iter().try_for_each(|text| input.write_all(text.as_bytes())))?;
@@ -98,17 +101,21 @@ impl Smt {
 
     /// Whether the assumptions can hold. The facts hold from now on.
     pub fn solve(&mut self, circuit: &Circuit, facts: &[Bit], assumptions: &[Bit]) -> Result<bool, Unknown> {
+        self.broken.clone().map_or(Ok(()), Err)?;
         let mut text = self.define(circuit, &[facts, assumptions].concat());
         text.extend(facts.iter().map(|fact| format!("(assert {})\n", literal(fact))));
         self.send(match assumptions {
             [] => text + "(check-sat)\n",
             _ => format!("{text}(check-sat-assuming ({}))\n", literals(assumptions)),
         });
-        match &*self.reply()? {
-            "sat" => Ok(true),
-            "unsat" => Ok(false),
-            other => Err(self.failure(&format!("answered {:?}", other.chars().take(200).collect::<String>()))),
-        }
+        let failure = match self.reply().as_deref() {
+            Ok("sat") => return Ok(true),
+            Ok("unsat") => return Ok(false),
+            Ok("unknown") => return Err(self.failure("answered `unknown`")),
+            Ok(other) => self.failure(&format!("answered {:?}", other.chars().take(200).collect::<String>())),
+            Err(unknown) => unknown.clone(),
+        };
+        Err(self.broken.insert(failure).clone())
     }
 
     fn define(&mut self, circuit: &Circuit, roots: &[Bit]) -> String {

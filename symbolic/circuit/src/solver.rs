@@ -99,10 +99,15 @@ impl<'a> Solver<'a> {
         if wants_program && self.smt.is_none() {
             self.start_program()?;
         }
-        self.last = (assumptions.to_vec(), wants_program && self.smt.is_some());
         let news = |told: &mut usize| &self.facts[std::mem::replace(told, self.facts.len())..];
-        let (is_possible, is_exact) = match self.smt.as_mut().filter(|_| wants_program) {
-            Some((smt, told)) => (smt.solve(self.circuit, news(told), assumptions)?, true),
+        let program = self.smt.as_mut().filter(|_| wants_program);
+        let answer = program.map(|(smt, told)| smt.solve(self.circuit, news(told), assumptions));
+        // Products can be too hard for arithmetic, and on bounded integers a SAT solver always ends.
+        let has_second = self.backend == Backend::Automatic && arithmetic < Arithmetic::Unbounded;
+        let answer = answer.filter(|answer| !(has_second && matches!(answer, Err(Unknown::Failed(_)))));
+        self.last = (assumptions.to_vec(), answer.is_some());
+        let (is_possible, is_exact) = match answer {
+            Some(answer) => (answer?, true),
             None => {
                 let (sat, told) = self.sat.get_or_insert_with(|| (Sat::new(self.interrupt.clone()), 0));
                 (sat.solve(self.circuit, news(told), assumptions)?, arithmetic < Arithmetic::Unbounded)

@@ -206,8 +206,16 @@ impl Encoder<'_> {
             Form::Bind(Quantifier::Forall, binders, body) => {
                 let domain = self.value(&binders[0].domain);
                 let members = self.members(&domain);
-                let members = if mode.is_guard(term) { members.all.clone() } else { self.sorted(&members) };
-                members.iter().fold(self.only_if(Bit::TRUE, mode), |ways, (present, member)| {
+                if mode.is_guard(term) && members.constants < members.all.len() {
+                    // In what order they come is not known, so each may be the first.
+                    let holds = |(present, member): &Guarded| {
+                        let ways = self.under(*present, |e| e.bind(&binders[0], member, |e| e.conjunct(body, mode)));
+                        self.c.implies(*present, self.c.any(ways.into_iter().map(|(is_taken, _)| is_taken)))
+                    };
+                    let all: Vec<Bit> = members.all.iter().map(holds).collect();
+                    return self.only_if(self.c.all(all), mode);
+                }
+                self.sorted(&members).iter().fold(self.only_if(Bit::TRUE, mode), |ways, (present, member)| {
                     self.then(ways, mode, |e| {
                         e.implication(*present, mode, |e| e.bind(&binders[0], member, |e| e.conjunct(body, mode)))
                     })

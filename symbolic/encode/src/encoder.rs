@@ -170,12 +170,6 @@ impl<'a> Encoder<'a> {
         self.next = next.cloned().unwrap_or_else(|| self.open_side());
     }
 
-    /// Whether a predicate holds of what is loaded, where `premise` does.
-    pub fn holds(&mut self, premise: Bit, predicate: &Term, bindings: &[(Slot, Value)]) -> Bit {
-        let bindings = bindings.iter().map(|(slot, value)| (*slot, Sym::Const(value.clone())));
-        self.under(premise, |e| e.with(bindings, |e| e.truth(predicate)))
-    }
-
     pub(crate) fn side(&mut self, values: Rc<[Guarded]>) -> Side {
         self.clock += 1;
         Side { values, stamp: self.clock }

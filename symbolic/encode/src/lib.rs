@@ -2,7 +2,8 @@
 //!
 //! 1. `value` is a symbolic value, and `merge` makes one of several that exclude each other.
 //! 2. `compare`, `integer`, `set`, `space`, `function` and `sequence` are the primitives.
-//! 3. `evaluate` and `binder` give the value of a term. What depends on no state goes to the evaluator.
+//! 3. `evaluate` and `binder` give the value of a term, and `claim` the truth of a predicate. What depends on no
+//!    state goes to the evaluator.
 //! 4. `action` gives the state that a step leads to, and `pick` an input for each of its choices.
 //! 5. `guess` looks for a witness in a set that cannot be listed.
 //!
@@ -13,6 +14,7 @@
 
 mod action;
 mod binder;
+mod claim;
 mod compare;
 mod encoder;
 mod evaluate;
@@ -26,5 +28,6 @@ mod set;
 mod space;
 mod value;
 
+pub use claim::Role;
 pub use encoder::{Chosen, Encoder, Failure, Pick, Side};
 pub use value::Sym;
