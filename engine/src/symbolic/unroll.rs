@@ -139,8 +139,13 @@ impl<'a> Unrolling<'a> {
         let mut goal = c.or(fails, c.any(violations.iter().copied()));
         match self.ask(goal)? {
             Answer::Possible => {}
-            answer => {
-                self.has_assumed_widths |= answer == Answer::NotWithSmallNumbers;
+            Answer::Never => {
+                // What has been shown of one state shortens the proofs for the next.
+                self.e.solver.assert(!goal);
+                return Ok(());
+            }
+            Answer::NotWithSmallNumbers => {
+                self.has_assumed_widths = true;
                 return Ok(());
             }
         }

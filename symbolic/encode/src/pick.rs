@@ -16,7 +16,19 @@ const MOST_GIVEN_PARTS: usize = 256;
 impl Encoder<'_> {
     /// Guards of which at most one holds, and which can single out any of the options that holds.
     pub(crate) fn one_of(&self, options: &[Bit]) -> Vec<Bit> {
+        /// A longer chain of options would give the solver long chains of reasons.
+        const MOST_IN_A_ROW: usize = 32;
         let (c, mut none) = (self.c, Bit::TRUE);
+        if options.len() > MOST_IN_A_ROW {
+            let mut places = vec![Bit::TRUE];
+            while places.len() < options.len() {
+                let (digit, splits) = (c.flag(), places.len().min(options.len() - places.len()));
+                let halves: Vec<Bit> =
+                    places.drain(..splits).flat_map(|place| [c.and(place, digit), c.and(place, !digit)]).collect();
+                places.splice(..0, halves);
+            }
+            return places.into_iter().zip(options).map(|(place, option)| c.and(place, *option)).collect();
+        }
         let take = |(at, option): (usize, &Bit)| {
             let is_wanted = if at + 1 == options.len() { *option } else { c.and(*option, c.flag()) };
             let is_taken = c.and(none, is_wanted);
@@ -28,7 +40,7 @@ impl Encoder<'_> {
 
     fn any_of(&mut self, options: Vec<Guarded>) -> Guarded {
         let guards = self.one_of(&options.iter().map(|(guard, _)| *guard).collect::<Vec<_>>());
-        let is_sure = options.last().is_some_and(|(guard, _)| *guard == Bit::TRUE);
+        let is_sure = !options.is_empty() && options.iter().all(|(guard, _)| *guard == Bit::TRUE);
         let is_member = if is_sure { Bit::TRUE } else { self.c.any(guards.iter().copied()) };
         (is_member, self.merge(guards.into_iter().zip(options).map(|(guard, (_, value))| (guard, value)).collect()))
     }
