@@ -10,7 +10,7 @@ fn gates_have_their_meanings() {
     for seed in 0..300 {
         let (rng, c) = (&mut SmallRng::seed_from_u64(seed), &Circuit::default());
         let mut solver = Solver::new(c, Backend::BuiltIn, 1 << 30, Default::default());
-        let (mut numbers, mut bits): (Vec<(Num, i128)>, Vec<(Bit, bool)>) = Default::default();
+        let (mut numbers, mut bits) = (Vec::<(Num, i128)>::new(), Vec::<(Bit, bool)>::new());
         for _ in 0..3 {
             let (value, constant): (i128, i128) = (rng.random_range(-70..70), rng.random_range(-9..9));
             let (low, high) = (value - rng.random_range(0..70), value + rng.random_range(0..70));
