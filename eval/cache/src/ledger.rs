@@ -44,11 +44,6 @@ impl Ledger {
         self.resting > 0
     }
 
-    /// Whether the cache rests after it has been tried more than once.
-    pub fn has_failed(&self) -> bool {
-        self.is_resting() && self.rests > 1
-    }
-
     /// Says whether the cache still pays. If it does not, its debt is written off.
     pub fn book(&mut self, saved: u64, spent: u64, credit: u64) -> bool {
         self.debt = self.debt.saturating_add(spent).saturating_sub(saved);

@@ -20,13 +20,13 @@ pub struct Tuning {
     pub round: u32,
     /// How much more work than it saves a cache may cost while it fills.
     pub credit: u64,
+    /// The same for the cache of a group, whose parts do well enough without it.
+    pub group_credit: u64,
+
     /// How many look-ups a cache sits out when it first does not pay.
     pub first_rest: u32,
     pub largest_front: usize,
-    /// A list is regrouped after so many rows, and again each time that they have doubled.
-    pub regroup_after: u64,
-    /// The most cases that a new group may be expected to have.
-    pub group_cases: usize,
+
     /// Of all memos together.
     pub memo_cases: usize,
     /// The most values of one state function that get a code in its field.
@@ -42,13 +42,13 @@ impl Default for Tuning {
             most_elements: 2048,
             most_plans: 1 << 17,
             longest_result: 1 << 14,
-            warm_up: 1 << 12,
+            warm_up: 1 << 10,
             round: 1 << 12,
             credit: 1 << 22,
+            group_credit: 1 << 16,
             first_rest: 1 << 21,
             largest_front: 1 << 14,
-            regroup_after: 1 << 13,
-            group_cases: 1 << 11,
+
             memo_cases: 1 << 15,
             field_codes: usize::MAX,
         }
@@ -56,7 +56,7 @@ impl Default for Tuning {
 }
 
 impl Tuning {
-    /// With these, a model of a few hundred states fills, judges, empties and regroups its caches.
+    /// With these, a model of a few hundred states fills, judges and empties its caches.
     pub const TINY: Self = Self {
         budget: 96 << 10,
         least_rows: 2,
@@ -67,10 +67,11 @@ impl Tuning {
         warm_up: 16,
         round: 32,
         credit: 1 << 14,
+        group_credit: 1 << 12,
+
         first_rest: 32,
         largest_front: 16,
-        regroup_after: 16,
-        group_cases: 64,
+
         memo_cases: 24,
         field_codes: 3,
     };

@@ -127,17 +127,20 @@ const LOADED_BITS: u32 = 11;
 const MOST_ITEMS: usize = 1 << 15;
 
 impl Packed {
-    /// Whether the part is read key by key there.
+    /// Whether the part is read key by key there. It is not, once it has been read whole.
     #[inline]
     pub fn is_queried(&self, place: Place) -> bool {
         let is_fit =
             || self.collections.registries.get(place.shape().0 as usize).is_none_or(|registry| !registry.is_unfit);
-        self.shape(place.shape()).is_collection && place.block() == Block::Cur && is_fit()
+        self.shape(place.shape()).is_collection
+            && place.block() == Block::Cur
+            && self.collections.whole & place.shape().bit() == 0
+            && is_fit()
     }
 
     #[inline]
     pub(crate) fn note_whole(&mut self, place: Place) {
-        if place.block() == Block::Cur {
+        if place.block() == Block::Cur && self.shape(place.shape()).is_collection {
             self.collections.whole |= place.shape().bit();
         }
     }
@@ -149,6 +152,7 @@ impl Packed {
     }
 
     /// The bits that decide the answer to any query.
+    #[inline]
     fn queried_bits(&self, shape: ShapeId) -> &[Bits] {
         let shape = self.shape(shape);
         if matches!(shape.inside, Inside::Members(_)) { &shape.all_bits } else { &shape.own_bits }
@@ -289,9 +293,6 @@ impl Packed {
 
     /// Notes that the evaluation under way depends on the answer to this.
     pub(crate) fn log_query(&mut self, shape: ShapeId, ask: Ask) {
-        if self.collections.whole & shape.bit() != 0 {
-            return self.log_collection(shape);
-        }
         let word = self.first_query() + self.collections.queries.insert_full((shape, ask)).0 as u32;
         self.log(Bits { word, mask: u64::MAX });
     }

@@ -93,10 +93,8 @@ impl Packed {
                 let changed = self.rewrite_of(edited)?.applied_to(&self.codec.pool, self.codec.encode(&whole)?)?;
                 self.codec.decode(changed)
             }
-            Patch::Keys(place) => match self.length(&Value::Place(*place)) {
-                Some(length) => Ok(set::range(1, length as i64)),
-                None => function::domain(&self.build(*place)?),
-            },
+            // Whatever lists the keys goes on to most of the values, so one read of the whole is the cheaper.
+            Patch::Keys(place) => function::domain(&self.build(*place)?),
         }
     }
 

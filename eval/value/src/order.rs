@@ -173,18 +173,20 @@ pub fn total(a: &Value, b: &Value) -> Ordering {
 }
 
 /// Equality as a spec sees it.
-#[inline]
+#[inline(always)]
 pub fn equal(a: &Value, b: &Value) -> Attempt<bool> {
     match (a, b) {
         (Value::Int(a), Value::Int(b)) => Ok(a == b),
         (Value::Str(a), Value::Str(b)) => Ok(a == b),
         (Value::Model(a), Value::Model(b)) if a.model_type() == b.model_type() => Ok(a == b),
-        _ => {
-            let mut clash = Clash::default();
-            let order = compare_others(a, b, &mut clash);
-            clash.or(order.is_eq())
-        }
+        _ => equal_others(a, b),
     }
+}
+
+fn equal_others(a: &Value, b: &Value) -> Attempt<bool> {
+    let mut clash = Clash::default();
+    let order = compare_others(a, b, &mut clash);
+    clash.or(order.is_eq())
 }
 
 /// Where `item` is or belongs in a sorted slice. It fails if the item cannot be compared with a neighbour.

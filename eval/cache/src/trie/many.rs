@@ -163,6 +163,7 @@ impl Trie {
             caches.work += work;
             self.round.work += work;
             self.round.rows += rows.len() as u32;
+            self.round.retried += Target::NONE.count_in(&batch.answers.targets[..rows.len()]) as u32;
         }
         &batch.answers.targets[..rows.len()]
     }

@@ -13,7 +13,7 @@ use primed_value::Block;
 use rustc_hash::FxHashMap;
 
 use crate::Caches;
-use crate::ledger::{DESCENT_STEP, LOOK_UP, Ledger, Mean, STORING};
+use crate::ledger::{ALONE, DESCENT_STEP, LOOK_UP, Ledger, Mean, STORING};
 use crate::results::{QUESTION_BITS, RESULT, Target};
 use front::Front;
 
@@ -82,6 +82,8 @@ struct Round {
     hits: u32,
     /// Of batches, whether they hit or not.
     rows: u32,
+    /// The rows that were not found, and so were looked up again as states apart.
+    retried: u32,
     misses: u32,
     /// The edges that were added for the misses, and the reads that were gone through.
     edges: u32,
@@ -222,10 +224,6 @@ impl Trie {
         self.ledger.is_resting()
     }
 
-    pub fn has_failed(&self) -> bool {
-        self.ledger.has_failed()
-    }
-
     /// Notes what the caches below it took for so many rows while it rested.
     pub fn note_work_below(&mut self, work: u64, rows: usize) {
         self.usual[1].add(work, rows);
@@ -236,25 +234,26 @@ impl Trie {
     fn judge(&mut self, caches: &mut Caches) {
         /// So many bytes of a table fit in the processor's cache. A look-up in a larger one takes longer.
         const NEAR_BYTES: usize = 1 << 19;
-        let Round { hits, rows, misses, edges, reads, work } = std::mem::take(&mut self.round);
+        let Round { hits, rows, retried, misses, edges, reads, work } = std::mem::take(&mut self.round);
         let storing = u64::from(misses) * STORING + u64::from(edges) * 2 * LOOK_UP + u64::from(reads) * DESCENT_STEP;
         let (hits, misses) = (u64::from(hits), u64::from(misses));
-        let (row_hits, [apart, in_batch]) = (u64::from(rows).saturating_sub(misses), self.usual);
-        let looking = (work + (hits + misses) * LOOK_UP) * (1 + self.bytes() / NEAR_BYTES).min(4) as u64;
+        let (rows, retried, [apart, in_batch]) = (u64::from(rows), u64::from(retried), self.usual);
+        let alone = (hits + misses).saturating_sub(retried);
+        let found = (rows + alone).saturating_sub(misses);
+        let looking =
+            (work + (hits + misses) * LOOK_UP) * (1 + self.bytes() / NEAR_BYTES).min(4) as u64 + retried * ALONE;
         let can_refine = self.role != Role::Group && self.grain == Grain::Words;
         let (saved, spent) = match self.role {
             // The alternative is the finer grain, which takes more steps and misses less.
-            _ if can_refine => ((hits + row_hits) * 3 * DESCENT_STEP, apart.times(misses) + misses * STORING),
-            Role::Group if in_batch.count() > 0 => {
-                // The parts answer a batch no slower than they answer its rows one by one.
-                (
-                    apart.times(hits) + in_batch.times(rows.into()).min(apart.times(rows.into())),
-                    looking + apart.times(misses) + storing,
-                )
-            }
-            _ => (apart.times(hits + row_hits), looking + storing),
+            _ if can_refine => (found * 3 * DESCENT_STEP, apart.times(misses) + misses * STORING),
+            // The parts answer a batch no slower than they answer its rows one by one.
+            Role::Group if in_batch.count() > 0 => (
+                apart.times(alone) + in_batch.times(rows).min(apart.times(rows)),
+                looking + apart.times(misses) + storing,
+            ),
+            _ => (apart.times(found), looking + storing),
         };
-        let credit = caches.tuning.credit / if self.role == Role::Group { 4 } else { 1 };
+        let credit = if self.role == Role::Group { caches.tuning.group_credit } else { caches.tuning.credit };
         if !self.ledger.book(saved, spent, credit) {
             self.clear(caches);
             match can_refine {
@@ -262,11 +261,6 @@ impl Trie {
                 false => self.ledger.rest(caches.tuning.first_rest),
             }
         }
-    }
-
-    /// About how many cases it tells apart, if it is in use.
-    pub fn cases(&self) -> Option<usize> {
-        (!self.ledger.is_resting() && !self.is_empty()).then_some(self.edge_count.max(1) as usize)
     }
 
     fn add_edge(&mut self, edge: Edge) {

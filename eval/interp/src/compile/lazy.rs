@@ -5,7 +5,7 @@ use std::rc::Rc;
 
 use primed_model::{Builtin, MissingKey};
 use primed_text::Span;
-use primed_value::{Function, Kind, Problem, Value, deep, function, set, symbolic};
+use primed_value::{Atom, Function, Kind, Problem, Value, deep, function, set, symbolic};
 
 use super::{Compiler, Context};
 use crate::machine::code::{Code, Wanted};
@@ -37,9 +37,38 @@ enum Start {
 }
 
 #[inline(always)]
-fn part_at<'a>(whole: &'a Value, keys: &[Value]) -> Option<&'a Value> {
-    keys.iter()
-        .try_fold(whole, |whole, key| Function::flat(whole).and_then(|view| view.values.get(view.position(key)?)))
+fn part_at<'a>(mut whole: &'a Value, keys: &[Value]) -> Option<&'a Value> {
+    for key in keys {
+        let view = Function::flat(whole)?;
+        whole = view.values.get(view.position(key)?)?;
+    }
+    Some(whole)
+}
+
+/// A field of the record that a name is bound to, which is the commonest term in a loop over messages.
+pub struct Field {
+    slot: Slot,
+    name: Atom,
+    /// Where it was in the last record.
+    position: std::cell::Cell<usize>,
+}
+
+impl Field {
+    pub fn of(whole: &Term, key: &Term) -> Option<Self> {
+        let (Form::Slot(slot, _), Form::Const(Value::Str(name))) = (&whole.bare().form, &key.form) else { return None };
+        Some(Self { slot: *slot, name: *name, position: 0.into() })
+    }
+
+    /// `None` if the name is not bound to a plain record that has it.
+    #[inline(always)]
+    pub fn get<'a>(&self, m: &'a Machine) -> Option<&'a Value> {
+        let Kind::Map(_, keys, values) = m.cell(self.slot).value.kind()? else { return None };
+        let is_own = |key: &Value| matches!(key, Value::Str(name) if *name == self.name);
+        if !keys.keys().get(self.position.get()).is_some_and(is_own) {
+            self.position.set(keys.keys().iter().position(is_own)?);
+        }
+        values.get(self.position.get())
+    }
 }
 
 fn follow(m: &mut Machine, mut value: Value, links: &[Link], keys: &[Value], wanted: Wanted) -> Res<Value> {
@@ -250,6 +279,13 @@ impl Compiler<'_> {
         };
         let base = self.lazy(base, cx);
         match links.len() {
+            1 if let Some(field) = Field::of(whole, key) => {
+                let general = chain::<1>(start, base, links, wanted);
+                Code::new(move |m| match field.get(m) {
+                    Some(value) => Ok(value.clone()),
+                    None => general.run(m),
+                })
+            }
             1 => chain::<1>(start, base, links, wanted),
             2 => chain::<2>(start, base, links, wanted),
             _ => chain::<3>(start, base, links, wanted),

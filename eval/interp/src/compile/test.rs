@@ -6,10 +6,11 @@ use primed_model::Builtin;
 use primed_text::Span;
 use primed_value::{Kind, Problem, Value, deep, function, integer, order, set};
 
+use super::lazy::Field;
 use super::{Compiler, Context};
 use crate::machine::code::{Code, Test};
 use crate::machine::{Machine, Res};
-use crate::term::{Form, Lifetime, Quantifier, Term, Traits};
+use crate::term::{Form, Holds, Lifetime, Quantifier, Term, Traits};
 
 pub fn is_test(op: Builtin) -> bool {
     use Builtin::*;
@@ -172,6 +173,27 @@ impl Compiler<'_> {
     }
 
     fn equation(&mut self, a: &Term, b: &Term, span: Span, cx: Context) -> Test {
+        let general = self.equation_of_values(a, b, span, cx);
+        let field = if let Form::Op(Builtin::Apply, args) = &a.form { Field::of(&args[0], &args[1]) } else { None };
+        // Neither side is copied.
+        match (field, &b.bare().form) {
+            (Some(field), Form::Const(other)) => {
+                let other = other.clone();
+                Rc::new(move |m| {
+                    field.get(m).and_then(|value| order::equal(value, &other).ok()).map_or_else(|| general(m), Ok)
+                })
+            }
+            (Some(field), &Form::Slot(slot, Holds::Value)) => Rc::new(move |m| {
+                field
+                    .get(m)
+                    .and_then(|value| order::equal(value, &m.cell(slot).value).ok())
+                    .map_or_else(|| general(m), Ok)
+            }),
+            _ => general,
+        }
+    }
+
+    fn equation_of_values(&mut self, a: &Term, b: &Term, span: Span, cx: Context) -> Test {
         if a.has(Traits::PLACE) && b.has(Traits::PLACE) && (a.has(Traits::NEXT) || b.has(Traits::NEXT)) {
             let (a, b) = (self.lazy(a, cx), self.lazy(b, cx));
             return Rc::new(move |m| {

@@ -92,7 +92,7 @@ struct Table {
 
 impl Memo {
     pub fn new(term: &Term, caches: &Caches) -> Self {
-        let table = Table { ledger: Ledger::after(caches.tuning.warm_up / 16), ..Table::default() };
+        let table = Table { ledger: Ledger::after(caches.tuning.warm_up / 4), ..Table::default() };
         Self { names: term.info.free.clone(), table: RefCell::new(table) }
     }
 
@@ -107,7 +107,7 @@ impl Memo {
         const LOOK_UP_BY_NAMES: u64 = 6 * TICK;
         let Some(block) = m.packed.block(m.shifted).filter(|_| !m.delays_function) else { return run(m) };
         let (table, tuning, start) = (&mut *self.table.borrow_mut(), m.caches.tuning, m.clock);
-        let sample = u64::from(tuning.warm_up / 16);
+        let sample = u64::from(tuning.warm_up / 4);
         let (value, pays) = if table.usual.count() < sample {
             let value = run(m);
             table.usual.add(TICK * (m.clock - start), 1);

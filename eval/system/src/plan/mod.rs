@@ -3,7 +3,7 @@
 pub mod each;
 pub mod footprint;
 pub mod outputs;
-pub mod regroup;
+
 pub mod sift;
 pub mod template;
 
@@ -25,8 +25,6 @@ pub struct Plan {
     pub node: Node,
     bindings: Bindings,
     pub stage: Stage,
-    /// How many rows of batches have gone past its cache.
-    pub passed: u64,
 }
 
 pub enum Node {
@@ -66,7 +64,6 @@ impl Plan {
             node,
             bindings,
             stage,
-            passed: 0,
         }
     }
 

@@ -97,7 +97,8 @@ impl Outputs {
                 self.add_part(rows[..found].iter().zip(std::iter::repeat(&target)));
                 Ok(())
             }
-            _ => plan.parts_for(m, rows.len()).iter_mut().try_for_each(|part| self.visit(m, part, batch, rows)),
+            Node::List(parts, _) => parts.iter_mut().try_for_each(|part| self.visit(m, part, batch, rows)),
+            _ => self.visit_whole(m, plan, batch, rows),
         }
     }
 

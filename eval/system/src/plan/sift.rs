@@ -65,8 +65,8 @@ impl Plan {
     pub fn sift_below(&mut self, m: &mut Machine, batch: &mut Batch, rows: &mut [Row]) -> Res<usize> {
         let mut found = 0;
         match &mut self.node {
-            Node::List(_, Until::Found) => {
-                for part in self.parts_for(m, rows.len()) {
+            Node::List(parts, Until::Found) => {
+                for part in parts {
                     if found < rows.len() {
                         found += part.sift(m, batch, &mut rows[found..])?;
                     }
