@@ -248,10 +248,10 @@ fn checkpoint(folder: &Path, number: usize) -> PathBuf {
     folder.join(format!("saved/process-{number}-of-3/checkpoint"))
 }
 
-fn copy_fixture(cluster: &Cluster, number: usize) {
+fn copy_fixture(cluster: &Cluster, fixture: &str, number: usize) {
     let copy = checkpoint(cluster.folder.path(), number);
     fs::create_dir_all(copy.parent().unwrap()).unwrap();
-    fs::copy(checkpoint(Path::new(FIXTURE), number), copy).unwrap();
+    fs::copy(checkpoint(Path::new(fixture), number), copy).unwrap();
 }
 
 #[test]
@@ -261,7 +261,7 @@ fn the_first_format_resumes_from_the_newest_level_that_all_have() {
     assert_all_end(&results(cluster.start("Shelves.tla --checkpoint saved --max-depth 6")), 3, "depth 6");
     // The fixture ends at level 4.
     for numbers in [1..2, 0..3] {
-        numbers.for_each(|number| copy_fixture(&cluster, number));
+        numbers.for_each(|number| copy_fixture(&cluster, FIXTURE, number));
         for result in results(cluster.start("Shelves.tla --resume saved --max-depth 1")) {
             assert_eq!(result["depth"], 4, "{result}");
         }
@@ -272,9 +272,21 @@ fn the_first_format_resumes_from_the_newest_level_that_all_have() {
 }
 
 #[test]
+fn the_second_format_resumes() {
+    let cluster = Cluster::new();
+    let expected = cluster.alone("Shelves.tla").result();
+    (0..3).for_each(|number| {
+        copy_fixture(&cluster, concat!(env!("CARGO_MANIFEST_DIR"), "/tests/fixtures/cluster-v2"), number)
+    });
+    for result in results(cluster.start("Shelves.tla --resume saved")) {
+        assert_eq!(figures(&result), figures(&expected));
+    }
+}
+
+#[test]
 fn a_damaged_checkpoint_is_refused_by_all_and_left_alone() {
     let cluster = Cluster::new();
-    (0..3).for_each(|number| copy_fixture(&cluster, number));
+    (0..3).for_each(|number| copy_fixture(&cluster, FIXTURE, number));
     assert_all_end(&results(cluster.start("Grid.tla --resume saved")), 2, "of another model");
     let path = checkpoint(cluster.folder.path(), 1);
     let mut bytes = fs::read(&path).unwrap();

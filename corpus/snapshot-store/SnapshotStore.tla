@@ -50,6 +50,7 @@ Abort(t) == IsActive(t) /\ HasLost(t) /\ Record([op |-> "abort", by |-> t]) /\ U
 Next == \E t \in Transactions : Begin(t) \/ Commit(t) \/ Abort(t) \/ \E key \in Keys : Read(t, key) \/ Write(t, key)
 
 Spec == Init /\ [][Next]_vars
+Short == Len(history) <= 6
 
 Overlap(a, b) == TimeOf(a, "begin") < TimeOf(b, "commit") /\ TimeOf(b, "begin") < TimeOf(a, "commit")
 NoLostUpdate == \A a, b \in Committed : a # b /\ Overlap(a, b) => KeysOf(a, "write") \cap KeysOf(b, "write") = {}

@@ -2,6 +2,7 @@
 
 mod actions;
 mod batches;
+mod collections;
 mod doubts;
 mod expressions;
 mod initial;

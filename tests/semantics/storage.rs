@@ -144,3 +144,12 @@ fn released_checkpoints_of_logs_bags_symmetry_and_views_resume() {
 fn a_released_checkpoint_of_quint_resumes() {
     resumes_as_released("depot", "saved", &["depot.qnt", "--invariant=few"]);
 }
+
+#[test]
+fn a_checkpoint_of_format_2_resumes() {
+    let folder = Path::new(env!("CARGO_MANIFEST_DIR")).join("tests/fixtures/checkpoint-v2");
+    for flag in ["--workers=3", "--no-cache"] {
+        let resumed = result_of(&mut primed(&folder, &["check", "Journal.tla", "--resume=saved", flag]));
+        assert_eq!((&resumed["verdict"], counts_of(&resumed)), (&"ok".into(), [2731, 2733, 7]), "{resumed}");
+    }
+}

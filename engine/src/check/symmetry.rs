@@ -60,12 +60,8 @@ fn sample_of(group: &Group) -> Vec<Permutation> {
         exchange.swap(group.orbits[last].into(), last);
         exchange
     };
-    (0..group.atoms.len())
-        .filter(is_end)
-        .map(exchange)
-        .chain(group.generators.iter().cloned())
-        .take(MOST_GENERATORS)
-        .collect()
+    let ends = (0..group.atoms.len()).filter(is_end).map(exchange);
+    group.generators.iter().take(MOST_GENERATORS).cloned().chain(ends.take(MOST_GENERATORS)).collect()
 }
 
 fn describe(world: &World, group: &Group, permutation: &Permutation) -> String {

@@ -3,7 +3,7 @@
 //! A failure prints the seed and the model. To try other seeds, with models of up to so many states:
 //!
 //! ```sh
-//! SEEDS=1000..3000 STATES=3000 cargo test --profile ci -p primed-engine --test random chosen -- --ignored --nocapture
+//! SEEDS=1000..3000 STATES=3000 cargo test --release -p primed-engine --test random chosen -- --ignored --nocapture
 //! ```
 
 mod comparison;

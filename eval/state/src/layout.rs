@@ -8,7 +8,7 @@ use smallvec::SmallVec;
 use crate::bitset::Members;
 use crate::pool::Ref;
 use crate::shared::{Change, PartForm, Shared};
-use crate::write::Edits;
+
 use crate::{Bits, Packed, Shapes, Update, add_bits};
 
 /// Adjacent bits of a code.
@@ -112,7 +112,7 @@ impl Packed {
         self.roots.clone_from(&shared.roots);
         self.capacity = shared.capacity() + 1;
         self.words = vec![0; 3 * self.capacity];
-        self.edits = Edits::new(self.capacity);
+        self.edits.reserve(self.capacity);
         for part in &shared.parts {
             let inside = match part.form {
                 PartForm::Whole => Inside::Nothing,

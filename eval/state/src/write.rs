@@ -23,8 +23,8 @@ pub struct Edits {
 }
 
 impl Edits {
-    pub fn new(capacity: usize) -> Self {
-        Self { words: vec![Edit::default(); capacity], rewrites: Vec::new(), seen: vec![0; 3 * capacity] }
+    pub fn reserve(&mut self, capacity: usize) {
+        (self.words, self.seen) = (vec![Edit::default(); capacity], vec![0; 3 * capacity]);
     }
 
     #[inline]

@@ -6,7 +6,7 @@ use std::rc::Rc;
 use primed_value::Value;
 use rustc_hash::FxHashMap;
 
-use super::memo::CallMemo;
+use super::call_memo::CallMemo;
 use super::{Machine, Res, Stamp};
 use crate::term::{Procedure, Slot, Term};
 

@@ -4,29 +4,16 @@ use std::cell::RefCell;
 use std::rc::Rc;
 
 use primed_cache::{Caches, Known, Ledger, Mean, Recording, Remembered, STORING, Values};
-use primed_value::{Block, Kind, Value};
+use primed_value::{Block, Value};
 use rustc_hash::FxHashMap;
 use smallvec::SmallVec;
 
 use super::code::Code;
+use super::work::{TICK, is_small};
 use super::{Machine, Res};
 use crate::term::{Slot, Term};
 
-/// The work of starting an evaluation, and of each name that it binds or part that it reads.
-const EVALUATION: u64 = 48;
-const TICK: u64 = 12;
-
 impl Machine {
-    /// Evaluates, and counts the work of that for the caches around it.
-    #[inline]
-    pub fn metered<T>(&mut self, run: impl FnOnce(&mut Self) -> T) -> T {
-        let (clock, reads) = (self.clock, self.packed.reads.len());
-        let result = run(self);
-        self.caches.work +=
-            EVALUATION + TICK * (self.clock - clock + self.packed.reads.len().saturating_sub(reads) as u64);
-        result
-    }
-
     /// Evaluates with all that is read in the log, and no field among that. Gives the value, and its code or zero.
     fn record(
         &mut self,
@@ -159,67 +146,5 @@ impl Table {
             Some(Known::Value(value)) => Ok(value),
             _ => m.record(case, run, |_, _| 0).map(|(value, _)| value),
         }
-    }
-}
-
-/// Caches the results of a function that depends on its arguments alone, for as long as that saves work.
-#[derive(Default)]
-pub struct CallMemo(RefCell<Calls>);
-
-type Operands = SmallVec<[Value; 2]>;
-
-#[derive(Default)]
-struct Calls {
-    ledger: Ledger,
-    /// Each result has the work that it took. When the first table is full, it takes the place of the second.
-    tables: [FxHashMap<Operands, (Value, u64)>; 2],
-}
-
-/// Whether a table may keep it alive.
-fn is_small(value: &Value) -> bool {
-    value.is_listed()
-        && !matches!(value.kind(), Some(Kind::Set(items) | Kind::Seq(_, items) | Kind::Map(_, _, items)) if items.len() > 256)
-}
-
-impl CallMemo {
-    /// The arguments are so many of the last operands.
-    #[inline]
-    pub fn run(&self, m: &mut Machine, count: usize, run: impl FnOnce(&mut Machine) -> Res<Value>) -> Res<Value> {
-        let first = m.operands.len() - count;
-        if self.0.borrow_mut().ledger.rests_for(1) || m.delays_function || !m.operands[first..].iter().all(is_small) {
-            return run(m);
-        }
-        let (key, start) = (SmallVec::from(&m.operands[first..]), m.clock);
-        if let Some(known) = self.0.borrow_mut().look_up(&key) {
-            m.operands.truncate(first);
-            return Ok(known);
-        }
-        let value = run(m)?;
-        if is_small(&value) {
-            self.0.borrow_mut().store(key, value.clone(), TICK * (m.clock - start), &m.caches.tuning);
-        }
-        Ok(value)
-    }
-}
-
-impl Calls {
-    fn look_up(&mut self, key: &Operands) -> Option<Value> {
-        let (value, work) = self.tables.iter().find_map(|table| table.get(key))?;
-        self.ledger.book(*work, STORING / 2, u64::MAX);
-        Some(value.clone())
-    }
-
-    fn store(&mut self, key: Operands, value: Value, work: u64, tuning: &primed_cache::Tuning) {
-        if self.ledger.is_resting() {
-            return;
-        }
-        if !self.ledger.book(0, 2 * STORING, tuning.credit / 4) {
-            self.tables = Default::default();
-            return self.ledger.rest(tuning.first_rest / 32);
-        }
-        if self.tables[0].len() >= tuning.memo_cases / 16 {
-            self.tables[1] = std::mem::take(&mut self.tables[0]);
-        }
-        self.tables[0].insert(key, (value, work));
     }
 }

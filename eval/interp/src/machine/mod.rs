@@ -1,5 +1,6 @@
 //! The memory that compiled code runs on. Each worker has a machine of its own.
 
+pub mod call_memo;
 pub mod calls;
 pub mod choices;
 pub mod code;
@@ -11,6 +12,7 @@ pub mod places;
 pub mod primitives;
 pub mod registers;
 pub mod steps;
+pub mod work;
 
 use std::any::Any;
 use std::rc::Rc;
