@@ -77,4 +77,7 @@ NeverEarly == mails > 0 => shipped = Parcels
 
 \* Holds only without crashes: one between Win and Mail loses the mail.
 EventuallyMailed == <>(mails = 1)
+
+\* The same where nothing crashes.
+SteadySpec == Init /\ [][Finished \/ \E p \in Parcels : Handle(p)]_vars /\ \A p \in Parcels : WF_vars(Handle(p))
 =============================================================================

@@ -3,7 +3,7 @@
 //! A failure prints the seed and the model. To try other seeds, or another solver:
 //!
 //! ```sh
-//! SEEDS=1000..1500 SOLVER=z3 cargo test --profile ci -p primed-engine --test symbolic chosen -- --ignored --nocapture
+//! SEEDS=1000..1500 SOLVER=z3 cargo test --release -p primed-engine --test symbolic chosen -- --ignored --nocapture
 //! ```
 
 #[path = "../random/generator.rs"]
