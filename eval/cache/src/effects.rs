@@ -2,7 +2,8 @@
 
 use indexmap::IndexSet;
 use indexmap::set::Slice;
-use primed_state::{Bits, Edit, Rewrite, Update};
+use primed_state::{Bits, Edit, Packed, Rewrite, Rewritten, Update};
+use primed_value::Attempt;
 use rustc_hash::FxBuildHasher;
 
 /// So many words have an edit each, even an idle one, so that a narrow state takes no loop.
@@ -17,14 +18,14 @@ pub struct Effect {
     near: [Edit; NEAR],
     far: Box<[(usize, Edit)]>,
     /// These are made after the edits.
-    pub rewrites: Box<[Rewrite]>,
+    rewrites: Box<[u32]>,
 }
 
 impl Effect {
-    pub fn new(action: u32, weight: u64, (edits, rewrites): (&[Edit], &[Rewrite])) -> Self {
+    fn new(action: u32, weight: u64, edits: &[Edit], rewrites: Box<[u32]>) -> Self {
         let near = std::array::from_fn(|at| edits.get(at).copied().unwrap_or_default());
         let far = edits.iter().copied().enumerate().skip(NEAR).filter(|(_, edit)| edit.clear != 0).collect();
-        Self { weight, action, near, far, rewrites: rewrites.into() }
+        Self { weight, action, near, far, rewrites }
     }
 
     /// Says whether the successor differs from the state.
@@ -51,7 +52,9 @@ pub struct Effects {
     /// How many of the layout's updates it has taken into account.
     updates_seen: usize,
     bytes: usize,
-    pub has_rewrites: bool,
+    /// Each once, by the number that effects have for it.
+    rewrites: IndexSet<Rewrite, FxBuildHasher>,
+    rewritten: Rewritten,
 }
 
 impl Effects {
@@ -65,9 +68,31 @@ impl Effects {
         }
     }
 
+    /// The effect of a step, which has yet to get its number.
+    pub fn of_step(&mut self, action: u32, weight: u64, (edits, rewrites): (&[Edit], &[Rewrite])) -> Effect {
+        Effect::new(
+            action,
+            weight,
+            edits,
+            rewrites.iter().map(|rewrite| self.rewrites.insert_full(rewrite.clone()).0 as u32).collect(),
+        )
+    }
+
+    pub fn has_rewrites(&self) -> bool {
+        !self.rewrites.is_empty()
+    }
+
+    /// Makes the changes to collections that an effect has, and says whether they change anything.
+    #[inline]
+    pub fn rewrite(&mut self, packed: &mut Packed, number: usize, successor: &mut [u64]) -> Attempt<bool> {
+        self.all[number].rewrites.iter().try_fold(false, |is_changed, name| {
+            Ok(packed.rewrite((*name, &self.rewrites[*name as usize]), successor, &mut self.rewritten)? || is_changed)
+        })
+    }
+
     pub fn number(&mut self, effect: Effect) -> u64 {
-        let bytes = 2 * size_of::<Effect>() + size_of_val(&*effect.far) + size_of_val(&*effect.rewrites);
-        self.has_rewrites |= !effect.rewrites.is_empty();
+        let bytes = 2 * size_of::<Effect>() + size_of_val(&*effect.far) + effect.rewrites.len() * size_of::<Rewrite>();
+
         let (number, is_new) = self.all.insert_full(effect);
         self.bytes += usize::from(is_new) * bytes;
         number as u64

@@ -99,6 +99,8 @@ impl Registry {
 pub struct Loaded {
     /// One more than the number of its part. Zero for none.
     shape: u32,
+    /// The one word of its bits, if they are in one.
+    word: u64,
     /// Where its bits are, and its items.
     bits: (u32, u32),
     items: (u32, u32),
@@ -166,6 +168,22 @@ impl Packed {
     /// Its value in the state that has these words. `None` if it cannot be queried.
     #[inline]
     pub fn load_by(&mut self, shape: ShapeId, word: impl Fn(&Self, u32) -> u64) -> Option<Loaded> {
+        // Most collections lie within one word, which is then all that there is to compare.
+        if let [only] = *self.queried_bits(shape) {
+            let bits = word(self, only.word) & only.mask;
+            let known =
+                self.collections.loaded.get((order::mix(shape.0.into(), bits) >> (u64::BITS - LOADED_BITS)) as usize);
+            if let Some(known) =
+                known.filter(|known| (known.shape, known.word, known.bits.1 - known.bits.0) == (shape.0 + 1, bits, 1))
+            {
+                return Some(*known);
+            }
+        }
+        self.load_by_all(shape, word)
+    }
+
+    #[inline(never)]
+    fn load_by_all(&mut self, shape: ShapeId, word: impl Fn(&Self, u32) -> u64) -> Option<Loaded> {
         let bits = || self.queried_bits(shape).iter().map(|bits| word(self, bits.word) & bits.mask);
         let slot = (bits().fold(shape.0.into(), order::mix) >> (u64::BITS - LOADED_BITS)) as usize;
         if let Some(known) = self.collections.loaded.get(slot).filter(|known| known.shape == shape.0 + 1)
@@ -251,8 +269,9 @@ impl Packed {
         }
         items[start..].sort_unstable_by_key(|item| registry.ranks[item.number as usize]);
         all_bits.extend_from_slice(bits);
+        let word = bits.first().copied().unwrap_or(0);
         let bits = ((all_bits.len() - bits.len()) as u32, all_bits.len() as u32);
-        Some(Loaded { shape: shape.0 + 1, bits, items: (start as u32, items.len() as u32), nature })
+        Some(Loaded { shape: shape.0 + 1, word, bits, items: (start as u32, items.len() as u32), nature })
     }
 
     /// In the order of their keys' values. They are valid until something else is loaded.

@@ -41,7 +41,7 @@ pub use group::{Group, Permutation};
 pub use legacy::Legacy;
 pub use members::Selection;
 pub use portable::Portable;
-pub use rewrite::Rewrite;
+pub use rewrite::{Rewrite, Rewritten};
 pub use shared::{Shared, StateSpace};
 pub use symmetry::Canoniser;
 pub use symmetry::image::Images;

@@ -1,6 +1,6 @@
 //! Changes to a collection that hold whatever else is in it.
 
-use primed_value::{Attempt, Edited, ShapeId, Value};
+use primed_value::{Attempt, Edited, ShapeId, Value, order};
 use smallvec::SmallVec;
 
 use crate::Packed;
@@ -15,6 +15,24 @@ pub struct Rewrite {
     dropped: u32,
     /// In the order of their keys.
     changes: SmallVec<[(Ref, Option<Ref>); 2]>,
+}
+
+/// What the rewrites of a search have lately made of which codes. Many states share the value of one collection.
+#[derive(Default)]
+pub struct Rewritten(Vec<Known>);
+
+/// The caller's name for a rewrite, the code before it, and the code after it.
+type Known = Option<(u32, u64, u64)>;
+
+impl Rewritten {
+    #[inline]
+    fn entry(&mut self, name: u32, code: u64) -> &mut Known {
+        const ENTRY_BITS: u32 = 14;
+        if self.0.is_empty() {
+            self.0 = vec![None; 1 << ENTRY_BITS];
+        }
+        &mut self.0[(order::mix(u64::from(name) << 33, code) >> (u64::BITS - ENTRY_BITS)) as usize]
+    }
 }
 
 impl Rewrite {
@@ -51,13 +69,26 @@ impl Packed {
     }
 
     /// Makes the change in a state, and says whether that changes it. If the layout grows by this, the state is of
-    /// no further use.
-    pub fn rewrite(&mut self, rewrite: &Rewrite, state: &mut [u64]) -> Attempt<bool> {
+    /// no further use. For as long as `known` is kept, the name must stand for this one rewrite.
+    #[inline]
+    pub fn rewrite(
+        &mut self,
+        (name, rewrite): (u32, &Rewrite),
+        state: &mut [u64],
+        known: &mut Rewritten,
+    ) -> Attempt<bool> {
         let (shape, width) = (rewrite.shape, self.width());
         if state.len() < width {
             return Ok(true);
         }
         let old_code = self.code_in(shape, state);
+        let entry = known.entry(name, old_code);
+        if let Some((own, before, after)) = *entry
+            && (own, before) == (name, old_code)
+        {
+            self.set_code(shape, after, state);
+            return Ok(after != before);
+        }
         let old = self.reference_of(shape, old_code)?;
         let new = rewrite.applied_to(&self.codec.pool, old)?;
         let code = match &self.shape(shape).inside {
@@ -72,6 +103,7 @@ impl Packed {
             _ => self.code_for(shape, new)?,
         };
 
+        *entry = Some((name, old_code, code));
         if self.width() == width {
             self.set_code(shape, code, state);
         }

@@ -43,12 +43,10 @@ impl Taken {
     }
 
     /// Makes the changes to collections. If that widens the layout, the steps must be taken again.
-    pub fn rewrite(&mut self, packed: &mut Packed, steps: &[Output], effects: &Effects) -> Attempt<()> {
+    pub fn rewrite(&mut self, packed: &mut Packed, steps: &[Output], effects: &mut Effects) -> Attempt<()> {
         let successors = self.words.chunks_exact_mut(self.width.max(1));
         for ((step, successor), is_kept) in steps.iter().zip(successors).zip(&mut self.kept) {
-            for rewrite in &effects.all()[step.number()].rewrites {
-                *is_kept |= packed.rewrite(rewrite, successor)?;
-            }
+            *is_kept |= effects.rewrite(packed, step.number(), successor)?;
         }
         Ok(())
     }

@@ -40,7 +40,10 @@ impl Signature {
             let sum = *key * factor(0) + *value * factor(16);
             (sum ^ (sum >> 7u32)) * factor(32)
         };
-        let lanes: Lanes = self.lanes.iter().zip(&value.lanes).map(mixed).collect();
+        let lanes = match (&self.lanes[..], &value.lanes[..]) {
+            ([key], [value]) => Lanes::from_buf([mixed((key, value))]),
+            (keys, values) => keys.iter().zip(values).map(mixed).collect(),
+        };
         let total = lanes.iter().flat_map(|lanes| lanes.to_array()).fold(0u32, |total, lane| total + u32::from(lane));
         Self { outline: order::mix(context, total.into()), lanes }
     }
@@ -71,7 +74,7 @@ impl Signer {
     }
 
     pub fn zero(&self) -> Lanes {
-        self.zero.clone()
+        if self.zero.len() == 1 { Lanes::from_buf([u16x8::ZERO]) } else { self.zero.clone() }
     }
 
     fn anonymous(&self, outline: u64) -> Signature {

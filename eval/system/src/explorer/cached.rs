@@ -60,8 +60,8 @@ impl Plans {
             let states = states.widened(m.packed.width(), &mut padded);
             m.caches.effects.catch_up(&m.packed.updates);
             self.taken.take(states, steps, &m.caches.effects);
-            if m.caches.effects.has_rewrites {
-                self.taken.rewrite(&mut m.packed, steps, &m.caches.effects).ok()?;
+            if m.caches.effects.has_rewrites() {
+                self.taken.rewrite(&mut m.packed, steps, &mut m.caches.effects).ok()?;
             }
             if states.width >= m.packed.width() {
                 break states;

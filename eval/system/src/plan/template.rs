@@ -3,7 +3,6 @@
 use std::cell::OnceCell;
 use std::rc::Rc;
 
-use primed_cache::Effect;
 use primed_interp::{
     Action, Aim, Assignee, Binder, Choices, Context, Detail, Domain, Flow, Form, LOOP_COST, Machine, Mode, Quantifier,
     Res, Term, Traits, action_number,
@@ -313,7 +312,7 @@ fn emit(span: Span) -> Action {
     Rc::new(move |m| {
         let values = std::mem::take(&mut m.next.values);
         let result = m.require_assigned(&values, Aim::Next, span).and_then(|()| {
-            let effect = m.packed.edits_for(&values).map(|edits| Effect::new(m.action, m.weight, edits));
+            let effect = m.packed.edits_for(&values).map(|edits| m.caches.effects.of_step(m.action, m.weight, edits));
             let effect = m.locate(effect, span)?;
             m.caches.effects.catch_up(&m.packed.updates);
             m.caches.out.push(m.caches.effects.number(effect));
