@@ -14,7 +14,7 @@ use std::io;
 use std::sync::atomic::AtomicBool;
 use std::time::Duration;
 
-pub use formula::Ltl;
+pub use formula::{Ctl, Fair, Ltl, Paths, Strength};
 pub use seeds::{Candidates, Factor, Seeds};
 pub use states::{Rows, States};
 pub use successors::{Candidate, Recent, Step, Successors, hash};

@@ -110,16 +110,17 @@ impl Run<'_> {
         let mut reasons: Vec<(Span, String, Vec<String>)> = Vec::new();
         for condition in &fairness {
             let number = |at: usize| at + self.first_number();
-            let enabled: Vec<usize> = (start..=last).filter(|at| of_states[*at][condition.enabled as usize]).collect();
+            let enabled: Vec<usize> =
+                (start..=last).filter(|at| of_states[*at][condition.fair.enabled as usize]).collect();
             let why = match (
-                (start..=last).find(|at| of_steps[*at][condition.taken as usize]),
+                (start..=last).find(|at| of_steps[*at][condition.fair.taken as usize]),
                 (start..=last).find(|at| !enabled.contains(at)),
             ) {
                 (Some(at), _) => format!("taken in the loop, from state {}", number(at)),
                 _ if enabled.is_empty() => {
                     format!("never enabled {}", if start == last { "in the last state" } else { "in the loop" })
                 }
-                (_, Some(at)) if !condition.is_strong => {
+                (_, Some(at)) if condition.fair.strength == primed_system::Strength::Weak => {
                     format!("disabled in state {}, which is enough for weak fairness", number(at))
                 }
                 _ => continue,

@@ -30,6 +30,7 @@ pub use explorer::Explorer;
 pub use explorer::courier::{CARRIER_BYTES, Carrier};
 pub use flaw::{Flaw, FlawKind, Ruling};
 pub use judge::{Judge, Predicates, Successor, assume, complete_action};
+pub use parts::branching::{Branching, Subformula};
 pub use parts::{Closed, Fairness, Liveness, Parts, Property, Reach, Steps};
 pub use premises::{Premise, premises};
 pub use system::{ModelSystem, machine_for, symbol_names};

@@ -143,6 +143,15 @@ pub enum Builtin {
     WeakFair,
     /// Like `WeakFair`.
     StrongFair,
+    /// CTL's `AX`. It and the next seven occur only in [`Model::ctl`](crate::Model::ctl).
+    AllNext,
+    AllEventually,
+    AllAlways,
+    AllUntil,
+    SomeNext,
+    SomeEventually,
+    SomeAlways,
+    SomeUntil,
     /// `(x, e)`: under an `ENABLED` of an instance, its variable that `e` is substituted for. Unprimed it is `e`.
     /// Primed it is the primed variable `x`, which is no part of the state.
     Mapped,
@@ -224,4 +233,26 @@ pub enum Builtin {
     Environment,
     /// `(environment, command)`: a record of `exitValue`, `stdout` and `stderr`. Needs `--allow-exec`.
     Exec,
+}
+
+impl Builtin {
+    const CTL: [(&str, Self, usize); 8] = [
+        ("AX", Self::AllNext, 1),
+        ("AF", Self::AllEventually, 1),
+        ("AG", Self::AllAlways, 1),
+        ("AU", Self::AllUntil, 2),
+        ("EX", Self::SomeNext, 1),
+        ("EF", Self::SomeEventually, 1),
+        ("EG", Self::SomeAlways, 1),
+        ("EU", Self::SomeUntil, 2),
+    ];
+
+    /// The operator of CTL with this name, and its arity.
+    pub fn of_ctl(name: &str) -> Option<(Self, usize)> {
+        Self::CTL.iter().find(|(own, ..)| *own == name).map(|(_, operator, arity)| (*operator, *arity))
+    }
+
+    pub fn is_ctl(self) -> bool {
+        Self::CTL.iter().any(|(_, own, _)| *own == self)
+    }
 }

@@ -57,6 +57,8 @@ pub struct Model {
     pub invariants: Vec<Formula>,
     /// Temporal formulas, `[][A]_v` and whole specifications included.
     pub properties: Vec<Formula>,
+    /// Formulas of CTL, each of which must hold in every initial state.
+    pub ctl: Vec<Formula>,
     pub constraints: Vec<Formula>,
     pub action_constraints: Vec<Formula>,
     pub view: Option<Formula>,
@@ -89,6 +91,7 @@ impl Model {
             assumptions: Vec::new(),
             invariants: Vec::new(),
             properties: Vec::new(),
+            ctl: Vec::new(),
             constraints: Vec::new(),
             action_constraints: Vec::new(),
             view: None,

@@ -29,6 +29,8 @@ pub struct Request {
     /// Names or expressions. If there are any here or in `properties`, they replace the configuration's.
     pub invariants: Vec<String>,
     pub properties: Vec<String>,
+    /// Formulas of CTL. Only in these do `AG` and its like, applied to arguments, name operators.
+    pub ctl: Vec<String>,
     /// Check no invariant at all, whatever the spec declares or the configuration lists.
     pub no_invariants: bool,
     /// Conditions on a state, whose first state ends the search. The loader passes these and the next to a front end

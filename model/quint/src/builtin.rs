@@ -28,7 +28,11 @@ pub enum Signature {
 macro_rules! builtins {
     ($($variant:ident $name:literal $signature:expr;)*) => {
         #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-        pub enum Op { $($variant),* }
+        pub enum Op {
+            $($variant,)*
+            /// An operator of CTL, with its arity. Only the text of `--ctl` has a name for it.
+            Ctl(primed_model::Builtin, usize),
+        }
 
         impl Op {
             pub const NAMES: &[&str] = &[$($name),*];
@@ -43,7 +47,11 @@ macro_rules! builtins {
             pub fn signature(self) -> Signature {
                 use Shape::*;
                 use Signature::*;
-                match self { $(Self::$variant => const { $signature },)* }
+                match self {
+                    $(Self::$variant => const { $signature },)*
+                    Self::Ctl(_, 1) => Self::Always.signature(),
+                    Self::Ctl(..) => Self::LeadsTo.signature(),
+                }
             }
         }
     };

@@ -137,6 +137,7 @@ fn lower_request(query: &Query, lowerer: &mut Lowerer, model: &mut Model) {
     }
     model.invariants = query.invariants.iter().map(&mut formula).collect();
     model.properties = query.properties.iter().map(&mut formula).collect();
+    model.ctl = query.ctl.iter().map(&mut formula).collect();
     model.expressions = query.expressions.iter().map(&mut formula).collect();
 }
 

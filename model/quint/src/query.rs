@@ -28,6 +28,7 @@ pub struct Query {
     pub step: Option<Written>,
     pub invariants: Vec<Written>,
     pub properties: Vec<Written>,
+    pub ctl: Vec<Written>,
     pub expressions: Vec<Written>,
     /// Names and values.
     constants: Vec<(Written, Written)>,
@@ -56,6 +57,7 @@ impl Query {
         }
         query.invariants = request.invariants.iter().filter_map(|text| flag("--invariant", text)).collect();
         query.properties = request.properties.iter().filter_map(|text| flag("--temporal", text)).collect();
+        query.ctl = request.ctl.iter().filter_map(|text| flag("--ctl", text)).collect();
         let constants = request.constants.iter();
         query.constants =
             constants.filter_map(|(name, value)| flag("--const", name).zip(flag("--const", value))).collect();
@@ -74,6 +76,7 @@ impl Query {
         let roles = [
             (&self.invariants, Role::Invariant),
             (&self.properties, Role::Property),
+            (&self.ctl, Role::Property),
             (&self.expressions, Role::Anything),
         ];
         roles.into_iter().flat_map(|(all, role)| all.iter().map(move |written| (written.expr, role)))
@@ -125,6 +128,7 @@ impl Query {
                 resolver.expression(*expr, &scope);
             }
         }
+        resolver.ctl = self.ctl.iter().map(|written| syntax.ast[written.expr].span.file).collect();
         self.formulas().for_each(|(expr, _)| resolver.expression(expr, &scope));
         Main { name, scope, constants }
     }

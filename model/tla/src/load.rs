@@ -36,6 +36,8 @@ pub fn load(sources: &mut Sources, request: &Request) -> Result<Model, Failure> 
         Goal::Explore => configure::formulas(&mut resolver, config.as_ref(), request, &overrides),
         _ => Vec::new(),
     };
+    let ctl: Vec<_> =
+        request.ctl.iter().filter_map(|text| Some((text.trim().to_owned(), resolver.ctl(text)?))).collect();
     stop_at_errors(&mut resolver, Stage::Config)?;
 
     let warnings = resolver.take_diagnostics();
@@ -51,13 +53,14 @@ pub fn load(sources: &mut Sources, request: &Request) -> Result<Model, Failure> 
     let assumptions = spec[main].assumptions.iter().filter(|_| request.goal == Goal::Explore).map(assumption).collect();
     let expressions =
         expressions.into_iter().map(|(name, node)| Formula { name, expr: lowering.closed(node) }).collect();
+    let ctl = ctl.into_iter().map(|(name, node)| Formula { name, expr: lowering.closed(node) }).collect();
     let formulas = formulas.into_iter().map(|formula| (lowering.closed(formula.node), formula)).collect();
 
     let check_deadlock = request.deadlock.or(config.and_then(|config| config.check_deadlock)).unwrap_or(true);
     let state = lowering.state();
     let model = Model::new(Language::Tla, spec[main].name.clone(), lowering.program);
     let mut model =
-        Model { state, parameters, constant_init, assumptions, expressions, check_deadlock, warnings, ..model };
+        Model { state, parameters, constant_init, assumptions, ctl, expressions, check_deadlock, warnings, ..model };
     restrict_constants(&mut model);
     Ok(with_formulas(model, formulas))
 }

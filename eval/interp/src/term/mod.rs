@@ -41,6 +41,7 @@ impl Traits {
         use Builtin::*;
         match op {
             Always | Eventually | LeadsTo | Guarantees | WeakFair | StrongFair => Self::TEMPORAL,
+            _ if op.is_ctl() => Self::TEMPORAL,
             Prime | Unchanged | StepOrStutter | ChangingStep | Compose => Self::NEXT,
             Then | Reps | Expect | Fail => Self::RUN | Self::STATE | Self::NEXT,
             GetRegister | GetRegisterOr | SetRegister | Trace | CounterExample => Self::IMPURE | Self::STATE,

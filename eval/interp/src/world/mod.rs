@@ -38,7 +38,7 @@ impl Uses {
             Behavior::Steps { init, next } => vec![init, next],
             Behavior::Specification(spec) => vec![spec],
         };
-        let lists = [&model.invariants, &model.properties, &model.constraints, &model.action_constraints];
+        let lists = [&model.invariants, &model.properties, &model.ctl, &model.constraints, &model.action_constraints];
         let roots = lists.into_iter().flatten().chain(&model.view).chain(behavior).map(|formula| formula.expr);
         let asks_for = |args: &[ExprId], name: &str| matches!(args, [key] if matches!(program[*key].kind, ExprKind::Str(key) if program.symbols.text(key) == name));
         let mut uses = Self::default();

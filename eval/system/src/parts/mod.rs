@@ -1,14 +1,17 @@
 //! Takes a specification and its properties apart: into predicates on states and on steps, and formulas over those.
 
+pub mod branching;
 pub mod temporal;
 
 use primed_interp::{
     Aim, Binder, Context, Detail, Form, History, Machine, Quantifier, Res, Slot, StepNote, Term, Traits, World,
 };
 use primed_model::{Behavior, Builtin, StepRules};
-use primed_system::Ltl;
+use primed_system::{Fair, Ltl};
 use primed_text::Span;
 use primed_value::{Fault, Problem, Raised, Value};
+
+use branching::Branching;
 
 /// A term with values for its free slots.
 #[derive(Clone, PartialEq)]
@@ -31,11 +34,9 @@ pub struct Property {
 
 pub struct Fairness {
     pub span: Span,
-    pub is_strong: bool,
     /// The values of the names bound around it.
     pub instance: Vec<(String, Value)>,
-    pub enabled: u32,
-    pub taken: u32,
+    pub fair: Fair,
 }
 
 pub struct Liveness {
@@ -68,6 +69,7 @@ pub struct Parts {
     pub fairness: Vec<Fairness>,
     unusable_fairness: Option<Fault>,
     pub liveness: Vec<Liveness>,
+    pub branching: Vec<Branching>,
     pub state_labels: Vec<Closed>,
     pub step_labels: Vec<Closed>,
     /// The properties that say nothing of later states.
@@ -108,6 +110,18 @@ impl Scope {
             Ok(scope)
         };
         domain.elements(m)?.map(|element| within(m, element)).collect()
+    }
+
+    /// The same for a quantifier around a temporal formula, whose set may turn out not to be constant.
+    fn each_temporal(&self, m: &mut Machine, binder: &Binder) -> Res<Vec<Self>> {
+        if binder.domain.has(Traits::STATE | Traits::NEXT | Traits::TEMPORAL) {
+            return Err(unsupported(
+                m,
+                &binder.domain,
+                "the set of a temporal quantifier must not depend on the state",
+            ));
+        }
+        self.each(m, binder)
     }
 
     /// The branch that a conditional term takes, if that does not depend on the state, with its scope.
@@ -238,6 +252,10 @@ impl Parts {
             let term = m.term(property.expr);
             parts.take_property(m, &property.name, &term)?;
         }
+        for formula in &model.ctl {
+            let term = m.term(formula.expr);
+            parts.take_branching(m, &formula.name, &term)?;
+        }
         Ok(parts)
     }
 
@@ -261,7 +279,7 @@ impl Parts {
                     &part,
                     "an action cannot be a conjunct of a specification: write `[][Next]_vars`",
                 ));
-            } else if !m.world.model.properties.is_empty() {
+            } else if !(m.world.model.properties.is_empty() && m.world.model.ctl.is_empty()) {
                 assumptions.push(part);
             }
         }
@@ -291,6 +309,9 @@ impl Parts {
             let mut fairness = Vec::new();
             let formula = self.formula(m, &part, &Scope { is_assumed: true, ..Scope::default() }, &mut fairness);
             match m.catch(formula)? {
+                Ok(formula) if !formula.is_fairness() && !m.world.model.ctl.is_empty() => {
+                    return Err(unsupported(m, &part, branching::ONLY_FAIRNESS));
+                }
                 Ok(formula) => self.assumed.push(formula),
                 // It matters only if there turns out to be a liveness property.
                 Err(fault) => self.unusable_fairness = Some(fault),

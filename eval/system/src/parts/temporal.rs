@@ -2,33 +2,22 @@
 
 use primed_interp::{Context, Detail, Form, Machine, Quantifier, Res, Term, Traits};
 use primed_model::Builtin;
-use primed_system::Ltl;
+use primed_system::{Fair, Ltl, Strength};
 
 use super::{Fairness, Parts, Scope, unsupported};
 
 /// What a label is said of.
 #[derive(Clone, Copy, PartialEq, Eq)]
-enum Of {
+pub(super) enum Of {
     State,
     Step,
 }
 
 const MOST_LABELS: usize = 100_000;
 
-fn not(formula: Ltl) -> Ltl {
-    Ltl::Not(Box::new(formula))
-}
-
-fn always(formula: Ltl) -> Ltl {
-    Ltl::Always(Box::new(formula))
-}
-
-fn eventually(formula: Ltl) -> Ltl {
-    Ltl::Eventually(Box::new(formula))
-}
 impl Parts {
     /// The number of a label, among those of its kind.
-    fn label(&mut self, m: &mut Machine, of: Of, term: &Term, scope: &Scope) -> Res<u32> {
+    pub(super) fn label(&mut self, m: &mut Machine, of: Of, term: &Term, scope: &Scope) -> Res<u32> {
         let closed = scope.close(term.bare());
         let labels = if of == Of::Step { &mut self.step_labels } else { &mut self.state_labels };
         if labels.len() >= MOST_LABELS {
@@ -85,7 +74,7 @@ impl Parts {
             Form::If(condition, then, otherwise) if !condition.is_rigid() => {
                 let condition = part(m, condition, scope)?;
                 let then = Ltl::And(vec![condition.clone(), part(m, then, scope)?]);
-                Ltl::Or(vec![then, Ltl::And(vec![not(condition), part(m, otherwise, scope)?])])
+                Ltl::Or(vec![then, Ltl::And(vec![!condition, part(m, otherwise, scope)?])])
             }
             Form::Case(arms, _) if !arms.iter().all(|(guard, _)| guard.is_rigid()) => {
                 return Err(unsupported(m, term, "the guards of a temporal CASE must not depend on the state"));
@@ -95,33 +84,26 @@ impl Parts {
             }
             _ if let Some((branch, scope)) = scope.branch(m, term)? => part(m, &branch, &scope)?,
             Form::Bind(quantifier @ (Quantifier::Forall | Quantifier::Exists), binders, body) => {
-                let binder = &binders[0];
-                if binder.domain.has(Traits::STATE | Traits::NEXT) {
-                    return Err(unsupported(
-                        m,
-                        &binder.domain,
-                        "the set of a temporal quantifier must not depend on the state",
-                    ));
-                }
-                let instances = scope.each(m, binder)?.iter().map(|scope| part(m, body, scope)).collect::<Res<_>>()?;
+                let scopes = scope.each_temporal(m, &binders[0])?;
+                let instances = scopes.iter().map(|scope| part(m, body, scope)).collect::<Res<_>>()?;
                 if *quantifier == Quantifier::Forall { Ltl::And(instances) } else { Ltl::Or(instances) }
             }
             Form::Op(op, args) => match (op, &args[..]) {
                 (Builtin::And, _) => Ltl::And(args.iter().map(|arg| part(m, arg, scope)).collect::<Res<_>>()?),
                 (Builtin::Or, _) => Ltl::Or(args.iter().map(|arg| part(m, arg, scope)).collect::<Res<_>>()?),
-                (Builtin::Not, [inner]) => not(part(m, inner, &scope.flipped())?),
+                (Builtin::Not, [inner]) => !part(m, inner, &scope.flipped())?,
                 (Builtin::Implies, [a, b]) => match part(m, a, &scope.flipped())? {
                     Ltl::False => Ltl::True,
-                    premise => Ltl::Or(vec![not(premise), part(m, b, scope)?]),
+                    premise => Ltl::Or(vec![!premise, part(m, b, scope)?]),
                 },
                 (Builtin::Iff | Builtin::Eq, [a, b]) => {
                     let (a, b) = (part(m, a, scope)?, part(m, b, scope)?);
-                    Ltl::And(vec![Ltl::Or(vec![not(a.clone()), b.clone()]), Ltl::Or(vec![a, not(b)])])
+                    Ltl::And(vec![Ltl::Or(vec![!a.clone(), b.clone()]), Ltl::Or(vec![a, !b])])
                 }
-                (Builtin::Always, [inner]) => always(part(m, inner, scope)?),
-                (Builtin::Eventually, [inner]) => eventually(part(m, inner, scope)?),
+                (Builtin::Always, [inner]) => part(m, inner, scope)?.always(),
+                (Builtin::Eventually, [inner]) => part(m, inner, scope)?.eventually(),
                 (Builtin::LeadsTo, [a, b]) => {
-                    always(Ltl::Or(vec![not(part(m, a, scope)?), eventually(part(m, b, scope)?)]))
+                    Ltl::Or(vec![!part(m, a, scope)?, part(m, b, scope)?.eventually()]).always()
                 }
                 (Builtin::WeakFair | Builtin::StrongFair, [enabled, taken]) => {
                     let taken = match (taken.as_op(Builtin::And), &self.steps) {
@@ -135,18 +117,12 @@ impl Parts {
                     };
                     let enabled = self.label(m, Of::State, enabled, scope)?;
                     let taken = self.label(m, Of::Step, taken, scope)?;
-                    let (is_strong, disabled) = (*op == Builtin::StrongFair, not(Ltl::State(enabled)));
+                    let strength = if *op == Builtin::StrongFair { Strength::Strong } else { Strength::Weak };
+                    let fair = Fair { strength, enabled, taken };
                     if scope.is_assumed {
-                        fairness.push(Fairness {
-                            span: term.span,
-                            is_strong,
-                            instance: scope.names.clone(),
-                            enabled,
-                            taken,
-                        });
+                        fairness.push(Fairness { span: term.span, instance: scope.names.clone(), fair });
                     }
-                    let excused = if is_strong { eventually(always(disabled)) } else { always(eventually(disabled)) };
-                    Ltl::Or(vec![excused, always(eventually(Ltl::Step(taken)))])
+                    fair.formula()
                 }
                 (Builtin::Guarantees, _) => return Err(unsupported(m, term, "`-+->` cannot be checked")),
                 _ => return Err(unsupported(m, term, "a temporal formula cannot be the argument of this operator")),

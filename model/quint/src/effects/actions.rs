@@ -111,7 +111,7 @@ impl Effects<'_> {
 
     pub(super) fn check_argument(&mut self, op: Op, at: usize, name: &Name, arg: ExprId, given: &Effect) {
         let help = match (op, at) {
-            (Op::Always | Op::Eventually | Op::LeadsTo, _) => {
+            (Op::Always | Op::Eventually | Op::LeadsTo | Op::Ctl(..), _) => {
                 Some("write `action.orKeep(vars)` or `action.mustChange(vars)`")
             }
             (Op::Assign, _) => Some("write one assignment after the other: `all { x' = ..., y' = ... }`"),

@@ -179,7 +179,7 @@ impl<'a> Effects<'a> {
             let how = match (op, at) {
                 (Op::Expect | Op::Fail, 0) | (Op::Reps, 1) => Use::Unchanged,
                 (Op::Enabled, _) => Use::Enabled,
-                (Op::Always | Op::Eventually | Op::LeadsTo | Op::Next, _) => Use::Temporal,
+                (Op::Always | Op::Eventually | Op::LeadsTo | Op::Next | Op::Ctl(..), _) => Use::Temporal,
                 (Op::OrKeep | Op::MustChange | Op::WeakFair | Op::StrongFair, _) => Use::Temporal,
                 _ => Use::Value,
             };

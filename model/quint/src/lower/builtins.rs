@@ -125,6 +125,7 @@ fn primitive(op: Op) -> Option<Builtin> {
         In Union Intersect SubsetEq PowerSet Flatten OnlyElement ChooseSome IsFinite SetToMap Put Append Concat Head
         Tail Nth Indices ReplaceAt Slice Range Tuple Then Expect Fail Assert Debug Always Eventually LeadsTo Enabled
         WeakFair StrongFair;
+        Op::Ctl(operator, _) => operator,
         Op::All => Builtin::And,
         Op::Any => Builtin::Or,
         Op::Div => Builtin::TruncDiv,

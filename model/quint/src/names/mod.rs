@@ -158,13 +158,15 @@ pub struct Resolver<'a> {
     scopes: FxHashMap<Text, Rc<Scope>>,
     pub names: Names,
     pub errors: Vec<Diagnostic>,
+    /// The texts that are formulas of CTL, which have more operators.
+    pub ctl: Vec<primed_text::FileId>,
 }
 
 impl<'a> Resolver<'a> {
     /// Resolves every module.
     pub fn new(ast: &'a Ast, modules: &'a [Module]) -> Self {
-        let mut resolver =
-            Self { ast, modules, scopes: FxHashMap::default(), names: Names::default(), errors: Vec::new() };
+        let (scopes, names, errors, ctl) = Default::default();
+        let mut resolver = Self { ast, modules, scopes, names, errors, ctl };
         for module in order::modules(modules, &mut resolver.errors) {
             let mut scope = Scope::default();
             resolver.items(&module.name.text, &module.items, &mut scope, Clash::Report);

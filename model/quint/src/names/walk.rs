@@ -1,5 +1,6 @@
 //! Resolves the names inside declarations, expressions and types.
 
+use primed_model::Builtin;
 use primed_quint_parser::ast::{Annotation, Ast, DeclId, DeclKind, ExprId, ExprKind, Name, TypeId, TypeKind};
 use primed_quint_parser::with_stack;
 use primed_text::{Diagnostic, Span};
@@ -90,7 +91,12 @@ impl<'r, 'a> Walker<'r, 'a> {
             ExprKind::Str(text) => drop(self.resolver.names.strings.insert(text.clone())),
             ExprKind::Name(name) => self.name(id, name),
             ExprKind::Call(name, args) => {
-                self.name(id, name);
+                match Builtin::of_ctl(&name.text).filter(|_| self.resolver.ctl.contains(&name.span.file)) {
+                    Some((operator, arity)) => {
+                        self.resolver.names.targets.insert(id, Target::Builtin(Op::Ctl(operator, arity)));
+                    }
+                    None => self.name(id, name),
+                }
                 args.iter().for_each(|arg| self.expr(*arg));
             }
             ExprKind::Lambda(params, body) => self.within(params, *body),

@@ -106,6 +106,7 @@ impl Resolver<'_> {
                 args.iter().for_each(|arg| self.forbid_bare_action(builtin, *arg));
                 Level::Temporal
             }
+            _ if builtin.is_ctl() => Level::Temporal,
             (And | Or | Implies | Iff, _) => {
                 self.forbid_mixture(args);
                 return self.joined(args);

@@ -64,6 +64,8 @@ struct Scope {
     old: Option<EntityId>,
     /// In the text of `--const`, the constant being set. Names that mean nothing else are model values there.
     assigning: Option<String>,
+    /// Whether this is the text of `--ctl`, which has more operators.
+    is_ctl: bool,
 }
 
 impl Scope {
@@ -80,6 +82,7 @@ impl Scope {
             extent: None,
             old: None,
             assigning: None,
+            is_ctl: false,
         }
     }
 }
@@ -135,6 +138,14 @@ impl<'a> Resolver<'a> {
         let node = self.expression(&tree);
         self.scope.assigning = None;
         Some(node)
+    }
+
+    /// The same for a formula of CTL.
+    pub fn ctl(&mut self, text: &str) -> Option<NodeId> {
+        self.scope.is_ctl = true;
+        let node = self.argument("--ctl", text, None);
+        self.scope.is_ctl = false;
+        node
     }
 
     /// Adds a line of the REPL to the main module.

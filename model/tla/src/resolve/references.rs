@@ -111,6 +111,11 @@ impl Resolver<'_> {
             if let Some(arity) = language::canonical_arity(name) {
                 return Some(language::apply(name, self.arguments(step, &vec![0; arity], None, open)?));
             }
+            if let Some((operator, arity)) =
+                Builtin::of_ctl(name).filter(|_| self.scope.is_ctl && !step.args.is_empty())
+            {
+                return Some(NodeKind::Builtin(operator, self.arguments(step, &vec![0; arity], None, open)?));
+            }
             if let Some(primitive) = self.primitive(name, step.span) {
                 return Some(NodeKind::Builtin(primitive, self.unchecked_arguments(step.args)));
             }
