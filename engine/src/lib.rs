@@ -7,6 +7,7 @@
 //! - Every counterexample has been replayed by the evaluator alone.
 
 mod check;
+mod diagrams;
 mod evaluate;
 mod host;
 mod limits;
@@ -18,7 +19,7 @@ mod simulate;
 mod step;
 mod symbolic;
 
-pub use check::options::{Asked, CheckOptions, Checkpointing, Extent, Tuning};
+pub use check::options::{Asked, CheckOptions, Checkpointing, Exploration, Extent, Tuning};
 pub use check::{check, verify};
 pub use evaluate::{Evaluation, TestOptions, TestResult, evaluate, test};
 pub use host::{Access, Exec, Settings};

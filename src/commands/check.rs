@@ -82,7 +82,7 @@ fn check(
     if outcome.report.verdict == Verdict::Ok {
         outcome.set("exhaustive", !outcome.report.is_bounded);
     }
-    symbolic::note_engine(&mut outcome);
+    symbolic::note_engine(&mut outcome, engine);
     Ok((outcome, held))
 }
 

@@ -3,7 +3,7 @@
 use std::path::PathBuf;
 
 use clap::{Args, ValueEnum};
-use primed_engine::{Backend, Engine, Report, Verdict};
+use primed_engine::{Backend, Engine, Exploration, Report, Verdict};
 use primed_model::Language;
 use primed_text::Diagnostic;
 
@@ -17,6 +17,8 @@ pub enum EngineName {
     Explicit,
     /// Ask a solver about all behaviours of up to so many steps
     Symbolic,
+    /// Hold all states in a decision diagram, which suits many processes that each touch little
+    Diagrams,
 }
 
 #[derive(Args, Clone, Default)]
@@ -28,6 +30,9 @@ pub struct MethodArgs {
     /// The same as `--engine symbolic`
     #[arg(long, conflicts_with = "engine")]
     symbolic: bool,
+    /// Leave out orders of steps that cannot matter to invariants or deadlock (partial-order reduction)
+    #[arg(long, conflicts_with = "symbolic")]
+    reduce: bool,
     /// Look no further than this many steps, which is not a proof [default: no bound, and 10 for the symbolic engine]
     #[arg(long, value_name = "N", conflicts_with = "max_depth")]
     pub max_steps: Option<u64>,
@@ -55,7 +60,7 @@ fn misuse<T>(message: String, help: &str) -> Attempt<T> {
 
 /// The engine that the flags ask for, or else the command's own. No flag is ignored.
 pub fn engine(args: &CheckArgs, language: Language, usual: Engine) -> Attempt<Engine> {
-    let MethodArgs { engine, symbolic, cinit, solver, .. } = &args.method;
+    let MethodArgs { engine, symbolic, cinit, solver, reduce, max_steps } = &args.method;
     let search = &args.search;
     let explicit_only = [
         ("--reachable", !args.reachable.is_empty()),
@@ -71,6 +76,28 @@ pub fn engine(args: &CheckArgs, language: Language, usual: Engine) -> Attempt<En
         ("--hosts", args.cluster.hosts.is_some()),
         ("--engine explicit", *engine == Some(EngineName::Explicit)),
     ];
+    let exhaustive = match (reduce, engine) {
+        (true, Some(EngineName::Diagrams | EngineName::Symbolic)) => {
+            return misuse("`--reduce` is for the explicit engine".into(), "leave out one of the two");
+        }
+        (true, _) => Some((Engine::Reduced, "`--reduce`", &["--reachable", "--max-states", "--engine explicit"][..])),
+        (false, Some(EngineName::Diagrams)) => {
+            Some((Engine::Diagrams, "`--engine diagrams`", &["--reachable", "--ctl"][..]))
+        }
+        (false, _) => None,
+    };
+    if let Some((engine, name, served)) = exhaustive {
+        let others = [
+            ("--max-steps", max_steps.is_some()),
+            ("--inductive-invariant", args.inductive_invariant.is_some()),
+            ("--cinit", cinit.is_some()),
+            ("--solver", solver.is_some()),
+        ];
+        return match explicit_only.iter().chain(&others).find(|(flag, is_given)| *is_given && !served.contains(flag)) {
+            Some((flag, _)) => misuse(format!("{name} cannot do what `{flag}` asks for"), "leave out one of the two"),
+            None => Ok(engine),
+        };
+    }
     let explicit_only = explicit_only.into_iter().find(|(_, is_given)| *is_given).map(|(flag, _)| flag);
     if cinit.is_some() && language == Language::Quint {
         return misuse(
@@ -94,8 +121,14 @@ pub fn engine(args: &CheckArgs, language: Language, usual: Engine) -> Attempt<En
     }
 }
 
-/// Adds to the JSON result how the symbolic engine came to it, if it did.
-pub fn note_engine(outcome: &mut Outcome) {
+/// Adds to the JSON result how it came about, unless by a plain search.
+pub fn note_engine(outcome: &mut Outcome, engine: Engine) {
+    if engine == Engine::Diagrams {
+        outcome.set("engine", "diagrams");
+    }
+    if engine == Engine::Reduced {
+        outcome.set("reduced", outcome.report.exploration == Exploration::Reduced);
+    }
     let Some(solved) = outcome.report.solved.clone() else { return };
     outcome.set("engine", "symbolic");
     outcome.set("solver", solved.program.as_deref().unwrap_or("builtin"));

@@ -79,7 +79,9 @@ pub fn result(outcome: &Outcome) -> Json {
     fields.extend(report.name.clone().map(|name| ("name".to_owned(), name.into())));
     if let Some(counts) = report.counts {
         let counts = [("distinct", counts.distinct), ("generated", counts.generated), ("depth", counts.depth)];
-        fields.extend(counts.map(|(name, count)| (name.to_owned(), count.into())));
+        // Decision diagrams count only the states.
+        let known = if report.counted.is_some() { &counts[..1] } else { &counts };
+        fields.extend(known.iter().map(|(name, count)| ((*name).to_owned(), (*count).into())));
     }
     fields.extend(report.held.map(|held| ("held".to_owned(), held.into())));
     fields.extend(outcome.fields.clone());
@@ -99,4 +101,12 @@ pub fn result(outcome: &Outcome) -> Json {
         report.diagnostics.iter().map(|each| diagnostic(each, &outcome.sources)).collect(),
     );
     fields.into()
+}
+
+/// The result on one line. A count of states may be larger than any number that a [`Json`] can hold.
+pub fn text(outcome: &Outcome) -> String {
+    let text = super::escape::json(&result(outcome));
+    let member = |count: &dyn std::fmt::Display| format!("\"distinct\":{count}");
+    let large = outcome.report.counted.as_ref().filter(|count| count.bits() > 64);
+    large.map(|count| text.replacen(&member(&u64::MAX), &member(count), 1)).unwrap_or(text)
 }

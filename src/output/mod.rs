@@ -118,7 +118,7 @@ pub fn text(outcome: &Outcome, style: &Style) -> String {
 pub fn show(outcome: &Outcome, format: Format, style: &Style) -> io::Result<()> {
     let is_error = exit_code(outcome.report.verdict) == exit_code(Verdict::EvalError);
     match format {
-        Format::Json => return deliver(&(escape::json(&json::result(outcome)) + "\n")),
+        Format::Json => return deliver(&(json::text(outcome) + "\n")),
         Format::Text if is_error => print_error(&text(outcome, style)),
         Format::Text if style.detail == Detail::Silent => {}
         Format::Text => return deliver(&text(outcome, style)),
@@ -148,6 +148,6 @@ pub fn write_files(outcome: &mut Outcome, args: &TraceArgs) {
         outcome.write(path, &plain(&html::page(outcome)));
     }
     if let Some(path) = &args.out {
-        outcome.write(path, &escape::json(&json::result(outcome)));
+        outcome.write(path, &json::text(outcome));
     }
 }

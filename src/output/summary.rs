@@ -10,7 +10,7 @@ use crate::cli::CheckArgs;
 use crate::outcome::{Summary, exit_code};
 
 /// `1,365,705`
-pub fn number(count: u64) -> String {
+pub fn number(count: impl ToString) -> String {
     let digits = count.to_string();
     let groups: Vec<_> = digits.as_bytes().rchunks(3).rev().map(String::from_utf8_lossy).collect();
     groups.join(",")
@@ -80,6 +80,16 @@ pub fn of_check(report: &Report, args: &CheckArgs, asked: &str, took: Duration) 
         let (distinct, generated) = (several(counts.distinct, "distinct state"), number(counts.generated));
         format!("{distinct}, {generated} generated{queue}, depth {}, in {:.2} s\n", counts.depth, took.as_secs_f64())
     });
+    let counted = report.counted.as_ref().map(|count| {
+        let (start, plural) = (if report.verdict == Verdict::Ok { "" } else { "at least " }, count.bits() != 1);
+        format!(
+            "{start}{} distinct state{}, in {:.2} s\n",
+            number(count),
+            if plural { "s" } else { "" },
+            took.as_secs_f64()
+        )
+    });
+    let figures = counted.or(figures);
     Summary { headline: headline + ".\n", details: figures.unwrap_or_default(), ..Summary::default() }
 }
 

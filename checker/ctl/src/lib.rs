@@ -2,4 +2,4 @@
 
 mod sets;
 
-pub use sets::{StateSets, satisfying};
+pub use sets::{StateSets, fairly, satisfying, violating};

@@ -6,6 +6,8 @@
 //! search is under way. Two states are the same exactly if their keys are.
 
 mod formula;
+pub mod partitioned;
+pub mod relational;
 mod seeds;
 mod states;
 mod successors;
@@ -16,7 +18,7 @@ use std::time::Duration;
 
 pub use formula::{Ctl, Fair, Ltl, Paths, Strength};
 pub use seeds::{Candidates, Factor, Seeds};
-pub use states::{Rows, States};
+pub use states::{Rows, States, trimmed};
 pub use successors::{Candidate, Recent, Step, Successors, hash};
 
 /// What the threads of a search share.

@@ -61,6 +61,10 @@ impl Seeds {
         Some(Self { last: factors.pop()?, outer: factors, count })
     }
 
+    pub fn factors(&self) -> impl Iterator<Item = &Rows> {
+        self.outer.iter().chain([&self.last]).map(|factor| &factor.rows)
+    }
+
     pub fn count(&self) -> u64 {
         self.count
     }

@@ -82,3 +82,8 @@ impl Rows {
         self.words.extend_from_slice(&other.words[range.start * other.width..range.end * other.width]);
     }
 }
+
+/// A state without its trailing zeros.
+pub fn trimmed(state: &[u64]) -> &[u64] {
+    &state[..state.iter().rposition(|word| *word != 0).map_or(0, |last| last + 1)]
+}

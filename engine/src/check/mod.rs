@@ -7,6 +7,7 @@ pub mod checkpoints;
 pub mod cluster;
 pub mod liveness;
 pub mod options;
+pub mod reduction;
 pub mod routes;
 pub mod run;
 pub mod stops;
@@ -57,6 +58,12 @@ pub fn verify(
         let symbolic = |model, settings| symbolic::check(&prepare(model, sources.clone(), settings), options, &solver);
         match engine {
             Engine::Symbolic => symbolic(model, settings.clone()),
+            Engine::Diagrams => {
+                crate::diagrams::check(&prepare(model, sources.clone(), settings.clone()), options, progress)
+            }
+            Engine::Reduced => {
+                reduction::search(model, |model| prepare(model, sources.clone(), settings.clone()), options, progress)
+            }
             Engine::Either if is_open_to_both(options) => {
                 let copy = model.clone();
                 race(settings, options, |own| explicit(model, own), |own| symbolic(copy, own))

@@ -25,10 +25,20 @@ pub struct Checkpointing {
     pub model: [u8; 32],
 }
 
+/// Which steps a search takes.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub enum Exploration {
+    #[default]
+    Whole,
+    /// Those of stubborn sets.
+    Reduced,
+}
+
 #[derive(Clone, Debug)]
 pub struct CheckOptions {
     pub workers: usize,
     pub caching: Caching,
+    pub exploration: Exploration,
     /// In bytes.
     pub memory: usize,
     pub spill_folder: PathBuf,
@@ -57,6 +67,7 @@ impl Default for CheckOptions {
         Self {
             workers: 1,
             caching: Caching::On,
+            exploration: Exploration::Whole,
             memory: 4 << 30,
             spill_folder: std::env::temp_dir(),
             bitstate: None,
@@ -75,12 +86,16 @@ impl Default for CheckOptions {
     }
 }
 
-/// Every threshold that decides how a search is made, and none of which changes its result.
+/// Every threshold that decides how a search is made, and none of which changes its verdict.
 #[derive(Clone, Copy, Debug, Default)]
 pub struct Tuning {
     pub caches: primed_cache::Tuning,
     pub search: primed_checker::Tuning,
     pub layout: primed_state::Tuning,
+    pub diagrams: primed_diagrams::Tuning,
+    pub pieces: primed_partition::Tuning,
+    /// Whether a reduction is made even where it does not pay.
+    pub reduces_always: bool,
 }
 
 impl Tuning {
@@ -89,6 +104,9 @@ impl Tuning {
         caches: primed_cache::Tuning::TINY,
         search: primed_checker::Tuning::TINY,
         layout: primed_state::Tuning::TINY,
+        diagrams: primed_diagrams::Tuning::TINY,
+        pieces: primed_partition::Tuning::TINY,
+        reduces_always: true,
     };
 }
 

@@ -9,12 +9,14 @@ use std::time::Duration;
 use primed_checker::{Checkpoints, End, Found, Limits, Refusal, Saved, Search, Stop, Storage};
 use primed_explorer::{Common, Explorer, Flaw, ModelSystem, Steps, assume, machine_for, premises, take_apart};
 use primed_interp::{Claim, Flow, World};
+use primed_partition::Grouped;
+use primed_reduce::Reduced;
 use primed_system::{Counts, TransitionSystem};
 use primed_text::Diagnostic;
 use primed_value::Value;
 
 use super::checkpoints::{adopt_inputs, unknown_inputs};
-use super::options::{CheckOptions, Checkpointing, Extent, MOST_EXAMINED};
+use super::options::{CheckOptions, Checkpointing, Exploration, Extent, MOST_EXAMINED};
 use super::{Progress, stops, vacuity};
 use crate::outline::{offer_outline, outline};
 use crate::report::coverage::coverage;
@@ -213,11 +215,9 @@ impl Run<'_> {
 
     fn doubt_the_pass(&mut self, report: &Report, steps: &Steps, is_whole: bool) {
         if self.search.initial() == 0 {
-            let warning =
-                Diagnostic::warning(codes::VACUOUS, "there is no initial state, so everything holds vacuously");
-            return self.warnings.push(warning.label(steps.init.bare().span, "false, or outside the constraints"));
+            return self.warnings.push(vacuity::no_initial_state(steps));
         }
-        if is_whole {
+        if is_whole && self.options.exploration == Exploration::Whole {
             self.warnings.extend(vacuity::never_fired(&report.coverage));
             let all = premises(&self.own.parts).into_iter().zip(&self.common.premises_held);
             self.warnings.extend(
@@ -241,6 +241,11 @@ impl Run<'_> {
         let is_resumed = resume.as_ref().map_or(Ok(false), |folder| self.resume(folder))?;
         let failure = if is_resumed { None } else { self.start(steps) };
         let expands = failure.is_none();
+        if self.options.exploration == Exploration::Reduced {
+            let system = Reduced { system: &self.system, partition: Grouped::new };
+            let end = self.search.run(&system, &mut system.worker(), expands, None);
+            return self.judge_end(steps, end, failure);
+        }
         let end = self.search.run(&self.system, &mut self.own, expands, checkpoints.as_mut().filter(|_| expands));
         self.judge_end(steps, end, failure)
     }

@@ -78,3 +78,8 @@ pub fn dead_end(steps: &Steps) -> Diagnostic {
     .label(steps.next.bare().span, "this cannot be taken there")
     .help("pass `--deadlock` to see the way there, or `--no-deadlock` if the system is meant to stop")
 }
+
+pub fn no_initial_state(steps: &Steps) -> Diagnostic {
+    Diagnostic::warning(codes::VACUOUS, "there is no initial state, so everything holds vacuously")
+        .label(steps.init.bare().span, "false, or outside the constraints")
+}

@@ -30,6 +30,7 @@ primed_text::codes! {
     BAD_TRACE = "trace-does-not-fit",
     INCOMPLETE = "incomplete",
     CHECKPOINT = "checkpoint",
+    ENGINE = "choice-of-engine",
     CLUSTER = "several-machines",
     VACUOUS = "vacuous",
     NEVER_FIRED = "action-never-fired",

@@ -106,6 +106,9 @@ pub struct Report {
     /// The property that does not hold.
     pub name: Option<String>,
     pub counts: Option<Counts>,
+    /// The exact number of states that decision diagrams have found, which may be past what `counts` can hold.
+    pub counted: Option<num_bigint::BigUint>,
+    pub exploration: crate::Exploration,
     /// Of a search on several machines, the states that this process holds.
     pub held: Option<u64>,
     pub trace: Trace,

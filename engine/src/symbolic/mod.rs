@@ -33,7 +33,10 @@ const DEFAULT_STEPS: u64 = 10;
 pub enum Engine {
     #[default]
     Explicit,
+    /// The same with partial-order reduction.
+    Reduced,
     Symbolic,
+    Diagrams,
     /// The explicit search, and the solver if that cannot list the states or takes long.
     Either,
 }

@@ -7,6 +7,7 @@
 //! ```
 
 mod comparison;
+mod engines;
 mod generator;
 mod grammar;
 mod reference;
@@ -41,6 +42,7 @@ fn try_case(case: &mut Case, states: RangeInclusive<usize>) -> Option<(Verdict, 
         return None;
     }
     comparison::compare(&model, &sources, &expected);
+    engines::compare(&model, &sources, *states.end());
     Some((expected.verdict, expected.states.len()))
 }
 

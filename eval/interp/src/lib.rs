@@ -24,7 +24,10 @@ pub use machine::history::{History, StepNote};
 pub use machine::registers::{Activity, Walk};
 pub use machine::steps::{Action, Aim, Flow, Outcome, action_number, hand_over};
 pub use machine::{Claim, Doubt, Explainer, Machine, Res, Side};
-pub use term::{Assignee, Binder, Call, Form, LOOP_COST, Quantifier, Slot, Term, Traits, Variables, variable_bit};
+pub use term::{
+    Arm, Assignee, Binder, Call, Clause, Form, Holds, LOOP_COST, Lifetime, Quantifier, Slot, Term, Traits, Variables,
+    variable_bit,
+};
 pub use world::World;
 pub use world::inputs::{Input, Inputs};
 pub use world::signal::{Cause, Signal};

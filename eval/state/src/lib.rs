@@ -10,6 +10,7 @@
 //! - Whatever an evaluation learns of a state is in the log of reads.
 
 mod bitset;
+mod catalogue;
 mod codec;
 mod collection;
 mod entries;
@@ -36,6 +37,7 @@ use crate::collection::Collections;
 use crate::layout::{Owner, Shape};
 use crate::write::Edits;
 
+pub use catalogue::Catalogue;
 pub use collection::Item;
 pub use group::{Group, Permutation};
 pub use legacy::Legacy;

@@ -150,8 +150,30 @@ impl Shared {
             };
             let outline = (1..=6).rev().map(|depth| Outline::of(value, depth)).find(fits);
             self.split(root, &outline.unwrap_or(Outline(None)), codec, !group.is_trivial())?;
+            if tuning.divides_inner_sets && group.is_trivial() {
+                self.divide_sets(root, value);
+            }
         }
         Ok(())
+    }
+
+    fn divide_sets(&mut self, shape: ShapeId, value: &Value) {
+        match (self.parts[shape.0 as usize].form, Function::of(value)) {
+            (PartForm::Split { first, .. }, Some(whole)) => {
+                whole.values.iter().zip(0..).for_each(|(part, at)| self.divide_sets(first.plus(at), part));
+            }
+            _ if value.is_set() => self.reform(shape, PartForm::Members),
+            _ => {}
+        }
+    }
+
+    pub fn widen_constants(&mut self) {
+        for (part, shape) in self.parts.iter_mut().zip(0..) {
+            if matches!(part.form, PartForm::Whole) && part.width == 0 {
+                part.width = 1;
+                self.changes.push((ShapeId(shape), Change::Widened));
+            }
+        }
     }
 
     fn add_part(&mut self, parent: Option<ShapeId>) -> ShapeId {

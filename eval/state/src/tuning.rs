@@ -17,6 +17,8 @@ pub struct Tuning {
     pub memo_bytes: usize,
     /// Up to so many values that a symmetry cannot tell apart are tried in every order.
     pub most_tied: usize,
+    /// Whether a set within a function or a record has a bit for each element too.
+    pub divides_inner_sets: bool,
 }
 
 impl Default for Tuning {
@@ -29,6 +31,7 @@ impl Default for Tuning {
             most_keys: 1 << 16,
             memo_bytes: 32 << 20,
             most_tied: 5,
+            divides_inner_sets: false,
         }
     }
 }
@@ -43,6 +46,7 @@ impl Tuning {
         most_keys: 48,
         memo_bytes: 8 << 10,
         most_tied: 2,
+        divides_inner_sets: false,
     };
 }
 

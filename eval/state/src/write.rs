@@ -49,6 +49,21 @@ impl Packed {
         Ok((&self.edits.words[..self.width()], &self.edits.rewrites))
     }
 
+    /// The edits that give some shapes these values. A collection is written whole.
+    pub(crate) fn plain_edits(&mut self, values: &[(ShapeId, Value)]) -> Attempt<&[Edit]> {
+        let width = self.width();
+        self.edits.words[..width].fill(Edit::default());
+        for (shape, value) in values {
+            self.edits.rewrites.clear();
+            self.write(*shape, value)?;
+            if !self.edits.rewrites.is_empty() {
+                let value = self.force(value.clone())?;
+                self.write_plain(*shape, &value)?;
+            }
+        }
+        Ok(&self.edits.words[..self.width()])
+    }
+
     /// Packs values that hold no places.
     pub fn pack(&mut self, values: &[Value], state: &mut Vec<u64>) -> Attempt<()> {
         self.lay_out(values)?;

@@ -9,6 +9,7 @@ use primed_interp::{
 use primed_model::Builtin;
 use primed_system::{Factor, Seeds};
 use primed_text::Span;
+use primed_value::symbolic::Symbolic;
 use primed_value::{Attempt, Problem, Value};
 
 use crate::flaw::Flaw;
@@ -119,6 +120,23 @@ impl Split {
         }
         let filter = (!filter.is_empty()).then(|| Term::junction(Builtin::And, filter));
         Some(Self { factors, filter }).filter(|split| !split.factors.is_empty())
+    }
+
+    /// Leaves one value to each variable that is chosen from a set of functions, records or subsets, and gives those
+    /// variables with their sets.
+    pub fn set_aside_products(&mut self, m: &mut Machine) -> Vec<(usize, Value)> {
+        let mut set_aside = |(term, variables): &mut (Term, Variables)| {
+            let Form::Op(op @ (Builtin::In | Builtin::SubsetEq), sides) = &term.bare().form else { return None };
+            assignment(term).filter(|(variable, side)| variable == variables && side.is_rigid())?;
+            let set = m.quietly(|m| m.compiler().evaluate(&sides[1]))?;
+            let set = if *op == Builtin::In { set } else { Symbolic::Subsets(set, None).into() };
+            Symbolic::of(&set)
+                .filter(|set| matches!(set, Symbolic::Functions(..) | Symbolic::Shaped(..) | Symbolic::Subsets(..)))?;
+            let any = Term::constant(primed_value::sample(m, &set).ok()??, term.span);
+            *term = Term::op(Builtin::Eq, [sides[0].clone(), any], term.span);
+            Some((variables.trailing_zeros() as usize, set))
+        };
+        self.factors.iter_mut().filter_map(&mut set_aside).collect()
     }
 
     /// Each part is evaluated once, within the first outcome of the one before. `None` if anything is amiss.

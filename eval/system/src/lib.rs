@@ -25,12 +25,15 @@ mod taken;
 mod view;
 
 pub use admit::Purpose;
+pub use candidates::{Split, list_whole};
 pub use common::{Caching, Common, Setup, take_apart};
 pub use explorer::Explorer;
 pub use explorer::courier::{CARRIER_BYTES, Carrier};
+pub use explorer::single::Question;
 pub use flaw::{Flaw, FlawKind, Ruling};
-pub use judge::{Judge, Predicates, Successor, assume, complete_action};
+pub use judge::{Judge, Predicates, Successor, assume, choices_of, complete_action};
 pub use parts::branching::{Branching, Subformula};
 pub use parts::{Closed, Fairness, Liveness, Parts, Property, Reach, Steps};
+pub use plan::template::membership_by_part;
 pub use premises::{Premise, premises};
 pub use system::{ModelSystem, machine_for, symbol_names};

@@ -38,7 +38,7 @@ impl Machine {
 pub fn remembered(code: Code) -> Code {
     let known = Rc::new(Remembered::default());
     Code::new(move |m| {
-        let Some(block) = m.packed.block(m.shifted) else { return code.run(m) };
+        let Some(block) = m.packed.block(m.shifted).filter(|_| m.caches.budget > 0) else { return code.run(m) };
         let reads_fields = m.caches.reads_fields(&m.packed);
         if block == Block::Next && reads_fields {
             known.take_field(&mut m.packed, &mut m.caches);

@@ -25,6 +25,8 @@ pub struct Uses {
     pub order: bool,
     /// They ask how a state was reached.
     pub history: bool,
+    /// They ask for the level of a state.
+    pub level: bool,
     pub printing: bool,
     /// They read files or the environment.
     pub inputs: bool,
@@ -45,6 +47,7 @@ impl Uses {
         visit_reachable(program, roots.collect(), |expr| {
             let ExprKind::Builtin(op, args) = &program[expr].kind else { return };
             uses.history |= *op == Trace || (*op == GetRegister && asks_for(args, "action"));
+            uses.level |= *op == GetRegister;
             uses.printing |= matches!(op, Print | Debug);
             uses.inputs |= matches!(op, ReadFile | ReadValue | FileExists | Environment);
             uses.order |= match op {

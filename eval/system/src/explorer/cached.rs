@@ -36,7 +36,7 @@ impl Plans {
         let initially = Plan::any_violation(m, &mut templates, parts.initially.iter().map(|it| &it.predicate));
         let conditions = Conditions::new(m, &mut templates, parts);
         let invariants = Plan::violation(m, &mut templates, parts.invariants.iter().map(|it| &it.predicate));
-        let next = Plan::successors(m, &steps.next, choices_of(m));
+        let next = Plan::successors(m, &steps.next.clone().into(), choices_of(m));
         let (labels, batch, outputs, taken, keys) = Default::default();
         Self { templates, next, invariants, initially, conditions, labels, batch, outputs, taken, keys }
     }

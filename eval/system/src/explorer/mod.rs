@@ -6,13 +6,14 @@ pub mod courier;
 pub mod initial;
 pub mod labels;
 pub mod plain;
+pub mod single;
 
 use std::rc::Rc;
 use std::sync::{Arc, PoisonError};
 
 use primed_interp::{History, Machine, Res};
 use primed_state::{Legacy, Packed};
-use primed_system::{Candidates, Position, States, Successors, Work, Worker};
+use primed_system::{Candidates, Position, States, Successors, Work, Worker, trimmed};
 use primed_value::{Problem, Value};
 use rustc_hash::FxHashMap;
 
@@ -132,10 +133,6 @@ impl Explorer {
         total.resize(self.fired.len(), 0);
         total.iter_mut().zip(&mut self.fired).for_each(|(total, own)| *total += std::mem::take(own));
     }
-}
-
-fn trimmed(state: &[u64]) -> &[u64] {
-    &state[..state.iter().rposition(|word| *word != 0).map_or(0, |last| last + 1)]
 }
 
 impl Drop for Explorer {

@@ -10,7 +10,7 @@ pub mod template;
 use std::rc::Rc;
 
 use primed_cache::{LOOK_UP, Recording, Role, Row, Trie};
-use primed_interp::{Choices, Context, Detail, Machine, Res, Slot, Term, Traits};
+use primed_interp::{Choices, Context, Detail, Machine, Res, Slot, Traits};
 use primed_state::Stage;
 use primed_value::{Value, deep};
 
@@ -79,9 +79,9 @@ impl Plan {
     }
 
     /// Its output is the effects of the steps from the current block.
-    pub fn successors(m: &mut Machine, next: &Term, choices: Choices) -> Self {
-        let template = Templates::steps(m, next, choices);
-        Self::new(m, Node::Pending(template), Rc::default(), Stage::STATE)
+    pub fn successors(m: &mut Machine, action: &Closed, choices: Choices) -> Self {
+        let template = Templates::steps(m, &action.term, choices);
+        Self::new(m, Node::Pending(template), action.bindings.as_slice().into(), Stage::STATE)
     }
 
     fn search(m: &mut Machine, templates: &mut Templates, predicate: &Closed, wanted: bool) -> Self {

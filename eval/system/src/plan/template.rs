@@ -115,7 +115,7 @@ fn search_piece(m: &mut Machine, term: &Term, wanted: bool, cx: Context) -> Piec
 impl Templates {
     /// Its results are the successors of a state.
     pub fn steps(m: &mut Machine, next: &Term, choices: Choices) -> Rc<Template> {
-        let mode = Mode::new(Aim::Next, choices, Context::new(Detail::Bare));
+        let mode = Mode::new(Aim::Next, choices, Context::new(Detail::Bare).within(&next.info.free));
         Self::step(m, next, mode, emit(next.span), 0)
     }
 
@@ -282,7 +282,7 @@ impl Templates {
 }
 
 /// `f \in [S -> T]` and `r \in [a : A]`, said of the domain and of each value.
-fn membership_by_part(m: &mut Machine, item: &Term, set: &Term, span: Span) -> Option<Term> {
+pub fn membership_by_part(m: &mut Machine, item: &Term, set: &Term, span: Span) -> Option<Term> {
     use Builtin::*;
     if !item.has(Traits::PLACE) || !set.is_rigid() || item.info.cost >= LOOP_COST / 2 {
         return None;
