@@ -20,8 +20,8 @@ Examples:
 Exit codes: 0 holds, 1 does not hold, 2 the spec or the command is wrong, 3 incomplete.";
 
 /// These need the whole search, which an observation ends.
-const NOT_WITH_OBSERVATIONS: [&str; 5] =
-    ["reachable", "always_reachable", "inductive_invariant", "temporal", "counterexamples"];
+const NOT_WITH_OBSERVATIONS: [&str; 6] =
+    ["reachable", "always_reachable", "ctl", "inductive_invariant", "temporal", "counterexamples"];
 
 #[derive(Parser)]
 #[command(name = "primed", version, about = "A fast model checker for Quint and TLA+", after_help = EXAMPLES)]
@@ -229,8 +229,11 @@ pub struct CheckArgs {
     /// From every reachable state, a state like this must still be reachable
     #[arg(long, value_name = "EXPR")]
     pub always_reachable: Vec<String>,
+    /// A formula of CTL, with AG, AF, AX, AU, EG, EF, EX and EU, that must hold in every initial state
+    #[arg(long, value_name = "FORMULA")]
+    pub ctl: Vec<String>,
     /// Check that this holds initially, survives each step from any state in which it holds, and implies the invariants
-    #[arg(long, value_name = "EXPR", conflicts_with_all = ["reachable", "always_reachable", "temporal", "checkpoint", "resume"])]
+    #[arg(long, value_name = "EXPR", conflicts_with_all = ["reachable", "always_reachable", "ctl", "temporal", "checkpoint", "resume"])]
     pub inductive_invariant: Option<String>,
     /// Stop at the first state like this, and fail if there is none; may be repeated, and then any one will do
     #[arg(long, value_name = "EXPR", conflicts_with_all = NOT_WITH_OBSERVATIONS)]

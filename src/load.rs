@@ -117,5 +117,8 @@ pub fn digest(sources: &Sources, request: &Request) -> [u8; 32] {
     if request.no_invariants || !request.sought.is_empty() || !request.constraints.is_empty() {
         digest.update(serde_json::json!([request.no_invariants, request.sought, request.constraints]).to_string());
     }
+    if !request.ctl.is_empty() {
+        digest.update(serde_json::json!({ "ctl": request.ctl }).to_string());
+    }
     digest.finalize().into()
 }

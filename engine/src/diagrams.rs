@@ -209,7 +209,7 @@ impl<'a> Replay<'a> {
     fn refuted(self, formula: usize, subformula: u32) -> Report {
         let property = &self.own.parts.branching[formula];
         let [whole, part] = [0, subformula].map(|at| property.subformulas[at as usize].closed.term.bare().span);
-        let error = Diagnostic::error(codes::LIVENESS, format!("`{}` does not hold", property.name));
+        let error = Diagnostic::error(codes::CTL, format!("`{}` does not hold", property.name));
         let error = error.label(part, "false in the last state");
         let error = if whole == part { error } else { error.label(whole, "so this is false in the first") };
         let report = Report { name: Some(property.name.clone()), ..Report::new(Verdict::Liveness, vec![error]) };

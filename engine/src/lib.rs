@@ -19,7 +19,7 @@ mod simulate;
 mod step;
 mod symbolic;
 
-pub use check::options::{Asked, CheckOptions, Checkpointing, Exploration, Extent, Tuning};
+pub use check::options::{Asked, CheckOptions, Checkpointing, Exploration, Extent, Looks, Tuning};
 pub use check::{check, verify};
 pub use evaluate::{Evaluation, TestOptions, TestResult, evaluate, test};
 pub use host::{Access, Exec, Settings};

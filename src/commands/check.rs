@@ -51,14 +51,17 @@ fn check(
     let engine = symbolic::engine(args, load::language_of(&args.model.spec)?, usual)?;
     let (expressions, constant_init) = (expressions.cloned().collect(), args.method.cinit.clone());
     let settings = args.model.scope.settings(Some(&args.model.spec), context);
-    let model = Spec::of(Request { expressions, constant_init, ..args.model.request() }, settings).lower()?;
+    let model =
+        Spec::of(Request { expressions, constant_init, ctl: args.ctl.clone(), ..args.model.request() }, settings)
+            .lower()?;
     let mut options = args.search.options();
     if let Some(steps) = args.method.max_steps {
         (options.max_depth, options.is_bounded) = (Some(steps.saturating_add(1)), true);
     }
     options.cluster = args.cluster.membership(model.lowered.language)?;
     if options.cluster.is_some() || args.search.checkpoint.is_some() || args.search.resume.is_some() {
-        options.checkpointing.model = load::digest(&model.sources, &args.model.request());
+        options.checkpointing.model =
+            load::digest(&model.sources, &Request { ctl: args.ctl.clone(), ..args.model.request() });
     }
     options.extent = args.counterexamples.map_or(Extent::First, |most| Extent::Routes(most.into()));
     options.graph = args.dot.is_some().then_some(MOST_DRAWN);

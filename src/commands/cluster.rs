@@ -14,9 +14,10 @@ use crate::outcome::{Attempt, Outcome};
 const PATIENCE: Duration = Duration::from_secs(30);
 /// Several times as long as a process that is alive stays silent.
 const LEAST_PATIENCE: Duration = Duration::from_secs(1);
-const ONE_MACHINE: [&str; 10] = [
+const ONE_MACHINE: [&str; 11] = [
     "reachable",
     "always_reachable",
+    "ctl",
     "inductive_invariant",
     "counterexamples",
     "coverage",

@@ -65,6 +65,7 @@ pub fn engine(args: &CheckArgs, language: Language, usual: Engine) -> Attempt<En
     let explicit_only = [
         ("--reachable", !args.reachable.is_empty()),
         ("--always-reachable", !args.always_reachable.is_empty()),
+        ("--ctl", !args.ctl.is_empty()),
         ("--counterexamples", args.counterexamples.is_some()),
         ("--coverage", args.coverage),
         ("--dot", args.dot.is_some()),

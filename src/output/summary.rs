@@ -27,8 +27,13 @@ fn counted(count: usize, one: &str, many: &str) -> Option<String> {
 
 /// What a pass of this model shows.
 pub fn asked_of(model: &Model) -> String {
-    let names: Vec<String> =
-        model.invariants.iter().chain(&model.properties).map(|formula| plain(&formula.name)).collect();
+    let names: Vec<String> = model
+        .invariants
+        .iter()
+        .chain(&model.properties)
+        .chain(&model.ctl)
+        .map(|formula| plain(&formula.name))
+        .collect();
     let held = match &names[..] {
         _ if matches!(model.behavior, Behavior::None) => {
             return counted(model.assumptions.len(), "assumption holds", "assumptions hold")

@@ -89,10 +89,10 @@ fn a_simulation_is_never_ok() {
     assert_eq!((actions(&report), report.failing_seed), (vec!["init", "go", "go", "go"], None));
     assert_eq!(load(tla("ASSUME TRUE")).simulate(&Simulate::new()).verdict, Verdict::Sampled);
 
-    let fair = load(gates("SPECIFICATION Fair").temporal("<>FALSE"));
+    let fair = load(gates("SPECIFICATION Fair").temporal("[]<>TRUE"));
     let report = fair.simulate(&Simulate::new().max_samples(0).max_steps(6).workers(0));
     assert_eq!((report.verdict, report.samples, report.trace.steps.len()), (Verdict::Sampled, Some(1), 7));
-    assert_eq!(codes(&report.diagnostics), ["not-checked-by-simulation"]);
+    assert!(codes(&report.diagnostics).is_empty());
 }
 
 #[test]

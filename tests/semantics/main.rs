@@ -3,13 +3,16 @@
 mod actions;
 mod batches;
 mod collections;
+mod ctl;
 mod doubts;
+mod early;
 mod expressions;
 mod initial;
 mod inputs;
 mod limits;
 mod model;
 mod names;
+mod quotients;
 mod requests;
 mod safety;
 mod simulation;

@@ -78,3 +78,25 @@ fn the_traces_kept_are_the_shortest_failures_or_else_the_longest() {
     assert_eq!(length(&[]), Some(10));
     assert_eq!(length(&["--invariant=n < 9", "--n-traces=200"]), Some(4));
 }
+
+#[test]
+fn a_run_that_repeats_breaks_liveness_and_one_that_is_cut_short_does_not() {
+    let with = |next: &str, property: &str| {
+        let body =
+            format!("VARIABLE n\nNext == {next}\nSpec == n = 0 /\\ [][Next]_n /\\ WF_n(Next)\nLive == {property}");
+        run(&Model::tla(&body, "SPECIFICATION Spec PROPERTY Live CHECK_DEADLOCK FALSE"), "M.tla", &["--max-samples=99"])
+    };
+    let ring = with("n' = IF n = 3 THEN 1 ELSE n + 1", "<>(n = 7)");
+    assert_eq!((&ring["verdict"], &ring["loop"]), (&"liveness".into(), &1.into()));
+    assert_eq!(ring["trace"].as_array().map(Vec::len), Some(4));
+    assert_eq!(with("n < 2 /\\ n' = n + 1", "<>(n = 7)")["verdict"], "liveness");
+    assert_eq!(with("n' = n + 1", "<>(n = 70)")["verdict"], "ok");
+    assert_eq!(with("n' = (n + 1) % 3", "[]<>(n = 2)")["verdict"], "ok");
+
+    let quint = Model::quint("var n: int\naction init = n' = 0\naction step = n' = (n + 1) % 3");
+    let verdict = |goal| {
+        run(&quint, "m.qnt", &[&format!("--temporal=step.weakFair(n) implies eventually(n == {goal})")])["verdict"]
+            .clone()
+    };
+    assert_eq!([verdict(2), verdict(3)], ["ok", "liveness"]);
+}

@@ -69,19 +69,6 @@ fn a_bare_action_is_no_property() {
 }
 
 #[test]
-fn a_symmetry_is_switched_off_for_liveness() {
-    let body = r"CONSTANT P
-VARIABLE turn
-Next == turn' \in P \ {turn}
-Spec == turn \in P /\ [][Next]_turn /\ WF_turn(Next)
-Everyone == \A p \in P : []<>(turn = p)
-Same == Permutations(P)";
-    let model = Model::tla(body, "CONSTANT P = {a, b} SPECIFICATION Spec PROPERTY Everyone SYMMETRY Same");
-    model.passes([2, 4, 1]);
-    assert_eq!(codes_of(&model.run(&[])), ["symmetry-off"]);
-}
-
-#[test]
 fn a_constraint_that_leaves_no_fair_behaviour_is_a_warning() {
     let body = "VARIABLE x\nNext == x' = x + 1\nSpec == x = 0 /\\ [][Next]_x /\\ WF_x(Next)\nSmall == x < 3\nNever == <>(x < 0)";
     let result = Model::tla(body, "SPECIFICATION Spec PROPERTY Never CONSTRAINT Small").check(&[]);

@@ -22,7 +22,8 @@ pub type TermId = u32;
 /// Sorted, without duplicates.
 type Debts = Vec<TermId>;
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, bytemuck::Pod, bytemuck::Zeroable)]
+#[repr(C)]
 pub struct Phase(pub u32);
 
 enum Term {

@@ -1,83 +1,111 @@
 //! Strongly connected components of part of a graph: Tarjan's algorithm with an explicit stack.
 
+use std::ops::Range;
+use std::sync::Arc;
+
+use bytemuck::{Pod, Zeroable};
+
 use crate::Aborted;
 use crate::graph::{Edge, Rows};
+use crate::paged::{Array, Claim, Room};
 use crate::race::Signal;
 
 const UNSEEN: u32 = 0;
 /// Outside the part being split, or already in a component. As the largest number it never lowers a link.
 const CLOSED: u32 = u32::MAX;
 
+#[derive(Clone, Copy, Pod, Zeroable)]
+#[repr(C)]
 struct Frame {
-    node: u32,
     next_edge: usize,
+    node: u32,
     low_link: u32,
 }
 
+/// Where some nodes are in [`Splitter::stack`].
+pub type Part = Range<usize>;
+
 /// Keeps its table between calls, so that splitting a small part costs little.
-pub struct Splitter {
-    order: Vec<u32>,
+pub struct Splitter<'a> {
+    rows: &'a Rows,
+    pub stop: Signal<'a>,
+    order: Array<u32>,
+    /// The parts that are being split, each followed by those of its nodes that are open.
+    pub stack: Array<u32>,
+    path: Array<Frame>,
 }
 
-impl Splitter {
-    pub fn new(nodes: usize) -> Self {
-        Self { order: vec![CLOSED; nodes] }
+impl<'a> Splitter<'a> {
+    pub fn new(rows: &'a Rows, room: &Arc<Room>, stop: Signal<'a>) -> Self {
+        let order = Array::table(room, rows.len(), CLOSED);
+        Self { rows, stop, order, stack: Array::new(room, Claim::Rows), path: Array::new(room, Claim::Rows) }
     }
 
-    /// The components of `part`, over the `allowed` edges, that can do more than stutter. Each is sorted.
+    /// Makes a part of these nodes. It lasts until the component or the splitter in which it was made is done with.
+    pub fn part(&mut self, nodes: impl Iterator<Item = u32>) -> Part {
+        let start = self.stack.len();
+        nodes.for_each(|node| self.stack.push(node));
+        start..self.stack.len()
+    }
+
+    /// Gives each component of `part` over the `allowed` edges, after all those that it leads to. `found` may split
+    /// it further, over no other edges.
     pub fn split(
         &mut self,
-        rows: &Rows,
-        part: impl Iterator<Item = u32> + Clone,
+        part: Part,
         allowed: impl Fn(Edge) -> bool,
-        stop: Signal,
-    ) -> Result<Vec<Vec<u32>>, Aborted> {
-        let order = &mut self.order;
-        part.clone().for_each(|node| order[node as usize] = UNSEEN);
-        let (mut components, mut open, mut path) = (Vec::new(), Vec::new(), Vec::<Frame>::new());
-        for root in part {
-            let mut entering = (order[root as usize] == UNSEEN).then_some(root);
-            loop {
-                if let Some(node) = entering.take() {
-                    stop.check()?;
-                    // A node's place on the stack of open nodes serves as its number.
-                    open.push(node);
-                    order[node as usize] = open.len() as u32;
-                    path.push(Frame { node, next_edge: 0, low_link: open.len() as u32 });
-                }
-                let Some(frame) = path.last_mut() else { break };
-                for &edge in &rows.row(frame.node)[frame.next_edge..] {
-                    frame.next_edge += 1;
-                    match order[edge.to as usize] {
-                        number if number >= frame.low_link || !allowed(edge) => {}
-                        UNSEEN => {
-                            entering = Some(edge.to);
-                            break;
-                        }
-                        number => frame.low_link = number,
-                    }
-                }
-                if entering.is_some() {
-                    continue;
-                }
-                let (low_link, number) = (frame.low_link, order[frame.node as usize]);
-                path.pop();
-                if let Some(parent) = path.last_mut() {
-                    parent.low_link = parent.low_link.min(low_link);
-                }
-                if low_link == number {
-                    let members = &mut open[number as usize - 1..];
-                    members.iter().for_each(|&node| order[node as usize] = CLOSED);
-                    // Under a view, a step that is no stuttering may lead back to the same node.
-                    let loops = |node: u32| rows.row(node).iter().filter(|edge| edge.to == node).count();
-                    if members.len() > 1 || members.first().is_some_and(|only| loops(*only) > 1) {
-                        members.sort_unstable();
-                        components.push(members.to_vec());
-                    }
-                    open.truncate(number as usize - 1);
-                }
+        found: &mut dyn FnMut(&mut Self, Part) -> Result<(), Aborted>,
+    ) -> Result<(), Aborted> {
+        self.stack.items(part.clone()).for_each(|node| self.order.set(node as usize, UNSEEN));
+        // Most edges lead to later nodes. From the back, paths are short and rows are read in order.
+        for at in part.rev() {
+            let root = self.stack.get(at);
+            if self.order.get(root as usize) == UNSEEN {
+                self.search_from(root, &allowed, found)?;
             }
         }
-        Ok(components)
+        Ok(())
+    }
+
+    fn search_from(
+        &mut self,
+        root: u32,
+        allowed: &impl Fn(Edge) -> bool,
+        found: &mut dyn FnMut(&mut Self, Part) -> Result<(), Aborted>,
+    ) -> Result<(), Aborted> {
+        let (base, depth) = (self.stack.len(), self.path.len());
+        let mut frame = self.enter(root, base)?;
+        'path: loop {
+            for at in frame.next_edge..self.rows.places(frame.node).end {
+                let edge = self.rows.edges.get(at);
+                match self.order.get(edge.to as usize) {
+                    number if number >= frame.low_link || !allowed(edge) => {}
+                    UNSEEN => {
+                        self.path.push(Frame { next_edge: at + 1, ..frame });
+                        frame = self.enter(edge.to, base)?;
+                        continue 'path;
+                    }
+                    number => frame.low_link = number,
+                }
+            }
+            if frame.low_link == self.order.get(frame.node as usize) {
+                let members = base + frame.low_link as usize - 1..self.stack.len();
+                self.stack.items(members.clone()).for_each(|node| self.order.set(node as usize, CLOSED));
+                found(self, members.clone())?;
+                self.stack.truncate(members.start);
+            }
+            let Some(parent) = (self.path.len() > depth).then(|| self.path.pop()).flatten() else { return Ok(()) };
+            frame = Frame { low_link: parent.low_link.min(frame.low_link), ..parent };
+        }
+    }
+
+    /// A node's place among the open nodes serves as its number.
+    #[inline]
+    fn enter(&mut self, node: u32, base: usize) -> Result<Frame, Aborted> {
+        self.stop.check()?;
+        self.stack.push(node);
+        let number = (self.stack.len() - base) as u32;
+        self.order.set(node as usize, number);
+        Ok(Frame { next_edge: self.rows.places(node).start, node, low_link: number })
     }
 }

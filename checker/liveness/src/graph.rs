@@ -1,41 +1,58 @@
 //! The state graph, in compressed rows, with each distinct set of labels stored once.
 
+use std::io;
+use std::ops::Range;
 use std::sync::Arc;
 
+use bytemuck::{Pod, Zeroable};
+use primed_system::LabelledGraph;
 use rustc_hash::FxHashMap;
 
+use crate::paged::{Array, Claim, Room};
+
 /// All that a formula can see of one position: the labels of a state and of an edge that leaves it.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Pod, Zeroable)]
+#[repr(C)]
 pub(crate) struct Letter(pub u32);
 
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, Pod, Zeroable)]
+#[repr(C)]
 pub(crate) struct Edge {
     pub to: u32,
     pub letter: Letter,
 }
 
 /// Edges grouped by their source.
-#[derive(Default)]
 pub(crate) struct Rows {
-    starts: Vec<usize>,
-    edges: Vec<Edge>,
+    starts: Array<usize>,
+    pub edges: Array<Edge>,
 }
 
 impl Rows {
+    pub fn new(room: &Arc<Room>, claim: Claim) -> Self {
+        Self { starts: Array::new(room, claim), edges: Array::new(room, claim) }
+    }
+
+    #[inline]
+    pub fn len(&self) -> usize {
+        self.starts.len()
+    }
+
     #[inline]
     pub fn start_row(&mut self) {
         self.starts.push(self.edges.len());
     }
 
+    /// Where the edges from a source are.
     #[inline]
-    pub fn push(&mut self, edge: Edge) {
-        self.edges.push(edge);
+    pub fn places(&self, source: u32) -> Range<usize> {
+        let next = source as usize + 1;
+        self.starts.get(source as usize)..if next < self.len() { self.starts.get(next) } else { self.edges.len() }
     }
 
     #[inline]
-    pub fn row(&self, source: u32) -> &[Edge] {
-        let end = self.starts.get(source as usize + 1).copied().unwrap_or(self.edges.len());
-        &self.edges[self.starts[source as usize]..end]
+    pub fn row(&self, source: u32) -> impl Iterator<Item = Edge> + Clone {
+        self.edges.items(self.places(source))
     }
 }
 
@@ -81,12 +98,17 @@ impl LabelSets {
 }
 
 /// A graph whose states and edges carry sets of labels. A set is a bitset: label `n` is bit `n % 64` of word `n / 64`.
+///
+/// A state may have several edges to one target. Of those to itself, the first is its stuttering step.
 pub struct Graph {
+    pub(crate) room: Arc<Room>,
     initial: u32,
     state_sets: LabelSets,
     step_sets: LabelSets,
     /// The label set of each state.
-    states: Vec<u32>,
+    states: Array<u32>,
+    /// That of the state added last.
+    last_set: u32,
     rows: Rows,
     /// The state label set and the step label set of each letter.
     letters: Vec<(u32, u32)>,
@@ -95,70 +117,56 @@ pub struct Graph {
 
 impl Graph {
     /// An empty graph, in which states `0..initial` will be the initial ones.
-    pub fn new(state_labels: usize, step_labels: usize, initial: u32) -> Self {
+    pub fn new(state_labels: usize, step_labels: usize, initial: u32, room: &Arc<Room>) -> Self {
         Self {
+            room: room.clone(),
             initial,
             state_sets: LabelSets::new(state_labels),
             step_sets: LabelSets::new(step_labels),
-            states: Vec::new(),
-            rows: Rows::default(),
+            states: Array::new(room, Claim::Graph),
+            last_set: 0,
+            rows: Rows::new(room, Claim::Graph),
             letters: Vec::new(),
             letter_ids: FxHashMap::default(),
         }
     }
 
-    /// Adds the state with the next id.
-    pub fn add_state(&mut self, labels: &[u64]) {
-        self.states.push(self.state_sets.intern(labels));
-        self.rows.start_row();
-    }
-
-    /// Adds an edge from the state added last; `to` may be added later. A state has at most one edge to each target.
-    pub fn add_edge(&mut self, to: u32, labels: &[u64]) {
-        let Some(&state_set) = self.states.last() else { return };
-        let sets = (state_set, self.step_sets.intern(labels));
-        let letter = *self.letter_ids.entry(sets).or_insert_with(|| {
-            self.letters.push(sets);
-            Letter(self.letters.len() as u32 - 1)
-        });
-        self.rows.push(Edge { to, letter });
-    }
-
-    /// The memory that the graph holds.
+    /// What it takes, in memory and on disk.
     pub fn bytes(&self) -> usize {
+        self.len() * (size_of::<u32>() + size_of::<usize>())
+            + self.rows.edges.len() * size_of::<Edge>()
+            + self.label_bytes()
+    }
+
+    /// The part of that which cannot go to disk.
+    fn label_bytes(&self) -> usize {
         self.state_sets.bytes()
             + self.step_sets.bytes()
-            + self.states.capacity() * size_of::<u32>()
-            + self.rows.starts.capacity() * size_of::<usize>()
-            + self.rows.edges.capacity() * size_of::<Edge>()
             + self.letters.capacity() * size_of::<(u32, u32)>()
             + self.letter_ids.capacity() * size_of::<((u32, u32), Letter)>()
     }
 
     /// The number of states.
+    #[inline]
     pub fn len(&self) -> usize {
         self.states.len()
     }
 
     pub fn is_empty(&self) -> bool {
-        self.states.is_empty()
+        self.len() == 0
     }
 
-    /// No rows, with room for as many as the graph has.
-    pub(crate) fn room_for_rows(&self) -> Rows {
-        Rows { starts: Vec::with_capacity(self.len()), edges: Vec::with_capacity(self.rows.edges.len()) }
-    }
-
-    pub(crate) fn initial_states(&self) -> std::ops::Range<u32> {
+    pub fn initial_states(&self) -> Range<u32> {
         0..self.initial.min(self.len() as u32)
     }
 
-    pub(crate) fn edges(&self, state: u32) -> impl Iterator<Item = Edge> {
-        self.rows.row(state).iter().copied().filter(|edge| (edge.to as usize) < self.len())
+    #[inline]
+    pub(crate) fn edges(&self, state: u32) -> impl Iterator<Item = Edge> + Clone {
+        self.rows.row(state).filter(|edge| (edge.to as usize) < self.len())
     }
 
     pub(crate) fn letter_between(&self, from: u32, to: u32) -> Option<Letter> {
-        self.rows.row(from).iter().find(|edge| edge.to == to).map(|edge| edge.letter)
+        self.rows.row(from).find(|edge| edge.to == to).map(|edge| edge.letter)
     }
 
     /// The state labels and the step labels of each letter.
@@ -166,12 +174,17 @@ impl Graph {
         self.letters.iter().map(|(state, step)| [self.state_sets.members(*state), self.step_sets.members(*step)])
     }
 
-    pub(crate) fn state_has(&self, state: u32, label: u32) -> bool {
-        self.state_sets.has(self.states[state as usize], label)
+    pub fn state_has(&self, state: u32, label: u32) -> bool {
+        self.state_sets.has(self.states.get(state as usize), label)
     }
 
     pub(crate) fn has_state_label(&self, letter: Letter, label: u32) -> bool {
         self.state_sets.has(self.letters[letter.0 as usize].0, label)
+    }
+
+    /// The step labels of a letter, as they were given.
+    pub(crate) fn step_words(&self, letter: Letter) -> &[u64] {
+        &self.step_sets.sets[self.letters[letter.0 as usize].1 as usize]
     }
 
     pub(crate) fn has_step_label(&self, letter: Letter, label: u32) -> bool {
@@ -179,16 +192,35 @@ impl Graph {
     }
 }
 
-impl primed_system::LabelledGraph for Graph {
+impl LabelledGraph for Graph {
+    fn states(&self) -> u64 {
+        self.len() as u64
+    }
+
     fn add_state(&mut self, labels: &[u64]) {
-        Graph::add_state(self, labels);
+        self.last_set = self.state_sets.intern(labels);
+        self.states.push(self.last_set);
+        self.rows.start_row();
     }
 
     fn add_edge(&mut self, to: u32, labels: &[u64]) {
-        Graph::add_edge(self, to, labels);
+        let sets = (self.last_set, self.step_sets.intern(labels));
+        let letter = *self.letter_ids.entry(sets).or_insert_with(|| {
+            self.letters.push(sets);
+            Letter(self.letters.len() as u32 - 1)
+        });
+        self.rows.edges.push(Edge { to, letter });
     }
 
-    fn bytes(&self) -> usize {
-        Graph::bytes(self)
+    fn retarget(&mut self, first: u64, target: &mut dyn FnMut(u32) -> u32) {
+        let start = if first < self.states() { self.rows.places(first as u32).start } else { self.rows.edges.len() };
+        for at in start..self.rows.edges.len() {
+            let edge = self.rows.edges.get(at);
+            self.rows.edges.set(at, Edge { to: target(edge.to), ..edge });
+        }
+    }
+
+    fn fixed_bytes(&self) -> io::Result<usize> {
+        self.room.failure().map_or(Ok(self.label_bytes()), |kind| Err(kind.into()))
     }
 }

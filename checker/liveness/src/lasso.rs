@@ -1,12 +1,12 @@
 //! From an accepting part of the product to a short behaviour.
 
-use std::collections::VecDeque;
-
-use rustc_hash::FxHashMap;
+use bytemuck::{Pod, Zeroable};
+use fixedbitset::FixedBitSet;
 
 use crate::accepting::AcceptingPart;
 use crate::automaton::Automaton;
 use crate::graph::{Edge, Graph};
+use crate::paged::{Array, Claim};
 use crate::product::Product;
 use crate::race::Signal;
 use crate::{Aborted, Ltl, holds_on};
@@ -22,16 +22,18 @@ pub struct Lasso {
     pub loop_start: usize,
 }
 
-/// A cycle from the part's least node, which always walks to the nearest witness still missing.
+/// A cycle from the part's start, which always walks to the nearest witness still missing.
 pub(crate) fn cycle_through(
     product: &Product,
     automaton: &Automaton,
     part: &AcceptingPart,
     stop: Signal,
 ) -> Result<Vec<u32>, Aborted> {
-    let start = part.nodes[0];
-    let put_off = |node| automaton.put_off(product.node(node).phase);
+    let start = part.start;
+    let put_off = |node| automaton.put_off(product.phase(node));
     let (mut missing, mut owed) = (part.witnesses.clone(), put_off(start).to_vec());
+    let allowed =
+        |edge: Edge| automaton.marks(edge.letter).is_disjoint(&part.forbidden) && part.nodes.contains(edge.to as usize);
     let (mut cycle, mut here) = (Vec::new(), start);
     loop {
         let closing = missing.is_clear() && owed.is_empty();
@@ -43,7 +45,10 @@ pub(crate) fn cycle_through(
                 || !automaton.marks(edge.letter).is_disjoint(&missing)
                 || owed.iter().any(|debt| !put_off(edge.to).contains(debt))
         };
-        for edge in shortest_path(product, automaton, part, here, is_goal, stop)? {
+        let Some(path) = shortest_path(product, [here], allowed, is_goal, stop)? else {
+            unreachable!("an accepting part is strongly connected and has its witnesses")
+        };
+        for edge in path.into_iter().skip(1) {
             missing.difference_with(automaton.marks(edge.letter));
             owed.retain(|debt| put_off(edge.to).contains(debt));
             cycle.push(std::mem::replace(&mut here, edge.to));
@@ -51,36 +56,49 @@ pub(crate) fn cycle_through(
     }
 }
 
-fn shortest_path(
+const START: u32 = u32::MAX;
+
+/// An edge that a breadth-first search has taken, with the place in its queue of the edge before.
+#[derive(Clone, Copy, Pod, Zeroable)]
+#[repr(C)]
+struct Visit {
+    edge: Edge,
+    before: u32,
+}
+
+/// The fewest `allowed` edges from one of some nodes, of which the last is a goal. Before them comes an edge that only
+/// says where they start.
+pub(crate) fn shortest_path(
     product: &Product,
-    automaton: &Automaton,
-    part: &AcceptingPart,
-    from: u32,
+    from: impl IntoIterator<Item = u32>,
+    allowed: impl Fn(Edge) -> bool,
     is_goal: impl Fn(Edge) -> bool,
     stop: Signal,
-) -> Result<Vec<Edge>, Aborted> {
-    let mut entered_by = FxHashMap::from_iter([(from, None)]);
-    let mut queue = VecDeque::from([from]);
-    while let Some(node) = queue.pop_front() {
-        stop.check()?;
-        for &edge in product.rows.row(node) {
-            if !automaton.marks(edge.letter).is_disjoint(&part.forbidden) || part.nodes.binary_search(&edge.to).is_err()
-            {
-                continue;
-            }
-            if is_goal(edge) {
-                let steps = std::iter::successors(Some((node, edge)), |(source, _)| entered_by[source]);
-                let mut path: Vec<Edge> = steps.map(|(_, edge)| edge).collect();
-                path.reverse();
-                return Ok(path);
-            }
-            entered_by.entry(edge.to).or_insert_with(|| {
-                queue.push_back(edge.to);
-                Some((node, edge))
-            });
-        }
+) -> Result<Option<Vec<Edge>>, Aborted> {
+    let (mut queue, mut is_seen) =
+        (Array::new(&product.room, Claim::Table), FixedBitSet::with_capacity(product.rows.len()));
+    for to in from {
+        queue.push(Visit { edge: Edge { to, ..Edge::zeroed() }, before: START });
+        is_seen.insert(to as usize);
     }
-    unreachable!("an accepting part is strongly connected and has its witnesses")
+    let mut at = 0;
+    while at < queue.len() {
+        stop.check()?;
+        for edge in product.rows.row(queue.get(at).edge.to).filter(|edge| allowed(*edge)) {
+            let visit = Visit { edge, before: at as u32 };
+            if is_goal(edge) {
+                let before = |visit: &Visit| (visit.before != START).then(|| queue.get(visit.before as usize));
+                let mut path: Vec<Edge> = std::iter::successors(Some(visit), before).map(|visit| visit.edge).collect();
+                path.reverse();
+                return Ok(Some(path));
+            }
+            if !is_seen.put(edge.to as usize) {
+                queue.push(visit);
+            }
+        }
+        at += 1;
+    }
+    Ok(None)
 }
 
 impl Lasso {

@@ -9,6 +9,9 @@
 //! 5. `lasso` walks a short cycle through that part.
 //!
 //! [`holds_on`] evaluates a formula on a lasso directly, so a caller can confirm what the search found.
+//!
+//! `paths` answers the questions of CTL with the same components, and `quotient` does without the states that a
+//! symmetry makes alike. All that grows with the graph is in the arrays of `paged`, which go to disk past a budget.
 
 mod accepting;
 mod alphabet;
@@ -16,13 +19,14 @@ mod automaton;
 mod components;
 mod condition;
 mod direct;
-
 mod graph;
 mod lasso;
 mod normal;
+mod paged;
+mod paths;
 mod product;
+mod quotient;
 mod race;
-mod reach;
 
 use std::sync::atomic::AtomicBool;
 
@@ -32,9 +36,12 @@ pub use direct::holds_on;
 pub use graph::Graph;
 pub use lasso::Lasso;
 use normal::Normal;
+pub use paged::Room;
+pub use paths::Steps;
 pub use primed_system::Ltl;
 use product::Product;
-pub use reach::first_that_cannot_reach;
+pub use quotient::{Relabelling, Symmetry, can_track, quotient_has_behavior};
+use race::Signal;
 
 /// Why a search ended without an answer.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -43,6 +50,8 @@ pub enum Aborted {
     Interrupted,
     /// The formula's tableau, or its product with the graph, outgrew what the search can number.
     TooLarge,
+    /// What did not fit in memory could not be written or read.
+    Disk(std::io::ErrorKind),
 }
 
 /// A behaviour from an initial state that satisfies `formula`, if there is one.
@@ -64,13 +73,13 @@ pub fn first_with_behavior(
     let alternatives = |(at, formula)| Normal::of(formula).alternatives().into_iter().map(move |one| (at, one));
     let (tasks, alphabet) =
         (formulas.iter().enumerate().flat_map(alternatives).collect::<Vec<_>>(), Alphabet::of(graph));
-    race::first(&tasks, threads, stop, |(at, alternative), stop| {
+    race::first(&tasks, threads, Signal::alone(stop, &graph.room), |(at, alternative), stop| {
         stop.check()?;
         let mut automaton = Automaton::new(&alphabet, alternative);
         let product = Product::explore(graph, &mut automaton, stop)?;
         let cycle = match product.stutters_at {
             Some(node) => vec![node],
-            None => match accepting::nearest(&product, &automaton, stop)? {
+            None => match accepting::nearest((&product, &automaton), product.all(), |part| Some(part.least()), stop)? {
                 Some(part) => lasso::cycle_through(&product, &automaton, &part, stop)?,
                 None => return Ok(None),
             },

@@ -4,19 +4,31 @@ use std::sync::atomic::{AtomicBool, AtomicUsize, Ordering};
 use std::sync::{Mutex, PoisonError};
 
 use crate::Aborted;
+use crate::paged::Room;
 
 /// Tells one search when to give up.
 #[derive(Clone, Copy)]
 pub struct Signal<'a> {
     interrupt: &'a AtomicBool,
+    room: &'a Room,
     /// The first search that has an answer so far.
-    winner: &'a AtomicUsize,
+    winner: Option<&'a AtomicUsize>,
     own: usize,
 }
 
-impl Signal<'_> {
+impl<'a> Signal<'a> {
+    /// For a search that has no rivals.
+    pub fn alone(interrupt: &'a AtomicBool, room: &'a Room) -> Self {
+        Self { interrupt, room, winner: None, own: 0 }
+    }
+
+    #[inline]
     pub fn check(self) -> Result<(), Aborted> {
-        let is_over = self.interrupt.load(Ordering::Relaxed) || self.winner.load(Ordering::Relaxed) < self.own;
+        if let Some(kind) = self.room.failure() {
+            return Err(Aborted::Disk(kind));
+        }
+        let is_over = self.interrupt.load(Ordering::Relaxed)
+            || self.winner.is_some_and(|winner| winner.load(Ordering::Relaxed) < self.own);
         if is_over { Err(Aborted::Interrupted) } else { Ok(()) }
     }
 }
@@ -25,7 +37,7 @@ impl Signal<'_> {
 pub fn first<Task: Sync, Found: Send>(
     tasks: &[Task],
     threads: usize,
-    interrupt: &AtomicBool,
+    stop: Signal,
     search: impl Fn(&Task, Signal) -> Result<Option<Found>, Aborted> + Sync,
 ) -> Result<Option<Found>, Aborted> {
     // Formulas nest, and so do the functions that go through them.
@@ -34,7 +46,7 @@ pub fn first<Task: Sync, Found: Send>(
     let work = || {
         let claims = std::iter::repeat_with(|| next.fetch_add(1, Ordering::Relaxed));
         for own in claims.take_while(|own| *own < winner.load(Ordering::Relaxed)) {
-            if let Some(answer) = search(&tasks[own], Signal { interrupt, winner: &winner, own }).transpose() {
+            if let Some(answer) = search(&tasks[own], Signal { winner: Some(&winner), own, ..stop }).transpose() {
                 winner.fetch_min(own, Ordering::Relaxed);
                 answers.lock().unwrap_or_else(PoisonError::into_inner).push((own, answer));
             }
@@ -47,6 +59,7 @@ pub fn first<Task: Sync, Found: Send>(
         }
         work();
     });
+    stop.room.failure().map_or(Ok(()), |kind| Err(Aborted::Disk(kind)))?;
     let answers = answers.into_inner().unwrap_or_else(PoisonError::into_inner);
     answers.into_iter().min_by_key(|(task, _)| *task).map(|(_, answer)| answer).transpose()
 }
@@ -71,6 +84,9 @@ mod tests {
                 Ok(Some(*task))
             }
         };
-        assert_eq!(first(&[0, 1, 2, 3], 2, &AtomicBool::new(false), search), Ok(Some(1)));
+        assert_eq!(
+            first(&[0, 1, 2, 3], 2, Signal::alone(&AtomicBool::new(false), &Room::unlimited()), search),
+            Ok(Some(1))
+        );
     }
 }

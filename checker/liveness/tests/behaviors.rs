@@ -3,28 +3,17 @@
 use std::sync::atomic::AtomicBool;
 
 use primed_liveness::Ltl::{And, False, Or, State, Step, True};
-use primed_liveness::{Aborted, Graph, Lasso, Ltl, find_behavior, first_that_cannot_reach, holds_on};
+use primed_liveness::{Aborted, Graph, Lasso, Ltl, Room, find_behavior, holds_on};
+use primed_system::{Fair, LabelledGraph, Strength};
 use rand::rngs::SmallRng;
 use rand::{Rng, SeedableRng};
 
-fn not(formula: Ltl) -> Ltl {
-    Ltl::Not(Box::new(formula))
-}
-
-fn always(formula: Ltl) -> Ltl {
-    Ltl::Always(Box::new(formula))
-}
-
-fn eventually(formula: Ltl) -> Ltl {
-    Ltl::Eventually(Box::new(formula))
-}
-
 fn weak(enabled: u32, taken: u32) -> Ltl {
-    Or(vec![always(eventually(not(State(enabled)))), always(eventually(Step(taken)))])
+    Fair { strength: Strength::Weak, enabled, taken }.formula()
 }
 
 fn strong(enabled: u32, taken: u32) -> Ltl {
-    Or(vec![eventually(always(not(State(enabled)))), always(eventually(Step(taken)))])
+    Fair { strength: Strength::Strong, enabled, taken }.formula()
 }
 
 /// For each state, its labels and its edges with theirs. State 0 is initial.
@@ -33,7 +22,7 @@ struct Table(Vec<(u64, Vec<(u32, u64)>)>);
 
 impl Table {
     fn graph(&self) -> Graph {
-        let mut graph = Graph::new(64, 64, 1);
+        let mut graph = Graph::new(64, 64, 1, &Room::unlimited());
         for (labels, edges) in &self.0 {
             graph.add_state(&[*labels]);
             edges.iter().for_each(|&(to, labels)| graph.add_edge(to, &[labels]));
@@ -86,20 +75,20 @@ fn random_formula(random: &mut SmallRng, depth: u32) -> Ltl {
     let mut inner = || random_formula(random, depth - 1);
     match choice {
         0 => State(a),
-        1 => not(State(a)),
+        1 => !State(a),
         2 => Step(a),
-        3 => not(Step(a)),
+        3 => !Step(a),
         4 if a == 0 => False,
         4 => True,
         5 => weak(a, b),
         6 => strong(a, b),
-        7..10 => not(inner()),
+        7..10 => !inner(),
         10..17 => And(vec![inner(), inner()]),
         17..24 => Or(vec![inner(), inner()]),
-        24..30 => always(inner()),
-        30..36 => eventually(inner()),
-        36..38 => always(eventually(inner())),
-        _ => eventually(always(inner())),
+        24..30 => inner().always(),
+        30..36 => inner().eventually(),
+        36..38 => inner().eventually().always(),
+        _ => inner().always().eventually(),
     }
 }
 
@@ -109,7 +98,7 @@ fn agrees_with_brute_force() {
     let (mut none, mut cycles) = (0, 0);
     for _ in 0..2500 {
         let table = random_table(&mut random);
-        let mut parts = vec![random_formula(&mut random, 4), not(random_formula(&mut random, 3))];
+        let mut parts = vec![random_formula(&mut random, 4), !random_formula(&mut random, 3)];
         for _ in 0..random.random_range(0..4) {
             let fair = if random.random() { weak } else { strong };
             parts.push(fair(random.random_range(0..3), random.random_range(0..3)));
@@ -132,23 +121,23 @@ fn agrees_with_brute_force() {
 #[test]
 fn without_fairness_a_request_stutters_where_it_is_made() {
     let table = Table(vec![(0, vec![(1, 0), (0, 0)]), (1, vec![(2, 0), (1, 0)]), (2, vec![(2, 0)])]);
-    let leads_to = always(Or(vec![not(State(0)), eventually(State(1))]));
-    assert_eq!(table.find(&not(leads_to)), Some(Lasso { states: vec![0, 1], loop_start: 1 }));
+    let leads_to = Or(vec![!State(0), State(1).eventually()]).always();
+    assert_eq!(table.find(&!leads_to), Some(Lasso { states: vec![0, 1], loop_start: 1 }));
 }
 
 #[test]
 fn only_strong_fairness_takes_an_exit_that_comes_and_goes() {
     // Label 0 is the action that alternates between states 0 and 1, label 1 the exit from 1, label 2 the goal.
     let table = Table(vec![(1, vec![(0, 0), (1, 1)]), (3, vec![(0, 1), (1, 0), (2, 2)]), (4, vec![(2, 0)])]);
-    let never_leaves = |exit| table.find(&And(vec![weak(0, 0), exit, always(not(State(2)))]));
+    let never_leaves = |exit| table.find(&And(vec![weak(0, 0), exit, (!State(2)).always()]));
     assert_eq!(never_leaves(weak(1, 1)), Some(Lasso { states: vec![0, 1], loop_start: 0 }));
     assert_eq!(never_leaves(strong(1, 1)), None);
 }
 
 #[test]
-fn two_hundred_fairness_conditions_on_a_long_ring() {
+fn two_hundred_fairness_conditions_on_a_long_ring_on_disk() {
     let (size, actions) = (20_000, 200);
-    let mut graph = Graph::new(actions, actions, 1);
+    let mut graph = Graph::new(actions, actions, 1, &Room::new(1 << 16, std::env::temp_dir()));
     for state in 0..size {
         let mut labels = [0; 4];
         labels[state % actions / 64] = 1 << (state % actions % 64);
@@ -159,13 +148,17 @@ fn two_hundred_fairness_conditions_on_a_long_ring() {
     let fairness = |fair: fn(u32, u32) -> Ltl| And((0..actions as u32).map(|n| fair(n, n)).collect());
     let find = |formula| find_behavior(&graph, &formula, &AtomicBool::new(false)).unwrap();
     assert_eq!(find(fairness(strong)).map(|lasso| lasso.states.len()), Some(size));
-    assert_eq!(find(And(vec![fairness(strong), not(always(eventually(State(7))))])), None);
+    assert_eq!(find(And(vec![fairness(strong), !State(7).eventually().always()])), None);
     assert_eq!(find_behavior(&graph, &True, &AtomicBool::new(true)), Err(Aborted::Interrupted));
 }
 
 #[test]
-fn finds_the_first_state_that_cannot_recover() {
-    let table = Table(vec![(1, vec![(1, 0), (2, 0)]), (0, vec![(0, 0)]), (0, vec![(3, 0)]), (2, vec![(3, 0)])]);
-    assert_eq!(first_that_cannot_reach(&table.graph(), 0), Some(2));
-    assert_eq!(first_that_cannot_reach(&table.graph(), 1), None);
+fn a_folder_that_cannot_be_written_gives_no_answer() {
+    let mut graph = Graph::new(0, 0, 1, &Room::new(0, std::env::temp_dir().join("no such folder")));
+    for state in 0..2_000 {
+        graph.add_state(&[]);
+        graph.add_edge(state + 1, &[]);
+    }
+    let found = find_behavior(&graph, &True, &AtomicBool::new(false));
+    assert_eq!(found, Err(Aborted::Disk(std::io::ErrorKind::NotFound)));
 }

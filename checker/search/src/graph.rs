@@ -1,71 +1,100 @@
-//! A second pass over a finished search, which gives its states and steps the labels that liveness needs.
+//! A second pass over the states of a search, which gives them and their steps the labels that liveness needs.
 
 use std::sync::atomic::Ordering;
 
-use primed_system::{Finding, LabelledGraph, TransitionSystem};
+use primed_system::{Finding, LabelledGraph, Successors, TransitionSystem};
 
+use crate::join::Join;
 use crate::table::GROUP;
 use crate::workers::{Task, with_workers};
 use crate::{Found, Search, Stop};
 
+/// The target of an edge to a state that the search has not found.
+pub(crate) const NOWHERE: u32 = u32::MAX;
+
 impl Search {
-    /// A search for cycles needs about twice as much memory as the graph.
-    fn searches_that_fit(&self, graph: &impl LabelledGraph) -> usize {
-        self.store.budget.saturating_sub(self.store.bytes() + graph.bytes()) / (2 * graph.bytes()).max(1)
+    /// The memory that the states take now.
+    pub fn bytes(&self) -> usize {
+        self.store.bytes()
     }
 
-    /// How many threads should look for cycles.
-    pub fn threads_for(&self, graph: &impl LabelledGraph) -> usize {
-        if graph.bytes() < self.limits.tuning.least_shared_graph {
-            1
-        } else {
-            self.limits.workers.min(self.searches_that_fit(graph))
-        }
-    }
-
-    /// Fills the graph, unless labelling a state finds something.
-    pub fn graph<S: TransitionSystem>(
+    /// Adds states to the graph until it has so many, unless labelling one finds something.
+    pub fn extend_graph<S: TransitionSystem>(
         &mut self,
-        system: &S,
-        own: &mut S::Worker,
+        (system, own): (&S, &mut S::Worker),
         graph: &mut impl LabelledGraph,
-    ) -> Result<Result<(), Found<Finding<S>>>, Stop> {
-        if self.store.has_spilled() {
+        states: u64,
+    ) -> Result<Option<Found<Finding<S>>>, Stop> {
+        let first = graph.states();
+        if self.store.len >= NOWHERE.into() {
             return Err(Stop::Graph);
         }
-
-        let mut cursor = 0;
-        with_workers(system, own, (self.limits.workers, self.limits.in_turn), self.limits.tuning, |workers| {
+        let mut join = self
+            .store
+            .has_spilled()
+            .then(|| Join::new(&mut self.store, self.limits.tuning))
+            .transpose()
+            .map_err(Stop::Disk)?;
+        let (mut cursor, mut missing) = (first, 0);
+        let threads = (self.limits.workers, self.limits.in_turn);
+        let result = with_workers(system, own, threads, self.limits.tuning, |workers| {
             loop {
-                while workers.has_room() && cursor < self.store.len {
-                    self.give(workers, Task::Label, &mut cursor).map_err(Stop::Disk)?;
+                while workers.has_room() && cursor < states {
+                    self.give(workers, Task::Label, &mut cursor, states).map_err(Stop::Disk)?;
                 }
                 if workers.is_idle() {
-                    return Ok(Ok(()));
+                    return Ok(None);
                 }
                 let job = workers.take().filter(|_| !system.interrupt().load(Ordering::Relaxed));
                 let mut job = job.ok_or(Stop::Interrupted)?;
-                if let Some((state, finding)) = job.findings.pop() {
-                    return Ok(Err(Found { state, finding, counts: self.counts() }));
+                let finding = job.findings.pop();
+                let whole = finding.as_ref().map_or(u32::MAX, |(state, _)| (state - job.first) as u32);
+                missing += self.add_to(graph, &job.successors, whole, join.as_mut())?;
+                if let Some((state, finding)) = finding {
+                    return Ok(Some(Found { state, finding, counts: self.counts() }));
                 }
-                let mut source = None;
-                for batch in job.successors.candidates.chunks(GROUP) {
-                    self.store.touch(batch.iter().map(|candidate| candidate.hash));
-                    for candidate in batch {
-                        let labels = job.successors.extra(candidate);
-                        if source.replace(candidate.parent) != Some(candidate.parent) {
-                            graph.add_state(labels);
-                        } else {
-                            let target = self.store.number_of(candidate.hash, job.successors.key(candidate));
-                            graph.add_edge(target.ok_or(Stop::Unrepeatable)?, labels);
-                        }
-                    }
-                }
-                if self.searches_that_fit(graph) == 0 {
+                if graph.fixed_bytes().map_err(Stop::Disk)? > self.limits.memory / 4 {
                     return Err(Stop::Graph);
                 }
                 workers.recycle(job);
             }
-        })
+        });
+        // Even after an interrupt the graph must be right, since it is looked at once more.
+        if let Some(join) = join {
+            missing += join.finish(&mut self.store, graph, first).map_err(Stop::Disk)?;
+        }
+        // Only a state that has not been expanded can have a successor that an exact search has not found.
+        let is_closed = graph.states() <= self.expanded && self.store.bitstate.is_none();
+        if missing > 0 && is_closed { Err(Stop::Unrepeatable) } else { result }
+    }
+
+    /// Adds the first states of a job with their edges. Says how many of those are known to lead nowhere.
+    fn add_to(
+        &mut self,
+        graph: &mut impl LabelledGraph,
+        successors: &Successors,
+        states: u32,
+        mut join: Option<&mut Join>,
+    ) -> Result<u64, Stop> {
+        let (mut source, mut missing, all) = (None, 0, &successors.candidates);
+        for batch in all[..all.partition_point(|candidate| candidate.parent < states)].chunks(GROUP) {
+            if join.is_none() {
+                self.store.touch(batch.iter().map(|candidate| candidate.hash));
+            }
+            for candidate in batch {
+                let (key, labels) = (successors.key(candidate), successors.extra(candidate));
+                if source.replace(candidate.parent) != Some(candidate.parent) {
+                    graph.add_state(labels);
+                    continue;
+                }
+                let target = match &mut join {
+                    Some(join) => join.ask(candidate.hash, key).map_err(Stop::Disk)?,
+                    None => self.store.number_of(candidate.hash, key).unwrap_or(NOWHERE),
+                };
+                missing += u64::from(target == NOWHERE);
+                graph.add_edge(target, labels);
+            }
+        }
+        Ok(missing)
     }
 }

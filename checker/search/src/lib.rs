@@ -12,6 +12,7 @@ mod bitstate;
 mod checkpoint;
 mod disk;
 mod graph;
+mod join;
 mod mapped;
 mod parents;
 mod search;
@@ -22,7 +23,7 @@ mod tuning;
 mod workers;
 
 pub use checkpoint::{Checkpoints, Migration, Refusal, Saved};
-pub use search::{End, Found, Limits, Search, Stop};
+pub use search::{End, Found, Limits, Pause, Search, Stop};
 pub use shard::{Edge, Expansion, Shard, with_shard};
 pub use store::Storage;
 pub use tuning::Tuning;

@@ -32,12 +32,22 @@ pub enum Stop {
     Interrupted,
     States,
     Depth,
+    /// It has come to its [`Pause`], and can be run again.
+    Paused,
     Memory,
-    /// The graph that liveness needs does not fit in memory.
+    /// The labels of the graph that liveness needs do not fit in memory, or its states are too many to number.
     Graph,
     /// A state has other successors now than it had in the search.
     Unrepeatable,
     Disk(io::Error),
+}
+
+/// Where a search waits for its caller. What it has found by then is the same with any number of workers.
+#[derive(Clone, Copy, Debug)]
+pub struct Pause {
+    /// It comes once so many states have been expanded, or all those of so many levels.
+    pub states: u64,
+    pub levels: u64,
 }
 
 pub struct Found<F> {
@@ -60,6 +70,7 @@ pub struct End<F> {
 pub struct Search {
     pub(crate) store: Store,
     pub(crate) limits: Limits,
+    pub pause: Option<Pause>,
     pub(crate) generated: u64,
     /// How many more had been generated when the limit on states was reached.
     cut_short: u64,
@@ -85,7 +96,17 @@ impl Search {
         let mut store = Store::new(storage, limits.tuning)?;
         (store.budget, store.workers) = (limits.memory, if limits.in_turn { 1 } else { limits.workers });
         let most_resident = limits.memory;
-        Ok(Self { store, limits, generated: 0, cut_short: 0, expanded: 0, seeds: None, overhead: 0, most_resident })
+        Ok(Self {
+            store,
+            limits,
+            pause: None,
+            generated: 0,
+            cut_short: 0,
+            expanded: 0,
+            seeds: None,
+            overhead: 0,
+            most_resident,
+        })
     }
 
     pub fn counts(&self) -> Counts {
@@ -145,6 +166,15 @@ impl Search {
         self.store.parents.path(state, self.store.initial)
     }
 
+    /// How many states are expanded at a pause, as far as the levels so far can tell.
+    pub fn expanded_at(&self, pause: Pause) -> u64 {
+        self.store.levels.get(pause.levels as usize).map_or(pause.states, |first| pause.states.min(*first))
+    }
+
+    fn next_pause(&self) -> u64 {
+        self.pause.map_or(u64::MAX, |pause| self.expanded_at(pause))
+    }
+
     fn checked(&self) -> u64 {
         self.store.len - self.store.unchecked.len() as u64
     }
@@ -154,10 +184,11 @@ impl Search {
         workers: &mut Workers<S>,
         task: Task,
         cursor: &mut u64,
+        end: u64,
     ) -> io::Result<()> {
         let position = Position { level: self.store.level_of(*cursor) as u64, counts: self.counts() };
         let mut job = workers.blank(task, *cursor, position);
-        self.store.copy(*cursor, *workers.size(task), &mut job.states)?;
+        self.store.copy(*cursor, (end - *cursor).min(*workers.size(task) as u64) as usize, &mut job.states)?;
         *cursor += job.states.len as u64;
         workers.give(job);
         Ok(())
@@ -177,7 +208,7 @@ impl Search {
             end.stop = result.err().or(end.stop.take());
         });
         let is_resumable = end.found.is_empty() && self.seeds.is_none() && !matches!(end.stop, Some(Stop::Disk(_)));
-        if let Some(checkpoints) = checkpoints.filter(|_| is_resumable) {
+        if let Some(checkpoints) = checkpoints.filter(|_| is_resumable && !matches!(end.stop, Some(Stop::Paused))) {
             end.unsaved = system.snapshot().and_then(|snapshot| checkpoints.save(self, &snapshot)).err();
         }
         end
@@ -240,7 +271,11 @@ impl Search {
             }
         }
         end.found.extend(in_step.map(|(state, finding)| Found { state, finding, counts: self.counts() }));
-        if expands && self.expanded < self.store.len { Err(Stop::Depth) } else { Ok(()) }
+        match expands && self.expanded < self.store.len {
+            true if self.expanded == self.next_pause() => Err(Stop::Paused),
+            true => Err(Stop::Depth),
+            false => Ok(()),
+        }
     }
 
     fn hand_out<S: TransitionSystem>(
@@ -251,17 +286,17 @@ impl Search {
     ) -> io::Result<()> {
         let check = if self.limits.findings > 1 { Task::CheckAll } else { Task::Check };
         let last = self.limits.depth.and_then(|depth| self.store.levels.get(depth.saturating_sub(1) as usize));
-        let expandable = if expands { last.copied().unwrap_or(self.store.len) } else { 0 };
+        let expandable = if expands { last.copied().unwrap_or(self.store.len).min(self.next_pause()) } else { 0 };
         while workers.has_room() {
             let unchecked = self.store.len - cursors.checking;
             let can_start = !cursors.starting.is_empty();
             let can_expand = self.seeds.is_none() && cursors.expanding < expandable.min(cursors.checking);
             if unchecked > 0 && (!(can_start || can_expand) || unchecked >= *workers.size(check) as u64) {
-                self.give(workers, check, &mut cursors.checking)?;
+                self.give(workers, check, &mut cursors.checking, u64::MAX)?;
             } else if can_start {
                 self.give_seeds(workers, &mut cursors.starting);
             } else if can_expand {
-                self.give(workers, Task::Expand, &mut cursors.expanding)?;
+                self.give(workers, Task::Expand, &mut cursors.expanding, self.next_pause())?;
             } else {
                 break;
             }

@@ -35,6 +35,8 @@ pub struct Tuning {
     pub filter_bits: usize,
     /// A graph of fewer bytes is searched for cycles by one thread.
     pub least_shared_graph: usize,
+    /// So many bytes of a graph and of the searches in it go to disk even if memory is left.
+    pub most_for_graph: usize,
 }
 
 impl Default for Tuning {
@@ -55,6 +57,7 @@ impl Default for Tuning {
             buffer_pages: 32,
             filter_bits: 12,
             least_shared_graph: 1 << 16,
+            most_for_graph: usize::MAX,
         }
     }
 }
@@ -78,10 +81,6 @@ impl Tuning {
         buffer_pages: 4,
         filter_bits: 3,
         least_shared_graph: 0,
+        most_for_graph: 0,
     };
-
-    /// The same for a search that needs all its states in memory, as liveness does.
-    pub fn in_memory(self) -> Self {
-        Self { most_in_memory: Self::default().most_in_memory, ..self }
-    }
 }

@@ -73,6 +73,21 @@ pub enum Strength {
 }
 
 impl Fair {
+    /// The condition that has this [`Self::formula`].
+    pub fn of(formula: &Ltl) -> Option<Self> {
+        fn label(formula: &Ltl) -> Option<u32> {
+            match formula {
+                Ltl::State(label) | Ltl::Step(label) => Some(*label),
+                Ltl::Not(inner) | Ltl::Always(inner) | Ltl::Eventually(inner) => label(inner),
+                _ => None,
+            }
+        }
+        let Ltl::Or(parts) = formula else { return None };
+        let (enabled, taken) = (label(parts.first()?)?, label(parts.last()?)?);
+        let both = [Strength::Weak, Strength::Strong].map(|strength| Self { strength, enabled, taken });
+        both.into_iter().find(|fair| fair.formula() == *formula)
+    }
+
     pub fn formula(self) -> Ltl {
         let disabled = !Ltl::State(self.enabled);
         let excused = match self.strength {

@@ -72,13 +72,21 @@ pub trait Worker {
 
 pub type Finding<S> = <<S as TransitionSystem>::Worker as Worker>::Finding;
 
-/// Takes the states of a finished search in order, each followed by its edges.
+/// Takes the states of a search in order, each followed by its edges.
 pub trait LabelledGraph {
+    /// How many it has.
+    fn states(&self) -> u64;
+
     fn add_state(&mut self, labels: &[u64]);
 
+    /// Adds an edge from the state added last. One to a state that the graph does not have yet is not followed.
     fn add_edge(&mut self, to: u32, labels: &[u64]);
 
-    fn bytes(&self) -> usize;
+    /// Replaces the targets of the edges from the states from `first` on, in the order in which they were added.
+    fn retarget(&mut self, first: u64, target: &mut dyn FnMut(u32) -> u32);
+
+    /// The memory that it needs however much goes to disk, unless the disk has failed.
+    fn fixed_bytes(&self) -> io::Result<usize>;
 }
 
 /// All that a spec can touch outside itself. Paths are as the spec wrote them.

@@ -15,6 +15,7 @@ type Searcher<'a> = &'a dyn Fn(Model, &CheckOptions) -> Report;
 #[derive(Default)]
 struct Exhaustive {
     properties: Vec<Formula>,
+    ctl: Vec<Formula>,
     postconditions: Vec<Formula>,
     always_reachable: Vec<Formula>,
     deadlock: bool,
@@ -34,6 +35,7 @@ impl Agenda {
         use std::mem::take;
         let exhaustive = Exhaustive {
             properties: take(&mut model.properties),
+            ctl: take(&mut model.ctl),
             postconditions: take(&mut model.postconditions),
             always_reachable: take(&mut options.always_reachable),
             deadlock: take(&mut model.check_deadlock),
@@ -42,9 +44,11 @@ impl Agenda {
     }
 
     pub fn carry_out(mut self, search: Searcher) -> Report {
-        let Exhaustive { properties, postconditions, always_reachable, .. } = &self.exhaustive;
+        let Exhaustive { properties, ctl, postconditions, always_reachable, .. } = &self.exhaustive;
         let has_more = self.asked.deadlock
-            || [&self.invariants, properties, postconditions, always_reachable].iter().any(|list| !list.is_empty());
+            || [&self.invariants, properties, ctl, postconditions, always_reachable]
+                .iter()
+                .any(|list| !list.is_empty());
         let mut report = match self.asked.inductive.take() {
             Some(invariant) => self.induction(&invariant, search),
             // A scenario can be found in a model without end, so the default check for deadlock does not hold it up.
@@ -64,10 +68,11 @@ impl Agenda {
     }
 
     fn exhaust(&mut self, search: Searcher) -> Report {
-        let Exhaustive { properties, postconditions, always_reachable, deadlock } =
+        let Exhaustive { properties, ctl, postconditions, always_reachable, deadlock } =
             std::mem::take(&mut self.exhaustive);
         let invariants = std::mem::take(&mut self.invariants);
-        let model = Model { invariants, properties, postconditions, check_deadlock: deadlock, ..self.model.clone() };
+        let model =
+            Model { invariants, properties, ctl, postconditions, check_deadlock: deadlock, ..self.model.clone() };
         search(model, &CheckOptions { always_reachable, ..self.options.clone() })
     }
 
@@ -127,15 +132,16 @@ impl Agenda {
         let Self {
             model,
             invariants,
-            exhaustive: Exhaustive { properties, postconditions, always_reachable, deadlock },
+            exhaustive: Exhaustive { properties, ctl, postconditions, always_reachable, deadlock },
             asked,
             ..
         } = self;
         let help = "that takes a search of all reachable states: check again without `--inductive-invariant`";
-        let formulas = [invariants, properties, postconditions, always_reachable].concat().into_iter().map(|formula| {
-            let warning = Diagnostic::warning(codes::NOT_CHECKED, format!("`{}` was not checked", formula.name));
-            warning.label(model.program[formula.expr].span, "not checked").help(help)
-        });
+        let formulas =
+            [invariants, properties, ctl, postconditions, always_reachable].concat().into_iter().map(|formula| {
+                let warning = Diagnostic::warning(codes::NOT_CHECKED, format!("`{}` was not checked", formula.name));
+                warning.label(model.program[formula.expr].span, "not checked").help(help)
+            });
         let deadlock = deadlock.then(|| match asked.deadlock {
             true => Diagnostic::warning(codes::NOT_CHECKED, "deadlock was not checked").help(help),
             false => Diagnostic::note(codes::NOT_CHECKED, "deadlock was not checked"),

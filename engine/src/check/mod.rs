@@ -5,8 +5,11 @@
 pub mod agenda;
 pub mod checkpoints;
 pub mod cluster;
+pub mod ctl;
 pub mod liveness;
+pub mod lookout;
 pub mod options;
+pub mod quotient;
 pub mod reduction;
 pub mod routes;
 pub mod run;

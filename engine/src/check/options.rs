@@ -17,6 +17,16 @@ pub enum Extent {
     States(usize),
 }
 
+/// When the graph is searched for a behaviour that breaks a liveness property.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub enum Looks {
+    /// At growing intervals, and when the search ends.
+    #[default]
+    Early,
+    /// Only when it ends, so that any violation of safety comes first.
+    Final,
+}
+
 #[derive(Clone, Debug, Default)]
 pub struct Checkpointing {
     pub save: Option<(PathBuf, Duration)>,
@@ -49,6 +59,7 @@ pub struct CheckOptions {
     /// Reaching `max_depth` is what was asked for, and not a search cut short.
     pub is_bounded: bool,
     pub extent: Extent,
+    pub looks: Looks,
     pub checkpointing: Checkpointing,
     pub always_reachable: Vec<Formula>,
     /// A state predicate to start from, in place of the initial predicate.
@@ -75,6 +86,7 @@ impl Default for CheckOptions {
             max_depth: None,
             is_bounded: false,
             extent: Extent::First,
+            looks: Looks::Early,
             checkpointing: Checkpointing::default(),
             always_reachable: Vec::new(),
             start: None,
@@ -135,6 +147,7 @@ impl CheckOptions {
 
             start: self.start.clone(),
             goals: self.always_reachable.clone(),
+            has_quotient: false,
         }
     }
 }

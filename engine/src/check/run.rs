@@ -7,7 +7,7 @@ use std::sync::{Arc, PoisonError};
 use std::time::Duration;
 
 use primed_checker::{Checkpoints, End, Found, Limits, Refusal, Saved, Search, Stop, Storage};
-use primed_explorer::{Common, Explorer, Flaw, ModelSystem, Steps, assume, machine_for, premises, take_apart};
+use primed_explorer::{Common, Explorer, Flaw, ModelSystem, Setup, Steps, assume, machine_for, premises, take_apart};
 use primed_interp::{Claim, Flow, World};
 use primed_partition::Grouped;
 use primed_reduce::Reduced;
@@ -16,18 +16,22 @@ use primed_text::Diagnostic;
 use primed_value::Value;
 
 use super::checkpoints::{adopt_inputs, unknown_inputs};
+use super::lookout::Lookout;
 use super::options::{CheckOptions, Checkpointing, Exploration, Extent, MOST_EXAMINED};
+use super::quotient::{self, Quotient};
 use super::{Progress, stops, vacuity};
 use crate::outline::{offer_outline, outline};
 use crate::report::coverage::coverage;
 use crate::report::reporter::EXPLAINER;
 use crate::report::trace::{Tracing, assignments, conclude, step_label};
-use crate::report::{Graph, Report, Verdict, codes};
+use crate::report::{Ending, Graph, Report, Verdict, codes};
 
 /// What ends a check before it has passed.
 pub enum EarlyEnd {
     Report(Box<Report>),
     Stopped(Stop),
+    /// A quotient can show only that liveness holds, and this one does not. The search must be made without it.
+    Unproved,
 }
 
 impl From<Stop> for EarlyEnd {
@@ -67,7 +71,9 @@ impl TransitionSystem for Observed<'_> {
     }
 
     fn bytes(&self) -> usize {
-        self.model.bytes()
+        let (own, common) = (self.model.bytes(), &self.model.common);
+        // The states share what is left with the graph.
+        own + if common.needs_graph { common.setup.memory.saturating_sub(own) / 2 } else { 0 }
     }
 
     fn inputs(&self) -> io::Result<Vec<u8>> {
@@ -92,6 +98,7 @@ pub struct Run<'a> {
     pub search: Search,
     pub tracing: Option<Tracing>,
     pub warnings: Vec<Diagnostic>,
+    pub lookout: Lookout,
     /// The states of the last trace that was made.
     counterexample: Vec<Vec<Value>>,
 }
@@ -108,8 +115,25 @@ pub fn search(
     world: &Arc<World>,
     options: &CheckOptions,
     progress: Progress,
-    mut sharing: Option<&mut dyn Sharing>,
+    sharing: Option<&mut dyn Sharing>,
 ) -> Result<Report, Box<Report>> {
+    match attempt(world, options, progress, sharing, quotient::plan)? {
+        Some(report) => Ok(report),
+        None => {
+            Ok(attempt(world, options, progress, None, quotient::forgo)?
+                .expect("only a quotient leaves the verdict open"))
+        }
+    }
+}
+
+/// `None` if it used a quotient, which did not decide.
+fn attempt(
+    world: &Arc<World>,
+    options: &CheckOptions,
+    progress: Progress,
+    mut sharing: Option<&mut dyn Sharing>,
+    plan: quotient::Planner,
+) -> Result<Option<Report>, Box<Report>> {
     let setup = options.setup();
     let mut m = machine_for(world, EXPLAINER, &setup);
     offer_outline(&mut m);
@@ -117,20 +141,25 @@ pub fn search(
     let (parts, goals) = take_apart(&mut m, &setup).map_err(|_| Report::of_fault(&mut m))?;
     let Some(steps) = parts.steps.clone() else {
         assume(&mut m, Claim::Postcondition)?;
-        return Ok(Report { counts: Some(Counts::default()), ..Report::default() });
+        return Ok(Some(Report { counts: Some(Counts::default()), ..Report::default() }));
     };
-    let mut run = Run::new(ModelSystem::new(m, parts, setup)?, &steps, (world, options, progress))?;
+    let quotient = plan(&mut m, &parts, options);
+    let setup = Setup { has_quotient: quotient.is_ok(), ..setup };
+    let mut run = Run::new(ModelSystem::new(m, parts, setup)?, &steps, quotient, (world, options, progress))?;
     let mut result = match &mut sharing {
         Some(sharing) => sharing.search(&mut run, &steps),
         None => run.search_safety(&steps),
     };
     let is_whole = result.is_ok() && options.checkpointing.resume.is_none() && options.start.is_none();
-    if result.is_ok() && run.common.needs_graph {
-        result = run.check_graph(&goals);
+    if run.common.needs_graph {
+        result = run.check_graph(result, &goals);
     }
+    // A pass within a bound says nothing of CTL, which speaks of all that can follow.
+    let can_be_bounded = goals.is_empty() && run.own.parts.branching.is_empty() && !run.lookout.has_gaps;
     let mut report = match result {
         Ok(()) => Report::default(),
-        Err(EarlyEnd::Stopped(Stop::Depth)) if options.is_bounded && !run.common.needs_graph => {
+        Err(EarlyEnd::Unproved) => return Ok(None),
+        Err(EarlyEnd::Stopped(Stop::Depth)) if options.is_bounded && can_be_bounded => {
             Report { is_bounded: true, ..Report::default() }
         }
         Err(EarlyEnd::Stopped(stop)) => stops::report(&stop, world, options),
@@ -138,13 +167,14 @@ pub fn search(
     };
     report.counts.get_or_insert(sharing.and_then(|sharing| sharing.counts()).unwrap_or(run.search.counts()));
     run.finish(&mut report, &steps, is_whole);
-    Ok(report)
+    Ok(Some(report))
 }
 
 impl<'a> Run<'a> {
     fn new(
         (model, own): (ModelSystem, Explorer),
         steps: &Steps,
+        quotient: Result<Quotient, quotient::Obstacle>,
         (world, options, progress): (&'a Arc<World>, &'a CheckOptions, Progress<'a>),
     ) -> Result<Self, Box<Report>> {
         if world.uses.order && (options.checkpointing.save.is_some() || options.checkpointing.resume.is_some()) {
@@ -155,16 +185,8 @@ impl<'a> Run<'a> {
             )));
         }
         let (common, mut warnings) = (model.common.clone(), vacuity::shallow_properties(world, &own.parts));
-        if let Some(symmetry) = world.model.symmetry.as_ref().filter(|_| common.needs_graph) {
-            let note = Diagnostic::note(
-                codes::SYMMETRY_OFF,
-                "the symmetry is not used, since it can change a liveness verdict",
-            );
-            warnings.push(
-                note.label(world.model.program[symmetry.expr].span, "switched off")
-                    .help("to use it, check safety alone"),
-            );
-        }
+        warnings
+            .extend(quotient.as_ref().err().filter(|_| common.needs_graph).and_then(|obstacle| obstacle.note(world)));
         vacuity::forgetful(&own.m, &steps.next, &steps.next_name, &mut warnings);
         let storage =
             Storage { has_keys: common.has_keys, bitstate: options.bitstate, folder: options.spill_folder.clone() };
@@ -179,11 +201,23 @@ impl<'a> Run<'a> {
                 Extent::Routes(_) => MOST_EXAMINED,
                 Extent::States(most) => most.max(1),
             },
-            tuning: if common.needs_graph { options.tuning.search.in_memory() } else { options.tuning.search },
+            tuning: options.tuning.search,
         };
         let search = Search::new(storage, limits).map_err(|error| stops::report(&Stop::Disk(error), world, options))?;
         let system = Observed { model, progress, early_warnings: warnings.clone() };
-        Ok(Self { world, options, common, system, own, search, tracing: None, warnings, counterexample: Vec::new() })
+        let lookout = Lookout::new(quotient.ok(), options);
+        Ok(Self {
+            world,
+            options,
+            common,
+            system,
+            own,
+            search,
+            tracing: None,
+            warnings,
+            lookout,
+            counterexample: Vec::new(),
+        })
     }
 }
 
@@ -246,8 +280,16 @@ impl Run<'_> {
             let end = self.search.run(&system, &mut system.worker(), expands, None);
             return self.judge_end(steps, end, failure);
         }
-        let end = self.search.run(&self.system, &mut self.own, expands, checkpoints.as_mut().filter(|_| expands));
-        self.judge_end(steps, end, failure)
+        let mut pauses = self.pauses();
+        loop {
+            self.search.pause = pauses.next();
+            let end = self.search.run(&self.system, &mut self.own, expands, checkpoints.as_mut().filter(|_| expands));
+            if !matches!(end.stop, Some(Stop::Paused)) {
+                return self.judge_end(steps, end, failure);
+            }
+            self.warnings.extend(end.unsaved.map(stops::unsaved));
+            self.look_early()?;
+        }
     }
 
     /// Says whether there was a checkpoint to resume from. There need be none in the folder that is saved to.
@@ -320,6 +362,11 @@ impl Run<'_> {
         Ok(Box::new(Report { counts: Some(found.counts), ..report }))
     }
 
+    /// The states with these numbers in the labelled graph.
+    pub fn states_along(&mut self, path: &[u32]) -> Result<Vec<Vec<Value>>, Stop> {
+        self.states(&path.iter().map(|state| u64::from(*state)).collect::<Vec<_>>())
+    }
+
     pub fn states(&mut self, numbers: &[u64]) -> Result<Vec<Vec<Value>>, Stop> {
         numbers
             .iter()
@@ -364,6 +411,18 @@ impl Run<'_> {
             Err(unconfirmed) => report = Report::new(Verdict::EvalError, vec![unconfirmed]),
         }
         self.counterexample = states.to_vec();
+        report
+    }
+
+    /// The same for a behaviour whose last state steps back to the one at `start`.
+    pub fn with_loop(&mut self, report: Box<Report>, states: &[Vec<Value>], start: usize) -> Report {
+        let mut report = self.with_trace(report, states);
+        if let (Some(tracing), Some(last), false) = (&self.tracing, states.last(), report.trace.steps.is_empty()) {
+            report.trace.ending = Ending::of_loop(start, states.len());
+            if report.trace.ending != Ending::Stutters {
+                report.trace.closing = tracing.step(&mut self.own.m, Some(last), &states[start]);
+            }
+        }
         report
     }
 }

@@ -15,7 +15,7 @@ pub fn report(stop: &Stop, world: &World, options: &CheckOptions) -> Report {
     let interruption = Describer { world }.interruption("the search");
     let smaller = "raise `--memory`, or shrink the model with smaller constants, a constraint or a symmetry";
     let (message, help) = match stop {
-        Stop::Interrupted => (interruption.message, interruption.help.as_deref()),
+        Stop::Interrupted | Stop::Paused => (interruption.message, interruption.help.as_deref()),
         Stop::States => {
             (format!("the search stopped at the limit of {} states", options.max_states.unwrap_or(0)), None)
         }
@@ -23,9 +23,10 @@ pub fn report(stop: &Stop, world: &World, options: &CheckOptions) -> Report {
         Stop::Memory => {
             (format!("the search cannot go on within {memory} MiB, even with its states on disk"), Some(smaller))
         }
-        Stop::Graph => {
-            (format!("safety holds, but the graph that liveness needs does not fit in {memory} MiB"), Some(smaller))
-        }
+        Stop::Graph => (
+            format!("safety holds, but the formulas and labels of the temporal check do not fit in {memory} MiB"),
+            Some(smaller),
+        ),
         Stop::Unrepeatable => {
             ("safety holds, but liveness cannot be checked: the steps depend on more than the state".to_owned(), None)
         }

@@ -20,36 +20,44 @@ use crate::report::{Label, codes};
 const SAMPLE: u64 = 12;
 const MOST_GENERATORS: usize = 12;
 
-/// The first constant in a term that a permutation changes, with that permutation.
-fn moved_constant<'a>(
-    m: &mut Machine,
-    term: &Term,
-    group: &Group,
-    generators: &'a [Permutation],
-    seen: &mut FxHashSet<Term>,
-) -> Option<(Term, Value, &'a Permutation)> {
-    if !seen.insert(term.clone()) {
-        return None;
-    }
-    // A set that is only described may be huge, so its parts are looked at instead.
-    let value = term.is_constant().then(|| m.compiler().peek(term)).flatten().filter(Value::is_listed);
-    match (value, &term.form) {
-        (Some(value), _) => generators
-            .iter()
-            .find(|generator| group.permute(&value, generator) != value)
-            .map(|generator| (term.clone(), value, generator)),
-        (None, Form::Call(Call { function: Some(procedure), .. })) if seen.len() < 1 << 20 => {
-            let body = m.body_of(procedure);
-            term.form
-                .children()
-                .into_iter()
-                .chain([&body])
-                .find_map(|part| deep(|| moved_constant(m, part, group, generators, seen)))
+/// Goes through terms and the definitions that they call, each once. A listed constant counts as a whole, and a
+/// recursion that takes its arguments by name is not followed.
+#[derive(Default)]
+pub struct TermSearch {
+    terms: FxHashSet<Term>,
+}
+
+impl TermSearch {
+    /// The first thing that `look` finds. It is given each part, with its value if that is a listed constant.
+    pub fn find<T>(
+        &mut self,
+        m: &mut Machine,
+        term: &Term,
+        look: &impl Fn(&Term, Option<&Value>) -> Option<T>,
+    ) -> Option<T> {
+        if !self.terms.insert(term.clone()) {
+            return None;
         }
-        (None, form) => {
-            form.children().into_iter().find_map(|part| deep(|| moved_constant(m, part, group, generators, seen)))
+        // A set that is only described may be huge, so its parts are looked at instead.
+        let value = term.is_constant().then(|| m.compiler().peek(term)).flatten().filter(Value::is_listed);
+        let found = look(term, value.as_ref());
+        if found.is_some() || value.is_some() {
+            return found;
         }
+        let body = match &term.form {
+            Form::Call(Call { function: Some(procedure), .. }) if self.terms.len() < 1 << 20 => {
+                Some(m.body_of(procedure))
+            }
+            Form::Call(call) if !m.world.model.program[call.def].recursive => Some(m.unroll(call, term.span)),
+            _ => None,
+        };
+        term.form.children().into_iter().chain(&body).find_map(|part| deep(|| self.find(m, part, look)))
     }
+}
+
+/// The first of the permutations that changes a value.
+pub fn mover<'a>(group: &Group, permutations: &'a [Permutation], value: &Value) -> Option<&'a Permutation> {
+    permutations.iter().find(|permutation| group.permute(value, permutation) != *value)
 }
 
 /// The generators, and the exchange of the ends of each orbit, which a `CHOOSE` is the most likely to tell apart.
@@ -91,11 +99,12 @@ impl Run<'_> {
         let properties = parts.invariants.iter().chain(&parts.on_steps).map(|property| &property.predicate);
         let predicates =
             properties.chain(&parts.constraints).chain(&parts.action_constraints).map(|predicate| &predicate.term);
-        let mut seen = FxHashSet::default();
+        let mut search = TermSearch::default();
+        let moved = |term: &Term, value: Option<&Value>| {
+            Some((term.clone(), value?.clone(), mover(group, generators, value?)?))
+        };
         for term in [&steps.next].into_iter().chain(predicates).filter(|_| !generators.is_empty()) {
-            if let Some((constant, value, generator)) =
-                moved_constant(&mut self.own.m, term, group, generators, &mut seen)
-            {
+            if let Some((constant, value, generator)) = search.find(&mut self.own.m, term, &moved) {
                 let warning = warning(format!("{} changes a constant", describe(world, group, generator)));
                 return Some(
                     warning

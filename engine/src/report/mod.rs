@@ -5,6 +5,8 @@ pub mod coverage;
 pub mod deadlock;
 pub mod describe;
 pub mod explain;
+pub mod lasso;
+pub mod refinement;
 pub mod reporter;
 pub mod trace;
 
@@ -84,6 +86,13 @@ pub enum Ending {
     Loops(usize),
 }
 
+impl Ending {
+    /// Of so many states, the last of which steps back to this one.
+    pub(crate) fn of_loop(start: usize, states: usize) -> Self {
+        if start + 1 == states { Self::Stutters } else { Self::Loops(start) }
+    }
+}
+
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
 pub struct Trace {
     pub steps: Vec<Step>,
@@ -139,6 +148,7 @@ impl From<Box<Flaw>> for Box<Report> {
             FlawKind::Assumption => Verdict::Assumption,
             FlawKind::Invariant => Verdict::Invariant,
             FlawKind::ActionProperty => Verdict::ActionProperty,
+            FlawKind::Liveness => Verdict::Liveness,
             FlawKind::Deadlock => Verdict::Deadlock,
             FlawKind::Assertion => Verdict::Assert,
             FlawKind::Error | FlawKind::Inconsistent => Verdict::EvalError,

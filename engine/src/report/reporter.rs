@@ -33,7 +33,9 @@ impl Explainer for Reporter {
             Claim::Property => (codes::ACTION_PROPERTY, "the property"),
             Claim::Test => (codes::EXPECTATION, "the test"),
         };
-        Inquiry { m }.violation(code, what, name, predicate)
+        let mut inquiry = Inquiry { m };
+        let refinement = (claim == Claim::Property).then(|| inquiry.refinement(name, predicate)).flatten();
+        refinement.unwrap_or_else(|| inquiry.violation(code, what, name, predicate))
     }
 
     fn deadlock(&self, m: &mut Machine, next: &Term, name: &str) -> Diagnostic {

@@ -1,6 +1,7 @@
 //! Random simulation. Each sample has a seed of its own, so the result does not depend on the threads.
 
 pub mod alternatives;
+pub mod liveness;
 pub mod sampler;
 pub mod tally;
 
@@ -272,14 +273,6 @@ fn share_out(
 }
 
 fn add_warnings(report: &mut Report, world: &World, parts: &Parts, (options, lengths): (&SimulateOptions, Lengths)) {
-    report.diagnostics.extend(parts.liveness.iter().map(|property| {
-        Diagnostic::warning(
-            codes::NOT_SIMULATED,
-            format!("a simulation does not check the liveness in `{}`", property.name),
-        )
-        .label(property.span, "not checked")
-        .help("use `primed check`")
-    }));
     report.diagnostics.extend(shallow_properties(world, parts));
     let mean_steps = lengths.mean - 1.0;
     if let Some(steps) = &parts.steps

@@ -18,10 +18,11 @@ use rand::{Rng, SeedableRng};
 use smallvec::SmallVec;
 
 use super::alternatives::{Alternative, alternatives};
+use super::liveness::{Monitor, Violation};
 use super::tally::Sample;
 use super::{Sampling, SimulateOptions};
 use crate::report::trace::{add_aliases, assignments, step_label};
-use crate::report::{Report, Step, Trace, Verdict, codes};
+use crate::report::{Ending, Report, Step, Trace, Verdict, codes};
 
 /// Where one successor is drawn at a time, so many may be rejected by a constraint before the run ends.
 const ATTEMPTS: usize = 100;
@@ -50,6 +51,11 @@ pub struct Sampler {
     witnessed: Vec<bool>,
     generated: u64,
     trace: Vec<Reached>,
+    monitor: Option<Monitor>,
+    /// Of liveness, by the last run.
+    violation: Option<Violation>,
+    /// How its loop was closed.
+    closing: Option<Box<StepNote>>,
 }
 
 pub fn no_initial_state(steps: &Steps) -> Box<Report> {
@@ -118,6 +124,9 @@ impl Sampler {
             witnesses: Predicates::new(m, &witnesses, detail),
             generated: 0,
             trace: Vec::new(),
+            monitor: Monitor::new(m, parts, detail),
+            violation: None,
+            closing: None,
         })
     }
 
@@ -189,7 +198,7 @@ impl Sampler {
     pub fn sample(&mut self, m: &mut Machine, number: u64) -> (Sample, Ruling) {
         m.rng = SeedableRng::seed_from_u64(m.world.host.seed().wrapping_add(number));
         self.witnessed.fill(false);
-        (self.generated, self.trace, m.run.taken) = Default::default();
+        (self.generated, self.trace, self.violation, m.run.taken) = Default::default();
         if let Activity::Simulating(walk) = &mut m.run.activity {
             walk.started = number + 1;
         }
@@ -201,6 +210,7 @@ impl Sampler {
         if let Activity::Simulating(Walk { lengths: [sum, squares], .. }) = &mut m.run.activity {
             (*sum, *squares) = (sum.saturating_add(length), squares.saturating_add(length.saturating_mul(length)));
         }
+        let ruling = ruling.and_then(|()| self.check_liveness(m));
         let (has_failed, witnessed) = (ruling.is_err(), self.witnessed.clone());
         (Sample { number, has_failed, length, generated: self.generated, witnessed }, ruling)
     }
@@ -213,6 +223,16 @@ impl Sampler {
             goes_on = m.run.level <= self.length && self.step(m)?;
         }
         Ok(())
+    }
+
+    fn check_liveness(&mut self, m: &mut Machine) -> Ruling {
+        let Some(monitor) = &self.monitor else { return Ok(()) };
+        let run: Vec<&[Value]> = self.trace.iter().map(|(state, _)| &state[..]).collect();
+        self.violation = monitor.check(m, &self.parts, &run)?;
+        let Some(violation) = &self.violation else { return Ok(()) };
+        self.trace = violation.positions.iter().map(|position| self.trace[*position].clone()).collect();
+        self.closing = self.trace.pop().and_then(|(_, note)| note);
+        Err(violation.flaw.clone())
     }
 
     /// Notes the witnesses that hold in the current state.
@@ -284,6 +304,8 @@ impl Sampler {
             let step = note.as_ref().and_then(|note| note.step.as_ref());
             let name = step.map_or(&self.steps.next_name, |step| &m.world.model.program[step.def].name);
             *m.run.taken.entry(name.clone()).or_default() += 1;
+        }
+        if self.is_traced() || self.monitor.is_some() {
             self.trace.push((successor.side.values.clone(), note));
         }
         (m.cur, m.run.history, m.next.stamp) = (successor.side, successor.history, m.tick());
@@ -337,6 +359,12 @@ impl Sampler {
         if report.verdict != Verdict::Incomplete {
             report.trace.steps = self.trace.iter().enumerate().map(step).collect();
             add_aliases(m, &mut report.trace, &self.states());
+        }
+        if let Some(Violation { loop_start, notes, .. }) = &self.violation {
+            report.trace.ending = Ending::of_loop(*loop_start, self.trace.len());
+            let closing = || step_label(&m.world, &self.steps, false, self.closing.as_deref());
+            report.trace.closing = (report.trace.ending != Ending::Stutters).then(closing);
+            report.diagnostics.extend(notes.iter().cloned());
         }
         report
     }

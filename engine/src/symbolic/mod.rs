@@ -91,7 +91,7 @@ fn run(world: &Arc<World>, options: &CheckOptions, backend: &Backend) -> Result<
 fn not_checked(world: &World, parts: &Parts, options: &CheckOptions) -> Vec<Diagnostic> {
     let liveness =
         parts.liveness.iter().map(|property| (format!("the liveness in `{}`", property.name), property.span));
-    let others = world.model.postconditions.iter().chain(&options.always_reachable);
+    let others = world.model.postconditions.iter().chain(&world.model.ctl).chain(&options.always_reachable);
     let others = others.map(|formula| (format!("`{}`", formula.name), world.model.program[formula.expr].span));
     let warning = |(what, span)| {
         Diagnostic::warning(codes::NOT_CHECKED, format!("{what} was not checked"))

@@ -63,7 +63,7 @@ fn details(report: &Report) -> String {
 /// Panics at the first difference.
 pub fn compare(model: &Model, sources: &Arc<Sources>, expected: &Expected) {
     // Any other search gets room to run ahead, and still ends if it misses the violation.
-    let spare = if matches!(expected.verdict, Verdict::Ok | Verdict::Incomplete) { 0 } else { 200 };
+    let spare = if matches!(expected.verdict, Verdict::Ok | Verdict::Incomplete | Verdict::Liveness) { 0 } else { 200 };
     let mut first = None;
     for (way, options) in ways(Some(expected.states.len() as u64 + spare)) {
         let report = check(&prepare(model.clone(), sources.clone(), Settings::default()), &options, &|_, _| ());

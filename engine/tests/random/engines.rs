@@ -16,7 +16,7 @@ fn run(model: &Model, sources: &Arc<Sources>, engine: Engine, options: &CheckOpt
 pub fn compare(model: &Model, sources: &Arc<Sources>, most_states: usize) {
     let mut model = Model { properties: Vec::new(), view: None, symmetry: None, ..model.clone() };
     loop {
-        let expected = reference::check(&model, most_states);
+        let expected = reference::check(&mut model, most_states);
         if expected.verdict == Verdict::Incomplete {
             return;
         }

@@ -32,11 +32,11 @@ const UNSIFTED: u64 = 12;
 /// The verdict and the number of states of a case, unless it has too few. It panics if the engine disagrees.
 fn try_case(case: &mut Case, states: RangeInclusive<usize>) -> Option<(Verdict, usize)> {
     let (mut model, sources) = case.load();
-    let mut expected = reference::check(&model, *states.end());
+    let mut expected = reference::check(&mut model, *states.end());
     // Without the formulas that fail at once, a violation comes when the caches are full and could hide it.
     while !states.contains(&expected.states.len()) {
         case.withdraw(&expected.name.filter(|_| expected.verdict != Verdict::Liveness)?, &mut model);
-        expected = reference::check(&model, *states.end());
+        expected = reference::check(&mut model, *states.end());
     }
     if expected.verdict == Verdict::Ok && *states.start() > 0 && expected.states.len() < states.end() / 8 {
         return None;

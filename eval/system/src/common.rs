@@ -32,6 +32,9 @@ pub struct Setup {
     pub start: Option<Formula>,
     /// State predicates that need labels.
     pub goals: Vec<Formula>,
+    /// Whether a search that needs the graph keeps the symmetry. Each edge then has its permutation after its labels,
+    /// a byte for each value. There must be no view.
+    pub has_quotient: bool,
 }
 
 pub struct Common {

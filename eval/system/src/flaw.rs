@@ -9,6 +9,7 @@ pub enum FlawKind {
     Assumption,
     Invariant,
     ActionProperty,
+    Liveness,
     Deadlock,
     Assertion,
     Error,

@@ -1,7 +1,7 @@
 //! What stands for a state in the store, under a symmetry or a view.
 
 use primed_interp::{Machine, Res};
-use primed_state::{Canoniser, Packed};
+use primed_state::{Canoniser, Packed, Permutation};
 use primed_system::States;
 use primed_value::order::mix;
 use primed_value::{Attempt, Value};
@@ -71,11 +71,16 @@ impl Keys {
         Self { view: View::new(m), canoniser, recent, state, key }
     }
 
-    pub fn of(&mut self, m: &mut Machine, state: &[u64]) -> Res<&[u64]> {
+    #[inline]
+    fn load(&mut self, m: &Machine, state: &[u64]) {
         self.key.clear();
         self.state.clear();
         self.state.extend_from_slice(state);
         self.state.resize(m.packed.width(), 0);
+    }
+
+    pub fn of(&mut self, m: &mut Machine, state: &[u64]) -> Res<&[u64]> {
+        self.load(m, state);
         let is_symmetric = !m.packed.space.group.is_trivial();
         if is_symmetric && self.view.as_ref().is_none_or(View::is_projection) {
             self.canonical(&mut m.packed).map_err(|problem| m.raise_unlocated(*problem))?;
@@ -91,6 +96,17 @@ impl Keys {
         }
         self.key.extend_from_slice(&self.state);
         Ok(&self.key)
+    }
+
+    /// Under a symmetry without a view: the key, which is an image of the state, and the permutation that gives it.
+    pub fn permuted(&mut self, m: &mut Machine, state: &[u64]) -> Res<(&[u64], &Permutation)> {
+        self.load(m, state);
+        let canoniser =
+            Self::canoniser(&mut self.canoniser, &m.packed).map_err(|problem| m.raise_unlocated(*problem))?;
+        canoniser
+            .canonical(&mut m.packed, &self.state, &mut self.key)
+            .map_err(|problem| m.raise_unlocated(*problem))?;
+        Ok((&self.key, canoniser.permutation()))
     }
 
     /// The value of the view, if there is one, on the least image of a state.

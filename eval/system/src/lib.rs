@@ -36,4 +36,4 @@ pub use parts::branching::{Branching, Subformula};
 pub use parts::{Closed, Fairness, Liveness, Parts, Property, Reach, Steps};
 pub use plan::template::membership_by_part;
 pub use premises::{Premise, premises};
-pub use system::{ModelSystem, machine_for, symbol_names};
+pub use system::{ModelSystem, machine_for, symbol_names, symmetry};

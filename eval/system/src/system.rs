@@ -36,7 +36,8 @@ pub fn symbol_names(world: &World) -> Vec<String> {
     all.map(|symbol| symbols.text(symbol).to_owned()).collect()
 }
 
-fn symmetry(m: &mut Machine) -> Res<Group> {
+/// The group that the model declares.
+pub fn symmetry(m: &mut Machine) -> Res<Group> {
     let Some(symmetry) = m.world.model.symmetry.as_ref().map(|symmetry| symmetry.expr) else {
         return Ok(Group::default());
     };
@@ -47,11 +48,11 @@ fn symmetry(m: &mut Machine) -> Res<Group> {
 
 impl ModelSystem {
     /// The system, and its first worker, which runs on this machine. A search that needs the graph of states does
-    /// without the symmetry, which could change a liveness verdict.
+    /// without the symmetry, unless the setup says how to make sense of the quotient.
     pub fn new(mut m: Machine, parts: Parts, setup: Setup) -> Ruling<(Self, Explorer)> {
-        let needs_graph = !parts.liveness.is_empty() || !setup.goals.is_empty();
+        let needs_graph = !parts.liveness.is_empty() || !parts.branching.is_empty() || !setup.goals.is_empty();
         let group = symmetry(&mut m).map_err(|_| Flaw::of(&mut m))?;
-        let group = if needs_graph { Group::default() } else { group };
+        let group = if needs_graph && !setup.has_quotient { Group::default() } else { group };
         let common = Arc::new(Common {
             has_keys: !group.is_trivial() || m.world.model.view.is_some(),
             space: Arc::new(StateSpace::new(group, setup.layout)),

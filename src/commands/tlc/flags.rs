@@ -56,8 +56,8 @@ const TUNING_SWITCHES: [&str; 14] = [
     "-server",
     "-showversion",
 ];
-const TUNING_OPTIONS: [&str; 8] =
-    ["-lncheck", "-fp", "-fpmem", "-fpbits", "-maxsetsize", "-aril", "-tespecoutdir", "-suppressmessages"];
+const TUNING_OPTIONS: [&str; 7] =
+    ["-fp", "-fpmem", "-fpbits", "-maxsetsize", "-aril", "-tespecoutdir", "-suppressmessages"];
 /// The starts of Java's flags, and of those properties that cannot change a result.
 const TUNING_PREFIXES: [&str; 14] = [
     "-X",
@@ -96,6 +96,8 @@ pub enum Switch {
     Sandbox,
     Generate,
     Strict,
+    /// `-lncheck final`
+    FinalLiveness,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -290,6 +292,10 @@ impl Flags {
             "-generatespecte" => {
                 words.0.next_if(|word| *word == "nomonolith");
                 self.unserved.push(flag.to_owned());
+            }
+            "-lncheck" => {
+                let is_final = words.value(flag)?.to_string_lossy().to_lowercase().contains("final");
+                self.switches.extend(is_final.then_some(Switch::FinalLiveness));
             }
             known if TUNING_SWITCHES.contains(&known) => {}
             known if TUNING_OPTIONS.contains(&known) => drop(words.value(flag)?),

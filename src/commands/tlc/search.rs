@@ -4,7 +4,7 @@ use std::path::{Path, PathBuf};
 use std::sync::{Arc, Mutex, PoisonError};
 use std::time::{Duration, Instant};
 
-use primed_engine::{CheckOptions, Extent, Report, Verdict, World, codes};
+use primed_engine::{CheckOptions, Extent, Looks, Report, Verdict, World, codes};
 use primed_model::Request;
 use primed_text::{Diagnostic, Severity};
 
@@ -45,6 +45,7 @@ fn options(world: &World, flags: &Flags, saved_in: Option<&Path>) -> CheckOption
         workers: flags.workers,
         is_bounded: flags.deepest.is_some(),
         extent: if flags.has(Switch::Continue) { Extent::States(MOST_VIOLATIONS) } else { Extent::First },
+        looks: if flags.has(Switch::FinalLiveness) { Looks::Final } else { Looks::Early },
         graph: flags.dump.is_some().then_some(MOST_DUMPED),
         ..options
     }

@@ -9,6 +9,6 @@ pub fn excuse(is_late: bool, report: &Report, world: &World) -> Option<String> {
         Cause::Outside if is_late && world.model.postconditions.is_empty() => "the time of `stopAfter` is up",
         Cause::Outside | Cause::Memory => return None,
     };
-    let liveness = if world.model.properties.is_empty() { "" } else { " Liveness was not checked." };
+    let liveness = if world.model.properties.is_empty() { "" } else { " Liveness was checked only in part." };
     Some(format!("The run is incomplete: {cause}. No error was found until then, which is not a proof.{liveness}"))
 }

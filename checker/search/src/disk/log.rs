@@ -35,6 +35,10 @@ impl Log {
         self.len
     }
 
+    pub fn width(&self) -> usize {
+        self.blocks.iter().map(|block| block.width).max().unwrap_or(0)
+    }
+
     pub fn blocks(&self) -> usize {
         self.blocks.len()
     }

@@ -57,6 +57,11 @@ impl Store {
         self.spilled.as_ref().map_or(0, |spilled| self.keys.len() - spilled.settled)
     }
 
+    /// The words of the widest key on disk.
+    pub fn key_width(&self) -> usize {
+        self.spilled.as_ref().map_or(0, |spilled| spilled.keys.width())
+    }
+
     /// Writes the logs of a store that has had all its states in memory.
     fn start_logs(&mut self) -> Result<Spilled> {
         let (folder, tuning) = (&self.storage.folder, self.tuning);

@@ -54,7 +54,7 @@ fn obstacle(world: &Arc<World>, options: &CheckOptions) -> Option<Diagnostic> {
     m.run.quiet = true;
     // A model that cannot be taken apart is reported by the check itself.
     let (parts, goals) = take_apart(&mut m, &options.setup()).ok()?;
-    if parts.liveness.is_empty() && goals.is_empty() {
+    if parts.liveness.is_empty() && parts.branching.is_empty() && goals.is_empty() {
         return None;
     }
     let diagnostic = refusal("liveness cannot be checked on several machines")

@@ -164,18 +164,49 @@ impl Search<'_> {
         if is_stuck && self.interpreter.model.check_deadlock { Err(Verdict::Deadlock.into()) } else { Ok(()) }
     }
 
-    fn run(&mut self) -> Result<(), Finding> {
+    fn explore(&mut self) -> Result<(), Finding> {
         self.expand()?;
         while let Some(next) = Some(self.current.map_or(0, |at| at + 1)).filter(|next| *next < self.states.len()) {
             self.current = Some(next);
             self.expand()?;
         }
-        let graph = liveness::Graph { interpreter: self.interpreter, states: &self.states, edges: &self.edges };
+        Ok(())
+    }
+
+    /// The states that one steps to, among those that have been found.
+    fn known_successors(&self, from: &State) -> Defined<BTreeSet<usize>> {
+        let (model, mut known) = (self.interpreter.model, BTreeSet::new());
+        let listing = self.interpreter.successors(self.spec.next.expect("a step"), from);
+        for to in listing.outcomes.iter().map(|outcome| &outcome.state).filter(|to| *to != from) {
+            if self.allows(&model.constraints, Frame::new(to, &[]))?
+                && self.allows(&model.action_constraints, Frame::new(from, to))?
+            {
+                known.extend(self.numbers.get(to));
+            }
+        }
+        listing.end.map(|()| known)
+    }
+
+    fn run(&mut self) -> Result<(), Finding> {
+        let end = self.explore();
+        match &end {
+            _ if self.spec.liveness.is_none() || !self.group.is_empty() => return end,
+            Ok(()) => {}
+            // After a limit, the graph has all the states before the first in which something is undefined.
+            Err(Finding { verdict: Verdict::Incomplete, .. }) => {
+                self.edges = self.states.iter().map_while(|state| self.known_successors(state).ok()).collect();
+            }
+            Err(_) => return end,
+        }
+        let count = self.edges.len();
+        self.edges.iter_mut().for_each(|targets| targets.retain(|to| *to < count));
+        let graph =
+            liveness::Graph { interpreter: self.interpreter, states: &self.states[..count], edges: &self.edges };
         match &self.spec.liveness {
             Some(property) if graph.breaks(property, &self.spec.fairness) => {
                 Err(Finding { name: Some(property.name.clone()), ..Verdict::Liveness.into() })
             }
-            _ => Ok(()),
+            _ => end,
         }
     }
 
@@ -186,11 +217,26 @@ impl Search<'_> {
 }
 
 /// Checks a model, up to so many states or to fewer costly ones.
-pub fn check(model: &Model, most_states: usize) -> Expected {
+///
+/// Liveness is decided without the symmetry, and the counts of a pass are with it. If a limit leaves that open, the
+/// model loses its symmetry.
+pub fn check(model: &mut Model, most_states: usize) -> Expected {
+    let reduced = search(model, most_states);
+    let is_safe = matches!(reduced.verdict, Verdict::Ok | Verdict::Incomplete);
+    if !is_safe || model.symmetry.is_none() || Spec::of(&Interpreter::new(model)).liveness.is_none() {
+        return reduced;
+    }
+    let symmetry = model.symmetry.take();
+    let whole = search(model, most_states);
+    if reduced.verdict == Verdict::Ok && whole.states.len() < most_states && whole.verdict != Verdict::Incomplete {
+        model.symmetry = symmetry;
+    }
+    if whole.verdict == Verdict::Ok && model.symmetry.is_some() { reduced } else { whole }
+}
+
+fn search(model: &Model, most_states: usize) -> Expected {
     let interpreter = &Interpreter::new(model);
-    let spec = &Spec::of(interpreter);
-    // A symmetry can change a liveness verdict, so the product does not use it there.
-    let symmetry = model.symmetry.as_ref().filter(|_| spec.liveness.is_none());
+    let (spec, symmetry) = (&Spec::of(interpreter), model.symmetry.as_ref());
     let group = symmetry.map(|symmetry| interpreter.in_state(symmetry.expr, &[]).and_then(|set| group_of(&set)));
     let group = group.transpose().expect("a set of permutations").unwrap_or_default();
     let (keys, numbers, states, parents, edges, generated, current) = Default::default();

@@ -16,25 +16,39 @@ pub enum Cause {
 pub struct Signal {
     flag: Arc<AtomicBool>,
     cause: Mutex<Option<Cause>>,
+    is_reprieved: AtomicBool,
+    /// It takes the place of the flag during a reprieve.
+    second: Arc<AtomicBool>,
 }
 
 impl Signal {
     pub fn new(flag: Arc<AtomicBool>) -> Self {
-        Self { flag, cause: Mutex::default() }
+        Self { flag, ..Self::default() }
     }
 
     pub fn flag(&self) -> &Arc<AtomicBool> {
-        &self.flag
+        if self.is_reprieved.load(Ordering::Relaxed) { &self.second } else { &self.flag }
     }
 
     #[inline]
     pub fn is_raised(&self) -> bool {
-        self.flag.load(Ordering::Relaxed)
+        self.flag.load(Ordering::Relaxed) && self.flag().load(Ordering::Relaxed)
+    }
+
+    /// Lets a run that has been stopped do one more thing, under a flag of its own. The first flag stays raised, since
+    /// others may share it.
+    pub fn reprieve<T>(&self, work: impl FnOnce() -> T) -> T {
+        self.second.store(false, Ordering::SeqCst);
+        self.is_reprieved.store(true, Ordering::SeqCst);
+        let result = work();
+        self.is_reprieved.store(false, Ordering::SeqCst);
+        result
     }
 
     /// Only the first cause counts.
     pub fn raise(&self, cause: Cause) {
         let mut first = self.cause.lock().unwrap_or_else(PoisonError::into_inner);
+        self.second.store(true, Ordering::SeqCst);
         if !self.flag.swap(true, Ordering::SeqCst) {
             *first = Some(cause);
         }

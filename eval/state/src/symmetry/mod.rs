@@ -34,6 +34,7 @@ pub struct Canoniser {
     state: Vec<u64>,
     parts: Vec<Lanes>,
     sum: Lanes,
+    /// It takes the last state to its canonical image.
     sorting: Permutation,
     /// What is added by each code in the dictionary of a part, and by the element at each bit.
     of_codes: Vec<Vec<Option<Lanes>>>,
@@ -238,11 +239,28 @@ impl Canoniser {
             }
             cell.for_each(|at| partition.cells[at] = at as u8);
         }
-        let image = self.images.of_state(packed, state, &partition.permutation())?;
+        self.offer(packed, state, &partition.permutation(), least)
+    }
+
+    /// Keeps an image if it is the least so far.
+    fn offer(
+        &mut self,
+        packed: &mut Packed,
+        state: &[u64],
+        permutation: &Permutation,
+        least: &mut Option<Image>,
+    ) -> Attempt<()> {
+        let image = self.images.of_state(packed, state, permutation)?;
         if least.as_ref().is_none_or(|least| compare_states(image, least).is_lt()) {
             *least = Some(Image::from_slice(image));
+            self.sorting.copy_from_slice(permutation);
         }
         Ok(())
+    }
+
+    /// The one that gave the last canonical image.
+    pub fn permutation(&self) -> &Permutation {
+        &self.sorting
     }
 
     /// Splits the cells by how their values stand to those of other cells, for as long as that tells more.
@@ -270,10 +288,7 @@ impl Canoniser {
             lanes
         };
         for permutation in itertools::Itertools::min_set_by_key(space.group.elements()?.iter(), moved) {
-            let image = self.images.of_state(packed, state, permutation)?;
-            if least.as_ref().is_none_or(|least| compare_states(image, least).is_lt()) {
-                *least = Some(Image::from_slice(image));
-            }
+            self.offer(packed, state, permutation, least)?;
         }
         Ok(())
     }

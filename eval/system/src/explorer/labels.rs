@@ -36,7 +36,11 @@ impl Labels {
         let first = self.count;
         self.count += rows;
         self.words.resize(self.count * self.width, 0);
-        truths.for_each(|(row, label)| self.words[(first + row) * self.width + label / 64] |= 1 << (label % 64));
+        truths.for_each(|(row, label)| self.set(first + row, label));
+    }
+
+    fn set(&mut self, row: usize, label: usize) {
+        self.words[row * self.width + label / 64] |= 1 << (label % 64);
     }
 }
 
@@ -44,6 +48,8 @@ impl Labels {
 struct Neighbourhood {
     sources: Vec<usize>,
     targets: Rows,
+    /// The places of the stuttering steps that the model takes.
+    repeats: Vec<usize>,
     of_states: Labels,
     of_steps: Labels,
 }
@@ -53,12 +59,16 @@ impl Neighbourhood {
     fn new<'a>(parts: &Parts, states: States, steps: impl Iterator<Item = (usize, &'a [u64])>) -> Self {
         let (mut sources, mut targets, mut seen, mut steps) =
             (Vec::new(), Rows::default(), FxHashSet::default(), steps.peekable());
+        let mut repeats = Vec::new();
         for (source, state) in states.iter().enumerate() {
+            let stutter = sources.len();
             sources.push(source);
             targets.push(state);
             seen.clear();
             while let Some((_, successor)) = steps.next_if(|(from, _)| *from == source) {
-                if seen.insert(successor) {
+                if trimmed(successor) == trimmed(state) {
+                    repeats.push(stutter);
+                } else if seen.insert(successor) {
                     sources.push(source);
                     targets.push(successor);
                 }
@@ -67,9 +77,18 @@ impl Neighbourhood {
         Self {
             sources,
             targets,
+            repeats,
             of_states: Labels::new(parts.state_labels.len()),
-            of_steps: Labels::new(parts.step_labels.len()),
+            of_steps: Labels::new(parts.step_label_count()),
         }
+    }
+
+    /// Adds the label that no term gives, once the steps have the others.
+    fn with_repeats(mut self, parts: &Parts) -> Self {
+        if let Some(label) = parts.repeats.last() {
+            self.repeats.iter().for_each(|step| self.of_steps.set(*step, *label as usize));
+        }
+        self
     }
 
     /// The labels of one state, and the target and the labels of each of its steps.
@@ -82,6 +101,8 @@ impl Neighbourhood {
 impl Explorer {
     /// `None` if the evaluator must look at one of the states.
     pub(super) fn label_cached(&mut self, states: States, out: &mut Successors) -> Option<()> {
+        let images = self.representatives(states).ok()?;
+        let states = images.as_ref().map_or(states, Rows::states);
         let cached = self.cached_neighbourhood(states)?;
         for at in self.sample(states) {
             let plain = self.plain_neighbourhood(states.get(at));
@@ -91,11 +112,23 @@ impl Explorer {
     }
 
     pub(super) fn label_plainly(&mut self, state: &[u64], out: &mut Successors) -> Ruling {
-        let neighbourhood = self.plain_neighbourhood(state)?;
+        let images = self.representatives(States::one(state)).map_err(|_| self.fault())?;
+        let neighbourhood = self.plain_neighbourhood(images.as_ref().map_or(state, |images| images.get(0)))?;
         self.hand_over(&neighbourhood, out).map_err(|_| self.fault())
     }
 
+    /// In a quotient the canonical images are labelled, since the permutations of the edges lead to those.
+    fn representatives(&mut self, states: States) -> Res<Option<Rows>> {
+        if !self.common.setup.has_quotient {
+            return Ok(None);
+        }
+        let mut images = Rows::default();
+        states.iter().try_for_each(|state| self.keys.of(&mut self.m, state).map(|image| images.push(image)))?;
+        Ok(Some(images))
+    }
+
     fn hand_over(&mut self, labelled: &Neighbourhood, out: &mut Successors) -> Res<()> {
+        let (mut words, identity) = (Vec::new(), self.common.space.group.identity());
         for (at, (source, target)) in labelled.sources.iter().zip(labelled.targets.iter()).enumerate() {
             let is_first = at == 0 || labelled.sources[at - 1] != *source;
             // A view may read the level.
@@ -106,7 +139,18 @@ impl Explorer {
                 }
                 self.add(target, Some(labelled.of_states.get(*source)), 0, out)?;
             }
-            self.add(target, Some(labelled.of_steps.get(at)), 0, out)?;
+            if !self.common.setup.has_quotient {
+                self.add(target, Some(labelled.of_steps.get(at)), 0, out)?;
+                continue;
+            }
+            let (key, permutation) =
+                if is_first { (target, &identity) } else { self.keys.permuted(&mut self.m, target)? };
+            words.clear();
+            words.extend_from_slice(labelled.of_steps.get(at));
+            words.extend(
+                permutation.chunks(8).map(|bytes| bytes.iter().rfold(0, |word, byte| word << 8 | u64::from(*byte))),
+            );
+            out.add(key, &words, 0);
         }
         Ok(())
     }
@@ -119,7 +163,11 @@ impl Explorer {
         let atoms = [&self.parts.state_labels, &self.parts.step_labels];
         let [of_state, of_step] = labels.get_or_insert_with(|| atoms.map(|atoms| Plan::truths(m, templates, atoms)));
         let steps = outputs.list().iter().zip(taken.successors().iter()).zip(taken.kept());
-        let steps = steps.filter_map(|((step, successor), is_kept)| is_kept.then_some((step.row(), successor)));
+        let wants_repeats = !self.parts.repeats.is_empty();
+        let steps = steps.filter_map(|((step, successor), is_kept)| {
+            let is_wanted = *is_kept || wants_repeats && trimmed(successor) == trimmed(states.get(step.row()));
+            is_wanted.then_some((step.row(), successor))
+        });
         let mut found = Neighbourhood::new(&self.parts, states, steps);
         let mut ask = |m: &mut Machine, plan: &mut Plan, batch: &mut Batch, labels: &mut Labels| {
             outputs.gather(m, plan, batch)?;
@@ -133,7 +181,7 @@ impl Explorer {
             batch.load_steps(&mut m.packed, &mut m.caches, (states, sources.iter().copied()), targets);
             ask(m, of_step, batch, &mut found.of_steps)?;
         }
-        Some(found)
+        Some(found.with_repeats(&self.parts))
     }
 
     fn plain_neighbourhood(&mut self, state: &[u64]) -> Ruling<Neighbourhood> {
@@ -146,8 +194,8 @@ impl Explorer {
             self.expand_plainly(state, Purpose::Graph, &mut steps)?;
             steps.iter().for_each(|(_, successor, _)| successors.push(successor));
         }
-        let others = successors.iter().filter(|successor| trimmed(successor) != trimmed(state));
-        let mut found = Neighbourhood::new(&self.parts, States::one(state), others.map(|successor| (0, successor)));
+        let mut found =
+            Neighbourhood::new(&self.parts, States::one(state), successors.iter().map(|successor| (0, successor)));
         let holding =
             |truths: Vec<bool>| truths.into_iter().enumerate().filter_map(|(label, holds)| holds.then_some((0, label)));
         self.m.run.level = self.level;
@@ -156,7 +204,7 @@ impl Explorer {
             let next = self.unpack(target)?;
             found.of_steps.add(1, holding(self.truths(&values, Some(&next)).map_err(|_| self.fault().at(target))?));
         }
-        Ok(found)
+        Ok(found.with_repeats(&self.parts))
     }
 
     /// Of the atoms on a state, or of those on a step.

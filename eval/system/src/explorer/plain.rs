@@ -141,12 +141,17 @@ impl Explorer {
         for Outcome { values: to, weight, action, note } in outcomes {
             out.count(weight);
             self.fired[action as usize] += u64::from(purpose == Purpose::Search) * weight;
-            if to == values && !in_order {
+            let is_idle = to == values && !in_order;
+            if is_idle && purpose != Purpose::Graph {
                 continue;
             }
             let span = note.as_ref().and_then(|note| note.step.as_ref()).map_or(steps.next.span, |step| step.span);
             let result = self.m.packed.pack(&to, &mut packed);
             self.m.locate(result, span).map_err(|_| self.fault())?;
+            if is_idle {
+                out.add(&packed, &packed, action);
+                continue;
+            }
             let history = steps.history(&self.m.world, self.m.run.history.clone(), &to, note.as_deref());
             if let Some(history) = &history {
                 self.histories.entry(to.clone()).or_insert_with(|| history.clone());

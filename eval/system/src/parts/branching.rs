@@ -60,6 +60,16 @@ impl Parts {
         Ok(())
     }
 
+    /// It comes after all other labels of steps.
+    pub(super) fn label_repeats(&mut self, m: &mut Machine) -> Res<()> {
+        for constraint in self.action_constraints.clone() {
+            let label = self.label(m, Of::Step, &constraint.term, &Scope::default())?;
+            self.repeats.push(label);
+        }
+        self.repeats.push(self.step_labels.len() as u32);
+        Ok(())
+    }
+
     fn subformula(&mut self, m: &mut Machine, term: &Term, scope: &Scope, all: &mut Vec<Subformula>) -> Res<Ctl> {
         if all.len() >= MOST_SUBFORMULAS {
             let message = format!("the formula has more than the limit of {MOST_SUBFORMULAS} parts");

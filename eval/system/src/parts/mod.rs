@@ -70,6 +70,8 @@ pub struct Parts {
     unusable_fairness: Option<Fault>,
     pub liveness: Vec<Liveness>,
     pub branching: Vec<Branching>,
+    /// For CTL: the step labels that a stuttering step has if the model really takes it.
+    pub repeats: Vec<u32>,
     pub state_labels: Vec<Closed>,
     pub step_labels: Vec<Closed>,
     /// The properties that say nothing of later states.
@@ -256,7 +258,20 @@ impl Parts {
             let term = m.term(formula.expr);
             parts.take_branching(m, &formula.name, &term)?;
         }
+        if !parts.branching.is_empty() {
+            parts.label_repeats(m)?;
+        }
         Ok(parts)
+    }
+
+    /// How many labels a step has. For CTL the last one has no term: it says that `Next` takes a stuttering step.
+    pub fn step_label_count(&self) -> usize {
+        self.step_labels.len() + usize::from(!self.repeats.is_empty())
+    }
+
+    /// For each liveness property, what a behaviour satisfies that breaks it.
+    pub fn violations(&self) -> Vec<Ltl> {
+        self.liveness.iter().map(|it| Ltl::And([&self.assumed[..], &[!it.formula.clone()]].concat())).collect()
     }
 
     fn take_specification(&mut self, m: &mut Machine, spec: &Term) -> Res<()> {
