@@ -75,7 +75,7 @@ Same == Permutations(P)"
         let config = "CONSTANT P = {a, b} SPECIFICATION Spec PROPERTY Ends SYMMETRY Same CHECK_DEADLOCK FALSE";
         Model::tla(&body, config).check(&[])
     };
-    let by_maximum = with(r"\E p \in P : n' = [n EXCEPT ![p] = Max({@, 1})]");
+    let by_maximum = with(r"\E p \in P : n' = [n EXCEPT ![p] = Max({@, CHOOSE k \in 0..2 : k > @ \/ k = 1})]");
     assert_eq!((&by_maximum["distinct"], codes_of(&by_maximum)), (&3.into(), vec![]));
     let by_order = with(r"(\E p \in P : n[p] = 0) /\ n' = [n EXCEPT ![CHOOSE p \in P : n[p] = 0] = 1]");
     assert_eq!((&by_order["verdict"], codes_of(&by_order)), (&"ok".into(), vec!["symmetry-off"]));

@@ -59,6 +59,21 @@ impl Terms {
         id
     }
 
+    /// For each term, whether it lies under a `[]`, and so may be owed again once it has been paid.
+    fn recurring(&self) -> Vec<bool> {
+        let mut recurs = vec![false; self.terms.len()];
+        // A term comes after its parts.
+        for (id, term) in self.terms.iter().enumerate().rev() {
+            let (parts, is_under_always) = match term {
+                Term::Junction(_, parts) => (&parts[..], recurs[id]),
+                Term::Modal(side, body) => (std::slice::from_ref(body), recurs[id] || *side == Side::All),
+                Term::Now(_) | Term::Limit(_) => continue,
+            };
+            parts.iter().for_each(|part| recurs[*part as usize] |= is_under_always);
+        }
+        recurs
+    }
+
     fn condition(&mut self, limit: &Normal) -> Condition {
         match limit {
             Normal::Limit(Side::All, often) => Condition::Infinitely(self.mark(often.clone())),
@@ -90,6 +105,7 @@ pub struct Move {
 
 pub struct Automaton {
     terms: Vec<Term>,
+    recurs: Vec<bool>,
     /// For each letter. The same propositions hold of all the letters of a class.
     classes: Vec<u32>,
     /// Those that hold of each class.
@@ -140,8 +156,18 @@ impl Automaton {
         let (classes, marks) = classify(alphabet, &terms.marks);
         let near_ids = vec![[None; NEAR_PHASES]; marks.len()];
         let (phases, phase_ids, moves, move_ids) = Default::default();
-        let mut automaton =
-            Self { terms: terms.terms, classes, marks, propositions, phases, phase_ids, moves, move_ids, near_ids };
+        let mut automaton = Self {
+            recurs: terms.recurring(),
+            terms: terms.terms,
+            classes,
+            marks,
+            propositions,
+            phases,
+            phase_ids,
+            moves,
+            move_ids,
+            near_ids,
+        };
         automaton.phase(union(&debts, &[]));
         automaton
     }
@@ -162,6 +188,11 @@ impl Automaton {
     /// The `<>f` that were put off on entering `phase`.
     pub fn put_off(&self, phase: Phase) -> &[TermId] {
         &self.phases[phase.0 as usize].put_off
+    }
+
+    /// Whether it has put off something that is owed only once. No accepted cycle has such a phase.
+    pub fn is_transient(&self, phase: Phase) -> bool {
+        self.put_off(phase).iter().any(|debt| !self.recurs[*debt as usize])
     }
 
     #[inline(always)]

@@ -17,7 +17,8 @@ const CLOSED: u32 = u32::MAX;
 #[derive(Clone, Copy, Pod, Zeroable)]
 #[repr(C)]
 struct Frame {
-    next_edge: usize,
+    /// Where its successors begin among those pending.
+    successors: usize,
     node: u32,
     low_link: u32,
 }
@@ -33,12 +34,16 @@ pub struct Splitter<'a> {
     /// The parts that are being split, each followed by those of its nodes that are open.
     pub stack: Array<u32>,
     path: Array<Frame>,
+    /// For each node of the path, the successors that were unseen when it was entered. So a row, which may be on
+    /// disk, is read only once.
+    pending: Array<u32>,
 }
 
 impl<'a> Splitter<'a> {
     pub fn new(rows: &'a Rows, room: &Arc<Room>, stop: Signal<'a>) -> Self {
         let order = Array::table(room, rows.len(), CLOSED);
-        Self { rows, stop, order, stack: Array::new(room, Claim::Rows), path: Array::new(room, Claim::Rows) }
+        let [stack, pending] = [(); 2].map(|()| Array::new(room, Claim::Rows));
+        Self { rows, stop, order, stack, path: Array::new(room, Claim::Rows), pending }
     }
 
     /// Makes a part of these nodes. It lasts until the component or the splitter in which it was made is done with.
@@ -74,18 +79,15 @@ impl<'a> Splitter<'a> {
         found: &mut dyn FnMut(&mut Self, Part) -> Result<(), Aborted>,
     ) -> Result<(), Aborted> {
         let (base, depth) = (self.stack.len(), self.path.len());
-        let mut frame = self.enter(root, base)?;
-        'path: loop {
-            for at in frame.next_edge..self.rows.places(frame.node).end {
-                let edge = self.rows.edges.get(at);
-                match self.order.get(edge.to as usize) {
-                    number if number >= frame.low_link || !allowed(edge) => {}
+        let mut frame = self.enter(root, base, allowed)?;
+        loop {
+            while let Some(successor) = self.pending.pop_above(frame.successors) {
+                match self.order.get(successor as usize) {
                     UNSEEN => {
-                        self.path.push(Frame { next_edge: at + 1, ..frame });
-                        frame = self.enter(edge.to, base)?;
-                        continue 'path;
+                        self.path.push(frame);
+                        frame = self.enter(successor, base, allowed)?;
                     }
-                    number => frame.low_link = number,
+                    number => frame.low_link = frame.low_link.min(number),
                 }
             }
             if frame.low_link == self.order.get(frame.node as usize) {
@@ -94,18 +96,26 @@ impl<'a> Splitter<'a> {
                 found(self, members.clone())?;
                 self.stack.truncate(members.start);
             }
-            let Some(parent) = (self.path.len() > depth).then(|| self.path.pop()).flatten() else { return Ok(()) };
+            let Some(parent) = self.path.pop_above(depth) else { return Ok(()) };
             frame = Frame { low_link: parent.low_link.min(frame.low_link), ..parent };
         }
     }
 
     /// A node's place among the open nodes serves as its number.
     #[inline]
-    fn enter(&mut self, node: u32, base: usize) -> Result<Frame, Aborted> {
+    fn enter(&mut self, node: u32, base: usize, allowed: &impl Fn(Edge) -> bool) -> Result<Frame, Aborted> {
         self.stop.check()?;
         self.stack.push(node);
         let number = (self.stack.len() - base) as u32;
         self.order.set(node as usize, number);
-        Ok(Frame { next_edge: self.rows.places(node).start, node, low_link: number })
+        let mut frame = Frame { successors: self.pending.len(), node, low_link: number };
+        for edge in self.rows.row(node) {
+            match self.order.get(edge.to as usize) {
+                number if number >= frame.low_link || !allowed(edge) => {}
+                UNSEEN => self.pending.push(edge.to),
+                number => frame.low_link = number,
+            }
+        }
+        Ok(frame)
     }
 }

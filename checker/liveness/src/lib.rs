@@ -79,10 +79,12 @@ pub fn first_with_behavior(
         let product = Product::explore(graph, &mut automaton, stop)?;
         let cycle = match product.stutters_at {
             Some(node) => vec![node],
-            None => match accepting::nearest((&product, &automaton), product.all(), |part| Some(part.least()), stop)? {
-                Some(part) => lasso::cycle_through(&product, &automaton, &part, stop)?,
-                None => return Ok(None),
-            },
+            None => {
+                match accepting::nearest((&product, &automaton), product.sources(), |part| Some(part.least()), stop)? {
+                    Some(part) => lasso::cycle_through(&product, &automaton, &part, stop)?,
+                    None => return Ok(None),
+                }
+            }
         };
         Ok(Some((*at, Lasso::reaching(&product, &cycle).shortened(graph, &formulas[*at]))))
     })

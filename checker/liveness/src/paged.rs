@@ -187,9 +187,10 @@ impl<T: Pod> Array<T> {
         }
     }
 
+    /// Takes the last item, if more than so many are there.
     #[inline]
-    pub fn pop(&mut self) -> Option<T> {
-        self.len = self.len.checked_sub(1)?;
+    pub fn pop_above(&mut self, len: usize) -> Option<T> {
+        self.len = self.len.checked_sub(1).filter(|rest| *rest >= len)?;
         Some(self.get(self.len))
     }
 

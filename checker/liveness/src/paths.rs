@@ -71,7 +71,7 @@ impl<'a> Steps<'a> {
     /// The states with a successor in the set.
     pub fn pre_image(&self, set: &FixedBitSet) -> Result<FixedBitSet, Aborted> {
         let mut before = FixedBitSet::with_capacity(set.len());
-        before.extend(self.steps.all().filter(|state| self.leads_into(*state, set)).map(|state| state as usize));
+        before.extend(self.steps.sources().filter(|state| self.leads_into(*state, set)).map(|state| state as usize));
         self.stop.check().map(|()| before)
     }
 

@@ -29,6 +29,7 @@ pub struct Product {
     pub room: Arc<Room>,
     /// Without any, each node is the state with its number, in the first phase.
     nodes: Array<Node>,
+    /// Only the edges that may be on an accepted cycle are needed.
     pub rows: Rows,
     /// The nodes that have an edge to themselves which is more than stuttering, as under a view.
     pub has_loop: FixedBitSet,
@@ -52,6 +53,7 @@ impl Product {
         while (parent as usize) < explorer.product.nodes.len() && explorer.product.stutters_at.is_none() {
             stop.check()?;
             let (node, mut has_stuttered) = (explorer.product.node(parent), false);
+            let is_transient = explorer.automaton.is_transient(node.phase);
             explorer.product.rows.start_row();
             for edge in graph.edges(node.state) {
                 let stutters = edge.to == node.state && !std::mem::replace(&mut has_stuttered, true);
@@ -59,6 +61,9 @@ impl Product {
                 explorer.automaton.step(node.phase, edge.letter)?.targets.iter().for_each(|phase| targets.push(*phase));
                 for &phase in &targets {
                     let to = explorer.reach(Node { state: edge.to, phase, parent })?;
+                    if is_transient {
+                        continue;
+                    }
                     explorer.product.rows.edges.push(Edge { to, letter: edge.letter });
                     if to == parent && !stutters {
                         explorer.product.has_loop.grow_and_insert(to as usize);
@@ -79,8 +84,9 @@ impl Product {
         if self.nodes.len() == 0 { Automaton::START } else { self.node(id).phase }
     }
 
-    pub fn all(&self) -> std::ops::Range<u32> {
-        0..self.rows.len() as u32
+    /// The nodes that have edges.
+    pub fn sources(&self) -> impl Iterator<Item = u32> {
+        (0..self.rows.len() as u32).filter(|node| !self.rows.places(*node).is_empty())
     }
 
     /// The nodes before `id` on a shortest path to it, nearest first.

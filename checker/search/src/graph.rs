@@ -61,7 +61,10 @@ impl Search {
         });
         // Even after an interrupt the graph must be right, since it is looked at once more.
         if let Some(join) = join {
-            missing += join.finish(&mut self.store, graph, first).map_err(Stop::Disk)?;
+            missing += join.finish(&mut self.store, graph, first, system.interrupt()).map_err(Stop::Disk)?;
+        }
+        if system.interrupt().load(Ordering::Relaxed) {
+            return Err(Stop::Interrupted);
         }
         // Only a state that has not been expanded can have a successor that an exact search has not found.
         let is_closed = graph.states() <= self.expanded && self.store.bitstate.is_none();

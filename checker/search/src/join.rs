@@ -3,6 +3,7 @@
 //! The keys that are asked about go to files by their hashes. For each file, the states with such hashes fit in memory.
 
 use std::io::Result;
+use std::sync::atomic::{AtomicBool, Ordering};
 
 use primed_system::{LabelledGraph, Rows, hash};
 
@@ -64,9 +65,20 @@ impl Join {
     }
 
     /// Puts the numbers into the edges from the states from `first` on. Says how many of the keys have none.
-    pub fn finish(self, store: &mut Store, graph: &mut impl LabelledGraph, first: u64) -> Result<u64> {
+    /// After an interrupt, those edges lead nowhere.
+    pub fn finish(
+        self,
+        store: &mut Store,
+        graph: &mut impl LabelledGraph,
+        first: u64,
+        interrupt: &AtomicBool,
+    ) -> Result<u64> {
         let (count, mut answers) = (self.partitions.len(), Vec::new());
         for (own, mut partition) in self.partitions.into_iter().enumerate() {
+            if interrupt.load(Ordering::Relaxed) {
+                graph.retarget(first, &mut |_| NOWHERE);
+                return Ok(0);
+            }
             partition.flush()?;
             let (mut keys, mut numbers, mut table, mut next) = (Arena::default(), Vec::new(), Table::default(), 0);
             store.for_each_block(|block, _| {

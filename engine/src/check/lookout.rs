@@ -22,8 +22,9 @@ use crate::limits::within;
 const FIRST_PAUSE: Pause = Pause { states: 1 << 15, levels: 1 << 9 };
 /// Each pause comes so many times later than the last, and one part in so many of what has been expanded is looked at.
 const GROWTH: u64 = 4;
-/// After an interrupt, the last look may take a tenth of the time so far, or this.
+/// After an interrupt, the last look may take a tenth of the time so far, within these limits.
 const LEAST_GRACE: Duration = Duration::from_secs(1);
+const MOST_GRACE: Duration = Duration::from_secs(10);
 /// It begins with so many states, and doubles them while there is time.
 const FIRST_IN_GRACE: u64 = 1 << 8;
 const LEAST_ROOM: usize = 16 << 20;
@@ -104,7 +105,6 @@ impl Run<'_> {
         self.lookout.room.resize(self.room());
         let is_sound = matches!(labelling, Ok(_) | Err(Stop::Interrupted));
         let result = match labelling {
-            Ok(Some(_)) if self.world.signal.is_raised() => Err(Stop::Interrupted.into()),
             Ok(Some(_)) | Err(Stop::Unrepeatable) if self.lookout.quotient.is_some() => Err(EarlyEnd::Unproved),
             // What goes wrong beyond a limit of the search is not reported.
             Ok(Some(found)) if found.state < self.expanded() => {
@@ -136,7 +136,7 @@ impl Run<'_> {
     /// Looks at as many states as a short time allows.
     fn look_in_haste(&mut self) -> Option<Broken> {
         let (world, all) = (self.world, self.search.counts().distinct);
-        let grace = (self.lookout.started.elapsed() / 10).max(LEAST_GRACE);
+        let grace = (self.lookout.started.elapsed() / 10).clamp(LEAST_GRACE, MOST_GRACE);
         let rounds = || loop {
             let states = (2 * self.labelled()).max(FIRST_IN_GRACE).min(all);
             match self.look(states) {

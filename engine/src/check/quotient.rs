@@ -10,7 +10,7 @@ use primed_liveness::{Relabelling, Symmetry, can_track};
 use primed_model::Builtin;
 use primed_state::{Group, Permutation};
 use primed_text::{Diagnostic, Span};
-use primed_value::Value;
+use primed_value::{Value, set};
 use rustc_hash::FxHashMap;
 
 use super::options::CheckOptions;
@@ -85,26 +85,72 @@ fn compares(predicate: &Term, name: &[Slot]) -> bool {
     }
 }
 
-/// Whether the term's own operator may go by the order or the names of model values.
-fn tells_apart(world: &World, term: &Term) -> bool {
-    use Builtin::{ChooseSome, Fingerprint, FoldSet, Format, SetToSeq, ToJson, ToString};
-    match &term.form {
-        Form::Bind(Quantifier::Choose, binders, body) => !compares(body, binders[0].target.slots()),
-        // What it calls cannot be gone through.
-        Form::Call(call) => call.function.is_none() && world.model.program[call.def].recursive,
-        Form::Op(op, _) => matches!(op, ChooseSome | Fingerprint | FoldSet | Format | SetToSeq | ToJson | ToString),
-        _ => false,
+/// The variables that an action takes for sequences.
+fn sequences(m: &mut Machine, action: &Term) -> Vec<usize> {
+    use Builtin::{Append, Head, Len, SubSeq, Tail};
+    let mut all = Vec::new();
+    TermSearch::default().find(m, action, &mut |_, term, _| {
+        if let Form::Op(Append | Head | Len | SubSeq | Tail, args) = &term.form
+            && let Form::Var(variable) = args[0].bare().form
+        {
+            all.push(variable);
+        }
+        None::<()>
+    });
+    all
+}
+
+struct Inspector<'a> {
+    group: &'a Group,
+    sequences: Vec<usize>,
+}
+
+impl Inspector<'_> {
+    fn moves(&self, value: &Value) -> bool {
+        mover(self.group, &self.group.generators, value).is_some()
+    }
+
+    /// Whether no permutation changes any element of a set, so that their order is the same in every image.
+    fn has_fixed_elements(&self, m: &mut Machine, set: &Term) -> bool {
+        match &set.bare().form {
+            Form::Op(Builtin::Interval, _) => true,
+            Form::Op(Builtin::Domain, args) if let Form::Var(variable) = args[0].bare().form => {
+                self.sequences.contains(&variable)
+            }
+            Form::Bind(Quantifier::Filter, binders, _) => self.has_fixed_elements(m, &binders[0].domain),
+            _ => {
+                let value = set.is_constant().then(|| m.compiler().peek(set)).flatten().filter(Value::is_listed);
+                value.is_some_and(|value| {
+                    set::items(&value).is_ok_and(|items| !items.iter().any(|item| self.moves(item)))
+                })
+            }
+        }
+    }
+
+    /// Whether the term's own operator may go by the order or the names of model values.
+    fn tells_apart(&self, m: &mut Machine, term: &Term) -> bool {
+        use Builtin::{ChooseSome, Fingerprint, FoldSet, Format, SetToSeq, ToJson, ToString};
+        match &term.form {
+            Form::Bind(Quantifier::Choose, binders, body) => {
+                !compares(body, binders[0].target.slots()) && !self.has_fixed_elements(m, &binders[0].domain)
+            }
+            Form::Op(ChooseSome | FoldSet | SetToSeq, args) => {
+                !args.last().is_some_and(|set| self.has_fixed_elements(m, set))
+            }
+            // What it calls cannot be gone through.
+            Form::Call(call) => call.function.is_none() && m.world.model.program[call.def].recursive,
+            form => matches!(form, Form::Op(Fingerprint | Format | ToJson | ToString, _)),
+        }
     }
 }
 
 /// Fails with the first place that may break the symmetry of the steps or of what is checked. The initial states need
 /// not be symmetric: a quotient then stands for more behaviours than there are.
 fn require_symmetric(m: &mut Machine, parts: &Parts, group: &Group) -> Result<(), Span> {
-    let world = m.world.clone();
-    let breaks = |term: &Term, value: Option<&Value>| {
-        value
-            .map_or_else(|| tells_apart(&world, term), |value| mover(group, &group.generators, value).is_some())
-            .then_some(term.span)
+    let inspector =
+        Inspector { group, sequences: parts.steps.iter().flat_map(|steps| sequences(m, &steps.next)).collect() };
+    let mut breaks = |m: &mut Machine, term: &Term, value: Option<&Value>| {
+        value.map_or_else(|| inspector.tells_apart(m, term), |value| inspector.moves(value)).then_some(term.span)
     };
     let safety = [&parts.invariants, &parts.initially, &parts.on_steps];
     let safety = safety.map(|all| all.iter().map(|property| property.predicate.clone()).collect());
@@ -112,7 +158,7 @@ fn require_symmetric(m: &mut Machine, parts: &Parts, group: &Group) -> Result<()
     let (next, mut search) =
         (parts.steps.iter().map(|steps| steps.next.clone().into()).collect(), TermSearch::default());
     for predicates in others.into_iter().chain(&safety).chain([&next]) {
-        predicates.iter().find_map(|predicate| search.find(m, &predicate.term, &breaks)).map_or(Ok(()), Err)?;
+        predicates.iter().find_map(|predicate| search.find(m, &predicate.term, &mut breaks)).map_or(Ok(()), Err)?;
         let atoms = Atoms::new(predicates);
         group.generators.iter().try_for_each(|generator| atoms.images(group, generator).map(drop))?;
     }

@@ -33,14 +33,14 @@ impl TermSearch {
         &mut self,
         m: &mut Machine,
         term: &Term,
-        look: &impl Fn(&Term, Option<&Value>) -> Option<T>,
+        look: &mut impl FnMut(&mut Machine, &Term, Option<&Value>) -> Option<T>,
     ) -> Option<T> {
         if !self.terms.insert(term.clone()) {
             return None;
         }
         // A set that is only described may be huge, so its parts are looked at instead.
         let value = term.is_constant().then(|| m.compiler().peek(term)).flatten().filter(Value::is_listed);
-        let found = look(term, value.as_ref());
+        let found = look(m, term, value.as_ref());
         if found.is_some() || value.is_some() {
             return found;
         }
@@ -100,11 +100,11 @@ impl Run<'_> {
         let predicates =
             properties.chain(&parts.constraints).chain(&parts.action_constraints).map(|predicate| &predicate.term);
         let mut search = TermSearch::default();
-        let moved = |term: &Term, value: Option<&Value>| {
+        let mut moved = |_: &mut Machine, term: &Term, value: Option<&Value>| {
             Some((term.clone(), value?.clone(), mover(group, generators, value?)?))
         };
         for term in [&steps.next].into_iter().chain(predicates).filter(|_| !generators.is_empty()) {
-            if let Some((constant, value, generator)) = search.find(&mut self.own.m, term, &moved) {
+            if let Some((constant, value, generator)) = search.find(&mut self.own.m, term, &mut moved) {
                 let warning = warning(format!("{} changes a constant", describe(world, group, generator)));
                 return Some(
                     warning

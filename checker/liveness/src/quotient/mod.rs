@@ -146,7 +146,7 @@ impl Quotient<'_> {
                 return Ok(true);
             }
             let mut threads = Threads::new(self, &tracked, (&product, &automaton), stop);
-            accepting::search((&product, &automaton), product.all(), &mut threads, stop)?;
+            accepting::search((&product, &automaton), product.sources(), &mut threads, stop)?;
             if threads.has_fair_part {
                 return Ok(true);
             }

@@ -134,7 +134,7 @@ impl Visitor for Threads<'_, '_> {
             kept
         });
         part.nodes().for_each(|node| self.is_member.remove(node as usize));
-        while let Some(pair) = self.met.pop() {
+        while let Some(pair) = self.met.pop_above(0) {
             self.is_met.set(self.bit(pair) / 64, 0);
         }
         Ok(kept)
