@@ -6,7 +6,7 @@ use std::time::Duration;
 use clap::{Args, Parser, Subcommand, ValueEnum};
 use primed_model::Language;
 
-use crate::commands::{CompareArgs, MutateArgs, PcalArgs, SuiteArgs, TlcArgs, TranslateArgs};
+use crate::commands::{CompareArgs, MutateArgs, PcalArgs, ProveArgs, SuiteArgs, TlcArgs, TranslateArgs};
 
 const EXAMPLES: &str = "\
 Examples:
@@ -50,6 +50,8 @@ pub enum Command {
     Test(TestArgs),
     /// `check`, with the flags and closing lines of `quint verify`
     Verify(Box<VerifyArgs>),
+    /// Prove the invariants for any depth and any size, with lemmas that are found for you
+    Prove(Box<ProveArgs>),
     /// Check the syntax of one file
     Parse(FileArgs),
     /// Make every static check

@@ -9,6 +9,7 @@ mod eval;
 mod mutate;
 mod observe;
 mod pcal;
+mod prove;
 mod repl;
 mod replay;
 mod run;
@@ -32,6 +33,7 @@ use crate::load::Context;
 use crate::outcome::{Attempt, Outcome, Strictness, WRONG, codes, exit_code};
 use crate::output::{self, Format, Style};
 pub use compare::CompareArgs;
+pub use prove::ProveArgs;
 pub use {mutate::MutateArgs, pcal::PcalArgs, suite::SuiteArgs, tlc::TlcArgs, translate::TranslateArgs};
 
 pub fn dispatch(words: Vec<OsString>) -> u8 {
@@ -58,6 +60,7 @@ pub fn dispatch(words: Vec<OsString>) -> u8 {
             return watch::watch(&args.check, &base, |_, context| verify(&args, context));
         }
         Command::Verify(args) => (verify(&args, &context()), args.check.traces),
+        Command::Prove(args) => (prove::command(&args, &context()).map(suggest_waiver), args.traces),
         Command::Run(args) => (run::run(&args, &context()), args.traces),
         Command::Test(args) => (test::test(&args, &context()), TraceArgs { out_itf: None, ..args.traces }),
         Command::Parse(args) => (statics::parse(&args), TraceArgs { out: args.out, ..plain() }),

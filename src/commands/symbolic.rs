@@ -1,6 +1,6 @@
 //! The flags that choose an engine, and what is said of a symbolic run.
 
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
 use clap::{Args, ValueEnum};
 use primed_engine::{Backend, Engine, Exploration, Report, Verdict};
@@ -46,11 +46,16 @@ pub struct MethodArgs {
 
 impl MethodArgs {
     pub fn backend(&self) -> Backend {
-        match &self.solver {
-            None => Backend::Automatic,
-            Some(name) if name.as_os_str() == "builtin" => Backend::BuiltIn,
-            Some(program) => Backend::Program(program.clone()),
-        }
+        backend(self.solver.as_deref())
+    }
+}
+
+/// What `--solver` asks for.
+pub fn backend(solver: Option<&Path>) -> Backend {
+    match solver {
+        None => Backend::Automatic,
+        Some(name) if name.as_os_str() == "builtin" => Backend::BuiltIn,
+        Some(program) => Backend::Program(program.into()),
     }
 }
 

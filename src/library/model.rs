@@ -17,7 +17,7 @@ use crate::output::summary;
 pub struct Model {
     pub(crate) lowered: primed_model::Model,
     pub(crate) sources: Arc<Sources>,
-    pub(super) settings: Settings,
+    pub(crate) settings: Settings,
 }
 
 impl Model {

@@ -21,6 +21,15 @@ impl Progress {
         Self { started: Instant::now(), is_shown: false.into() }
     }
 
+    /// For a run that counts something other than states.
+    pub fn say(&self, what: impl FnOnce() -> String) {
+        let time = self.started.elapsed();
+        if time >= PATIENCE && std::io::stderr().is_terminal() {
+            self.is_shown.store(true, Ordering::Relaxed);
+            drop(std::io::stderr().write_all(format!("\r{}s: {}\x1b[K", time.as_secs(), what()).as_bytes()));
+        }
+    }
+
     /// The preface is what should not wait for the end of a long search.
     pub fn show(&self, counts: Counts, preface: impl FnOnce() -> String) {
         let time = self.started.elapsed();

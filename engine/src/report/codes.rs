@@ -39,6 +39,8 @@ primed_text::codes! {
     NOT_CHECKED = "not-checked",
     UNREACHABLE = "unreachable",
     NOT_INDUCTIVE = "not-inductive",
+    NOT_A_PARAMETER = "not-a-parameter",
+    NOTHING_TO_PROVE = "nothing-to-prove",
     NO_INITIAL_STATE = "no-initial-state",
     FORBIDDEN = "outside-the-sandbox",
     IDLE_EXCEPT = "except-changes-nothing",

@@ -2,8 +2,7 @@
 
 use std::rc::Rc;
 
-use primed_circuit::Solution;
-use primed_encode::{Chosen, Pick, Side};
+use primed_encode::Chosen;
 use primed_explorer::{Flaw, FlawKind, Judge, Parts, Purpose, Ruling, Steps, Successor, complete_action};
 use primed_interp::{Aim, Choices, Context, Detail, Effort, Flow, Guidance, Machine, Mode};
 use primed_model::StepRules;
@@ -12,13 +11,16 @@ use primed_value::Value;
 use crate::report::trace::{Tracing, add_aliases, assignments, step_label};
 use crate::report::{Label, Report, Step, Trace, codes};
 
+/// The choices that a step made, with their values.
+pub type Picks = Vec<(Chosen, Value)>;
+
 /// What is wrong at the end of a path.
 #[derive(Clone, Copy)]
-pub enum Finding<'a> {
+pub enum Finding {
     /// A claim about the last state or the last step is false, or has no value.
     Violation,
-    /// The next step fails with these choices.
-    FailingStep(&'a [Pick]),
+    /// The next step fails.
+    FailingStep,
     Deadlock,
 }
 
@@ -26,7 +28,6 @@ pub struct Replay<'a> {
     m: &'a mut Machine,
     parts: &'a Parts,
     steps: &'a Steps,
-    solution: &'a Solution,
 }
 
 /// Whether the spec is at fault, and not the evaluator's reach.
@@ -36,15 +37,15 @@ fn is_real(flaw: &Flaw) -> bool {
 }
 
 impl<'a> Replay<'a> {
-    pub fn new(m: &'a mut Machine, parts: &'a Parts, steps: &'a Steps, solution: &'a Solution) -> Self {
-        Self { m, parts, steps, solution }
+    pub fn new(m: &'a mut Machine, parts: &'a Parts, steps: &'a Steps) -> Self {
+        Self { m, parts, steps }
     }
 
-    /// `None` unless the path is a behaviour, at whose end the evaluator finds something wrong too.
-    pub fn confirm(&mut self, path: &[(Side, Vec<Pick>)], finding: Finding) -> Option<Box<Report>> {
-        let states = path.iter().map(|(side, _)| side.decode(self.solution)).collect::<Option<Vec<_>>>()?;
+    /// `None` unless the path is a behaviour, at whose end the evaluator finds something wrong too. There are
+    /// picks for the way to each state, and then for a step that fails.
+    pub fn confirm(&mut self, states: &[Vec<Value>], picks: &[Picks], finding: Finding) -> Option<Box<Report>> {
         let (tracing, mut trace) = (Tracing::new(self.m, self.steps, Flow::Stop), Trace::default());
-        for (at, (state, (_, picks))) in states.iter().zip(path).enumerate() {
+        for (at, (state, picks)) in states.iter().zip(picks).enumerate() {
             self.m.run.level = at as u64;
             let from = at.checked_sub(1).map(|before| &states[before][..]);
             let label = self.guided(picks, |m| tracing.step(m, from, state));
@@ -53,40 +54,33 @@ impl<'a> Replay<'a> {
         }
         self.m.run.level = states.len() as u64;
         let flaw = match finding {
-            Finding::Violation => self.judge(&states).err(),
-            Finding::FailingStep(picks) => self.failure(states.last(), picks),
+            Finding::Violation => self.judge(states).err(),
+            Finding::FailingStep => self.failure(states.last(), picks.last()?),
             Finding::Deadlock => self.deadlock(states.last()?),
         };
         // The replay keeps no history, so a spec that asks for it fails through no fault of its own.
         let lacks_history = |flaw: &Flaw| flaw.kind == FlawKind::Error && self.m.world.uses.history;
         let mut report: Box<Report> = flaw.filter(|flaw| is_real(flaw) && !lacks_history(flaw))?.into();
-        add_aliases(self.m, &mut trace, &states);
+        add_aliases(self.m, &mut trace, states);
         report.trace = trace;
         Some(report)
     }
 
     /// An initial action that reads what it has assigned is a step from its state to that same state.
-    fn start_that_reads(&mut self, state: &[Value], picks: &[Pick]) -> Option<Label> {
+    fn start_that_reads(&mut self, state: &[Value], picks: &Picks) -> Option<Label> {
         let steps = Some(self.steps).filter(|steps| steps.init_aim == Aim::Next)?;
         let tracing = Tracing::new(self.m, &Steps { next: steps.init.clone(), ..steps.clone() }, Flow::Stop);
         let way = self.guided(picks, |m| m.quietly(|m| tracing.ways(m, Some(state), state))?.pop())?;
         Some(step_label(&self.m.world, steps, true, way.note.as_deref()))
     }
 
-    /// The choices that the solution comes to, with their values.
-    fn made<'p>(&self, picks: &'p [Pick]) -> impl Iterator<Item = (Chosen, Value)> + use<'a, 'p> {
-        let solution = self.solution;
-        let made = picks.iter().filter(|pick| solution.holds(pick.is_made));
-        made.filter_map(|pick| Some((pick.chosen, pick.value.decode(solution)?)))
-    }
-
     /// Tries with the solver's choices alone, and then with every element of the narrow ones too.
-    fn guided<T>(&mut self, picks: &[Pick], attempt: impl Fn(&mut Machine) -> Option<T>) -> Option<T> {
+    fn guided<T>(&mut self, picks: &Picks, attempt: impl Fn(&mut Machine) -> Option<T>) -> Option<T> {
         let named = |(chosen, value)| match chosen {
             Chosen::Name(name) => Some((self.m.world.model.program[name].name.clone(), value)),
             Chosen::Variable(_) => None,
         };
-        let mut picks: Vec<(String, Value)> = self.made(picks).filter_map(named).collect();
+        let mut picks: Vec<(String, Value)> = picks.iter().cloned().filter_map(named).collect();
         picks.sort();
         picks.dedup();
         let found = [Effort::Picks, Effort::Narrow, Effort::Wide].into_iter().find_map(|effort| {
@@ -134,11 +128,11 @@ impl<'a> Replay<'a> {
         complete_action(self.m, term, Mode::new(aim, choices, Context::new(Detail::Traced)), Rc::new(move |_| Ok(end)))
     }
 
-    fn failure(&mut self, from: Option<&Vec<Value>>, picks: &[Pick]) -> Option<Box<Flaw>> {
+    fn failure(&mut self, from: Option<&Vec<Value>>, picks: &Picks) -> Option<Box<Flaw>> {
         let (action, open, aim) = (self.action(from.is_none(), Flow::Continue), self.open(from), self.steps.init_aim);
         // A variable that is chosen from a wide set is given beforehand.
         let mut given = open.clone();
-        for (chosen, value) in self.made(picks) {
+        for (chosen, value) in picks.iter().cloned() {
             if let Chosen::Variable(variable) = chosen {
                 given[variable] = value;
             }

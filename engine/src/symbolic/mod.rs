@@ -6,7 +6,7 @@
 //!
 //! A pass says only that no behaviour of so many steps goes wrong. Induction is two such checks, which the agenda makes.
 
-mod confirm;
+pub mod confirm;
 pub mod race;
 mod unroll;
 

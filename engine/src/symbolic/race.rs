@@ -28,7 +28,7 @@ fn has(report: &Report, code: primed_text::Code) -> bool {
     report.diagnostics.iter().any(|found| found.code == code)
 }
 
-fn cannot_list(explicit: &Report) -> bool {
+pub fn cannot_list(explicit: &Report) -> bool {
     explicit.stopped_by == Some(Cause::Memory)
         || (explicit.verdict == Verdict::EvalError && (has(explicit, codes::UNLISTABLE) || has(explicit, codes::LIMIT)))
 }

@@ -22,6 +22,8 @@ pub struct Unrolling<'a> {
     steps: &'a Steps,
     /// Each state so far, with the choices that led to it.
     path: Vec<(Side, Vec<Pick>)>,
+    /// The choices of the step that is being added.
+    pending: Vec<Pick>,
     /// Whether a counterexample should have numbers as small as can be found.
     shrinks: bool,
     /// Whether some answer of no holds only for small numbers.
@@ -36,7 +38,17 @@ fn incomplete(note: Diagnostic) -> Box<Report> {
 
 impl<'a> Unrolling<'a> {
     pub fn new(e: Encoder<'a>, c: &'a Circuit, (parts, steps): (&'a Parts, &'a Steps), shrinks: bool) -> Self {
-        Self { e, c, parts, steps, path: Vec::new(), shrinks, has_assumed_widths: false, cleared: None }
+        Self {
+            e,
+            c,
+            parts,
+            steps,
+            path: Vec::new(),
+            pending: Vec::new(),
+            shrinks,
+            has_assumed_widths: false,
+            cleared: None,
+        }
     }
 
     pub fn program(&self) -> Option<String> {
@@ -79,14 +91,15 @@ impl<'a> Unrolling<'a> {
         let Steps { init, init_aim, next, .. } = self.steps;
         let (is_taken, side) = if self.path.is_empty() { self.e.start(init, *init_aim) } else { self.e.step(next) };
         let (picks, failures) = (self.e.take_picks(), self.e.take_failures());
-        self.rule_out(&[], &failures, Finding::FailingStep(&picks))?;
+        self.pending = picks;
+        self.rule_out(&[], &failures, Finding::FailingStep)?;
         if self.e.m.world.model.check_deadlock && !self.path.is_empty() {
             let is_stuck = !self.e.can_take(next);
             let failures = self.e.take_failures();
             self.rule_out(&[is_stuck], &failures, Finding::Deadlock)?;
         }
         self.e.solver.assert(is_taken);
-        self.path.push((side, picks));
+        self.path.push((side, std::mem::take(&mut self.pending)));
         Ok(is_taken != Bit::FALSE)
     }
 
@@ -160,7 +173,7 @@ impl<'a> Unrolling<'a> {
         if self.shrinks {
             [2, 16, 1024].iter().any(|distance| self.improve(&mut solution, c.and(goal, c.inputs_within(*distance))));
         }
-        let confirmed = Replay::new(self.e.m, self.parts, self.steps, &solution).confirm(&self.path, finding);
+        let confirmed = self.confirm(&solution, finding);
         self.poll()?;
         Err(confirmed.unwrap_or_else(|| match failures.iter().find(|failure| solution.holds(failure.condition)) {
             Some(failure) => self.refusal(failure, finding),
@@ -169,6 +182,16 @@ impl<'a> Unrolling<'a> {
                     .help("the property is likely false: bound the sets that it goes through. If all are small, please report this"),
             ),
         }))
+    }
+
+    fn confirm(&mut self, solution: &Solution, finding: Finding) -> Option<Box<Report>> {
+        let states: Vec<_> = self.path.iter().map(|(side, _)| side.decode(solution)).collect::<Option<_>>()?;
+        let made = |picks: &Vec<Pick>| {
+            let made = picks.iter().filter(|pick| solution.holds(pick.is_made));
+            made.filter_map(|pick| Some((pick.chosen, pick.value.decode(solution)?))).collect()
+        };
+        let picks: Vec<_> = self.path.iter().map(|(_, picks)| picks).chain([&self.pending]).map(made).collect();
+        Replay::new(self.e.m, self.parts, self.steps).confirm(&states, &picks, finding)
     }
 
     fn refusal(&self, failure: &Failure, finding: Finding) -> Box<Report> {

@@ -105,11 +105,12 @@ impl Comparer<'_> {
             return Err(Outcome::refusal(error));
         }
         let (checks, mut outcome) = suite::open(&self.args.model.spec)?;
-        let (searches, tests): (Vec<_>, Vec<_>) = checks.iter().partition(|check| check.request.goal == Goal::Explore);
+        let (searches, tests): (Vec<_>, Vec<_>) =
+            checks.iter().partition(|check| check.request.goal == Goal::Explore && check.proof.is_none());
         if searches.is_empty() {
             return Err(Outcome::refusal(Diagnostic::error(
                 codes::USAGE,
-                "this suite has only tests, which TLC cannot run",
+                "this suite has only tests and proofs, which TLC cannot run",
             )));
         }
         let (mut verdicts, mut results) = (Vec::new(), Vec::new());

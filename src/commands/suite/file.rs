@@ -10,6 +10,7 @@ use serde::Deserialize;
 use toml::Spanned;
 
 use super::expectation::Expectation;
+use crate::commands::prove::Task;
 use crate::outcome::codes;
 
 const VERSION: i64 = 1;
@@ -20,6 +21,8 @@ pub struct Check {
     /// With the values of its sweep.
     pub name: String,
     pub request: Request,
+    /// If it is a proof, and not a search.
+    pub proof: Option<Task>,
     pub expect: Expectation,
     /// Its `expect` in the suite file.
     pub span: Span,
@@ -58,6 +61,10 @@ struct Entry {
     temporal: Vec<String>,
     deadlock: Option<bool>,
     #[serde(default)]
+    any_size: Vec<String>,
+    #[serde(default)]
+    lemmas: Vec<String>,
+    #[serde(default)]
     constants: BTreeMap<String, Constant>,
     #[serde(default)]
     sweep: BTreeMap<String, Spanned<Vec<Constant>>>,
@@ -70,6 +77,7 @@ enum Command {
     #[default]
     Check,
     Test,
+    Prove,
 }
 
 #[derive(Deserialize)]
@@ -139,6 +147,10 @@ impl Reader<'_> {
             let message = "tests take no `init`, `step`, `invariants`, `temporal` or `deadlock`";
             return Err(self.error(message, entry.name.span()).help("put those in a check of their own"));
         }
+        if entry.command != Command::Prove && !(entry.any_size.is_empty() && entry.lemmas.is_empty()) {
+            let error = self.error("only a proof takes `any_size` and `lemmas`", entry.name.span());
+            return Err(error.help("add `command = \"prove\"`"));
+        }
         Ok(())
     }
 
@@ -183,9 +195,12 @@ impl Reader<'_> {
             deadlock: entry.deadlock,
             ..Request::default()
         };
+        let task = Task { any_size: entry.any_size.clone(), lemmas: entry.lemmas.clone(), ..Task::default() };
+        let proof = (entry.command == Command::Prove).then_some(task);
         Check {
             name: if swept.is_empty() { name.clone() } else { format!("{name} ({})", swept.join(", ")) },
-            request,
+            request: proof.iter().fold(request, |request, task| task.request(request)),
+            proof,
             expect: entry.expect.get_ref().clone(),
             span: Span::new(self.file, entry.expect.span()),
         }

@@ -24,6 +24,8 @@ impl ModelHash {
     pub fn new(check: &Check, sources: &Sources, inputs: &Inputs) -> Self {
         let demands = json!([check.request.goal == Goal::Test, check.expect.canonical()]);
         let digest = Sha256::new_with_prefix(load::digest(sources, &check.request)).chain_update(demands.to_string());
+        let proof = check.proof.iter().map(|task| json!([task.any_size, task.lemmas]).to_string());
+        let digest = proof.fold(digest, Sha256::chain_update);
         let digest = inputs.values().fold(digest, Sha256::chain_update).finalize();
         Self(digest.iter().take(8).map(|byte| format!("{byte:02x}")).collect())
     }

@@ -1,40 +1,24 @@
-//! A solver in another process, spoken to in SMT-LIB.
+//! Questions about a circuit, in SMT-LIB.
 
 use std::fmt::Write as _;
-use std::io::{self, BufRead, BufReader, Write};
+use std::io;
 use std::path::Path;
-use std::process::{Child, Command, Stdio};
 use std::sync::Arc;
-use std::sync::atomic::{AtomicBool, Ordering};
-use std::sync::mpsc::{self, Receiver, RecvTimeoutError, Sender};
-use std::time::Duration;
+use std::sync::atomic::AtomicBool;
 
 use num_bigint::BigInt;
 use num_traits::Signed;
 
 use crate::circuit::Gate;
 use crate::solution::Inputs;
-use crate::{Bit, Circuit, Num, Unknown};
+use crate::{Bit, Circuit, Num, Process, Unknown};
 
-/// Both pipes have a thread, so that a solver which neither reads nor answers cannot hold up an interrupt.
 pub struct Smt {
-    pub name: String,
-    child: Child,
-    requests: Sender<String>,
-    replies: Receiver<String>,
-    interrupt: Arc<AtomicBool>,
+    pub process: Process,
     seen: Vec<bool>,
     inputs: Vec<usize>,
     /// After a reply that makes no sense, a later one might belong to an earlier question.
     broken: Option<Unknown>,
-}
-
-impl Drop for Smt {
-    fn drop(&mut self) {
-        // It fails only if the process has ended already.
-        drop(self.child.kill());
-        drop(self.child.wait());
-    }
 }
 
 fn numeral(number: &BigInt) -> String {
@@ -50,53 +34,10 @@ fn literals(bits: &[Bit]) -> String {
 }
 
 impl Smt {
-    /// The program is taken for cvc5 if its name says so, and otherwise for z3.
     pub fn start(program: &Path, memory: usize, interrupt: Arc<AtomicBool>) -> io::Result<Self> {
-        let name = program.file_stem().unwrap_or_default().to_string_lossy().into_owned();
-        let mut command = Command::new(program);
-        match name.contains("cvc") {
-            true => command.args(["--lang=smt2", "--incremental"]),
-            false => command.args(["-in", "-smt2", &format!("-memory:{}", (memory >> 20).max(1))]),
-        };
-        let mut child = command.stdin(Stdio::piped()).stdout(Stdio::piped()).stderr(Stdio::null()).spawn()?;
-        let pipes = child.stdin.take().zip(child.stdout.take());
-        let ((requests, to_write), (read, replies)) = (mpsc::channel::<String>(), mpsc::channel());
-        let solver =
-            Self { name, child, requests, replies, interrupt, seen: Vec::new(), inputs: Vec::new(), broken: None };
-        let (mut input, output) = pipes.ok_or(io::ErrorKind::BrokenPipe)?;
-        std::thread::Builder::new()
-            .spawn(move || to_write.iter().try_for_each(|text| input.write_all(text.as_bytes())))?;
-        std::thread::Builder::new()
-            .spawn(move || BufReader::new(output).lines().map_while(Result::ok).all(|line| read.send(line).is_ok()))?;
-        solver.send("(set-option :produce-models true)\n(set-logic ALL)\n".into());
-        Ok(solver)
-    }
-
-    /// A solver that has gone is noticed when it does not reply.
-    fn send(&self, text: String) {
-        drop(self.requests.send(text));
-    }
-
-    fn failure(&self, what: &str) -> Unknown {
-        Unknown::Failed(format!("{} {what}", self.name))
-    }
-
-    /// One word, or one list with all its lines.
-    fn reply(&self) -> Result<String, Unknown> {
-        let (mut reply, mut open) = (String::new(), 0);
-        while reply.trim().is_empty() || open > 0 {
-            let line = self.replies.recv_timeout(Duration::from_millis(10));
-            match line {
-                _ if self.interrupt.load(Ordering::Relaxed) => return Err(Unknown::Interrupted),
-                Ok(line) => {
-                    open += line.matches('(').count() as isize - line.matches(')').count() as isize;
-                    reply = reply + &line + " ";
-                }
-                Err(RecvTimeoutError::Timeout) => {}
-                Err(RecvTimeoutError::Disconnected) => return Err(self.failure("ended without an answer")),
-            }
-        }
-        Ok(reply.trim().to_owned())
+        let process = Process::start(program, memory, interrupt)?;
+        process.send("(set-option :produce-models true)\n(set-logic ALL)\n".into());
+        Ok(Self { process, seen: Vec::new(), inputs: Vec::new(), broken: None })
     }
 
     /// Whether the assumptions can hold. The facts hold from now on.
@@ -104,15 +45,15 @@ impl Smt {
         self.broken.clone().map_or(Ok(()), Err)?;
         let mut text = self.define(circuit, &[facts, assumptions].concat());
         text.extend(facts.iter().map(|fact| format!("(assert {})\n", literal(fact))));
-        self.send(match assumptions {
+        self.process.send(match assumptions {
             [] => text + "(check-sat)\n",
             _ => format!("{text}(check-sat-assuming ({}))\n", literals(assumptions)),
         });
-        let failure = match self.reply().as_deref() {
+        let failure = match self.process.reply(None).as_deref() {
             Ok("sat") => return Ok(true),
             Ok("unsat") => return Ok(false),
-            Ok("unknown") => return Err(self.failure("answered `unknown`")),
-            Ok(other) => self.failure(&format!("answered {:?}", other.chars().take(200).collect::<String>())),
+            Ok("unknown") => return Err(self.process.failure("answered `unknown`")),
+            Ok(other) => self.process.failure(&format!("answered {:?}", other.chars().take(200).collect::<String>())),
             Err(unknown) => unknown.clone(),
         };
         Err(self.broken.insert(failure).clone())
@@ -160,8 +101,8 @@ impl Smt {
             return Ok(Inputs::default());
         }
         let names: Vec<String> = self.inputs.iter().map(|at| format!("g{at}")).collect();
-        self.send(format!("(get-value ({}))\n", names.join(" ")));
-        let reply = self.reply()?;
+        self.process.send(format!("(get-value ({}))\n", names.join(" ")));
+        let reply = self.process.reply(None)?;
         let mut words = reply.split([' ', '\t', '(', ')']).filter(|word| !word.is_empty());
         let mut read = |name: &String| match (words.next()? == name).then(|| words.next())?? {
             "true" => Some(1.into()),
@@ -170,6 +111,6 @@ impl Smt {
             digits => digits.parse().ok(),
         };
         let values = self.inputs.iter().zip(&names).map(|(at, name)| Some((*at, read(name)?)));
-        values.collect::<Option<_>>().ok_or_else(|| self.failure("gave values that cannot be read"))
+        values.collect::<Option<_>>().ok_or_else(|| self.process.failure("gave values that cannot be read"))
     }
 }

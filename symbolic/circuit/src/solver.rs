@@ -59,7 +59,7 @@ impl<'a> Solver<'a> {
 
     /// The other program, if one has been asked.
     pub fn program(&self) -> Option<&str> {
-        self.smt.as_ref().map(|(smt, _)| &*smt.name)
+        self.smt.as_ref().map(|(smt, _)| &*smt.process.name)
     }
 
     /// It holds in every later question.
