@@ -86,12 +86,14 @@ impl<'a> Attempt<'a> {
         /// In trials, the work between two reports of progress.
         const ROUND: u64 = 32;
         let (deadlock, trial) = (self.request.deadlock, self.request.tuning.trial);
-        let mut next_look = trial;
+        let (mut next_look, mut longest) = (trial, ROUND * trial);
         loop {
             let done = self.steps.space.forest.work;
-            let round = done.max(trial).min(ROUND * trial);
+            let round = done.max(trial).min(longest);
             let (reached, is_closed) = self.saturation.run(&mut self.steps, self.reached, round)?;
             let has_grown = std::mem::replace(&mut self.reached, reached) != reached;
+            // It may take longer than a round to see that nothing is left to add.
+            longest = longest.saturating_mul(if has_grown { 1 } else { 2 });
             self.found = self.steps.space.forest.count(reached);
             findings.most = self.found.clone().max(std::mem::take(&mut findings.most));
             (self.request.progress)(&findings.most);

@@ -103,7 +103,7 @@ impl Sets for Space<'_> {
         let mut levels = sides.map(level).collect::<Outcome<Vec<_>>>()?;
         levels.sort_unstable();
         // Evaluation is slow beside an edge, and each cube comes of one.
-        self.forest.goes_on(32 + levels.len() as u32);
+        self.forest.goes_on(128 + levels.len() as u32);
         let cube = levels.into_iter().rev().fold(Set::ALL, |below, (level, code)| {
             self.forest.stack.push((code, below));
             self.forest.make(level, self.forest.stack.len() - 1, Set::EMPTY)

@@ -21,10 +21,31 @@ use proviso::Proviso;
 
 pub use trial::pays;
 
+/// None of these changes a verdict.
+#[derive(Clone, Copy, Debug)]
+pub struct Tuning {
+    /// The most steps in a row that may be taken alone.
+    look_ahead: usize,
+    /// The percentage of the steps that a reduction must leave out to be made.
+    least_saving: usize,
+}
+
+impl Default for Tuning {
+    fn default() -> Self {
+        Self { look_ahead: 1 << 10, least_saving: 12 }
+    }
+}
+
+impl Tuning {
+    /// With these, every model is reduced.
+    pub const TINY: Self = Self { look_ahead: 4, least_saving: 0 };
+}
+
 pub struct Reduced<'a, S, P: Partitioned> {
     pub system: &'a S,
     /// Makes the groups for a worker of that.
     pub partition: fn(&mut P::Worker) -> P,
+    pub tuning: Tuning,
 }
 
 pub struct Reducer<P: Partitioned> {
@@ -37,7 +58,7 @@ impl<S: TransitionSystem, P: Partitioned<Worker = S::Worker>> TransitionSystem f
 
     fn worker(&self) -> Reducer<P> {
         let mut worker = self.system.worker();
-        Reducer { proviso: Proviso::new((self.partition)(&mut worker)), worker }
+        Reducer { proviso: Proviso::new((self.partition)(&mut worker), self.tuning.look_ahead), worker }
     }
 
     fn interrupt(&self) -> &AtomicBool {

@@ -10,19 +10,19 @@ use rustc_hash::{FxBuildHasher, FxHashMap};
 
 use crate::stubborn::Stubborn;
 
-/// In so many steps.
-const SOON: usize = 1 << 11;
 const MOST_REMEMBERED: usize = 1 << 15;
 
 pub struct Proviso<P> {
     pub stubborn: Stubborn<P>,
+    /// In steps.
+    soon: usize,
     /// The steps from a state to one without a stubborn set, and its successors if that is soon.
     known: FxHashMap<Vec<u64>, (usize, Option<Rows>)>,
 }
 
 impl<P: Partitioned> Proviso<P> {
-    pub fn new(groups: P) -> Self {
-        Self { stubborn: Stubborn::new(groups), known: FxHashMap::default() }
+    pub fn new(groups: P, soon: usize) -> Self {
+        Self { stubborn: Stubborn::new(groups), soon, known: FxHashMap::default() }
     }
 
     /// `None` if all steps are to be taken.
@@ -44,12 +44,12 @@ impl<P: Partitioned> Proviso<P> {
                 break *distance;
             }
             if chain.contains_key(&state) {
-                break SOON;
+                break self.soon;
             }
-            if chain.len() == 2 * SOON {
+            if chain.len() == 2 * self.soon {
                 // Only the first half is known to be far from the end.
-                chain.truncate(SOON);
-                break SOON;
+                chain.truncate(self.soon);
+                break self.soon;
             }
             let Some(successors) = self.stubborn.reduce(worker, &state) else {
                 self.known.insert(state, (0, None));
@@ -59,7 +59,7 @@ impl<P: Partitioned> Proviso<P> {
             chain.insert(std::mem::replace(&mut state, next), successors);
         };
         for ((state, successors), distance) in chain.into_iter().rev().zip(last + 1..) {
-            self.known.insert(state, (distance, (distance <= SOON).then_some(successors)));
+            self.known.insert(state, (distance, (distance <= self.soon).then_some(successors)));
         }
     }
 }

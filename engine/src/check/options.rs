@@ -106,8 +106,7 @@ pub struct Tuning {
     pub layout: primed_state::Tuning,
     pub diagrams: primed_diagrams::Tuning,
     pub pieces: primed_partition::Tuning,
-    /// Whether a reduction is made even where it does not pay.
-    pub reduces_always: bool,
+    pub reduction: primed_reduce::Tuning,
 }
 
 impl Tuning {
@@ -118,7 +117,7 @@ impl Tuning {
         layout: primed_state::Tuning::TINY,
         diagrams: primed_diagrams::Tuning::TINY,
         pieces: primed_partition::Tuning::TINY,
-        reduces_always: true,
+        reduction: primed_reduce::Tuning::TINY,
     };
 }
 

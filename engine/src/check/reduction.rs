@@ -72,6 +72,6 @@ fn obstacle(world: &Arc<World>, options: &CheckOptions) -> Result<Option<&'stati
     }
     let mut initial = Rows::default();
     admitted.iter().for_each(|(state, ..)| initial.push(state));
-    let pays = options.tuning.reduces_always || primed_reduce::pays(Grouped::new(&mut own), &mut own, &initial);
+    let pays = primed_reduce::pays(Grouped::new(&mut own), &mut own, &initial, options.tuning.reduction);
     Ok((!pays).then_some("too few are independent of the others and invisible to the invariants"))
 }

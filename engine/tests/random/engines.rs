@@ -1,15 +1,19 @@
 //! Decision diagrams and partial-order reduction, held to the reference on the safety part of a model.
 
 use std::sync::Arc;
+use std::time::Duration;
 
-use primed_engine::{Asked, CheckOptions, Engine, Exploration, Report, Settings, Tuning, Verdict, codes, verify};
+use primed_engine::{Asked, CheckOptions, Engine, Exploration, Report, Settings, Tuning, Verdict, codes, verify, within};
 use primed_model::Model;
 use primed_text::Sources;
 
 use crate::reference::{self, State, is_behaviour, state_of};
 
 fn run(model: &Model, sources: &Arc<Sources>, engine: Engine, options: &CheckOptions) -> Report {
-    verify(model.clone(), Asked { engine, ..Asked::default() }, (sources, &Settings::default()), options, &|_, _| ())
+    let (asked, settings) = (Asked { engine, ..Asked::default() }, Settings::default());
+    // The limit is only for a search that misses its violation, in a model without end.
+    let search = || verify(model.clone(), asked, (sources, &settings), options, &|_, _| ());
+    within(Some(Duration::from_secs(20)), &settings.interrupt, search).0
 }
 
 /// Panics at the first difference. A model that fails is tried again without what it fails by.

@@ -20,11 +20,11 @@ use std::sync::Arc;
 use primed_explorer::{Closed, Flaw, Parts, Ruling, Steps};
 use primed_interp::{Form, Machine, Slot, Term, World};
 use primed_model::Builtin;
-use primed_state::Catalogue;
+use primed_state::{Catalogue, Portable};
 use primed_system::relational::{
     Admission, Code, Cube, Moves, Outcome, Pieces, Predicate, Probe, Relational, Set, Sets,
 };
-use primed_value::{Block, Place, ShapeId, Value};
+use primed_value::{Block, Place, ShapeId, Value, internal};
 
 use crate::groups::{Group, clauses, constant, groups};
 use piece::{Footprint, Learned, Sense};
@@ -91,10 +91,15 @@ impl Relations {
         self.m.world.clone()
     }
 
-    /// The values of the variables in a state.
+    /// The values of the variables in a state. They are copies, since a value remembers its place in one pool.
     pub fn values(&mut self, state: &[Code]) -> Ruling<Vec<Value>> {
         let words = self.catalogue.borrow().words(&self.m.packed, state);
-        let values = self.m.packed.unpack(&words);
+        let copy = |value: &Value| {
+            let mut bytes = Vec::new();
+            let copy = Portable::ANY.write(value, &mut bytes).and_then(|()| Portable::ANY.read(&mut &bytes[..]));
+            copy.ok_or_else(|| internal("a state has a value that cannot be copied"))
+        };
+        let values = self.m.packed.unpack(&words).and_then(|values| values.iter().map(copy).collect());
         self.m.locate(values, self.next.span).map_err(|_| Flaw::of(&mut self.m))
     }
 
