@@ -17,14 +17,14 @@ use primed_text::{Diagnostic, Span};
 use primed_value::Value;
 
 use crate::check::options::CheckOptions;
-use crate::check::{Progress, stops, vacuity};
+use crate::check::{Progress, run, stops, vacuity};
 use crate::limits::guarded;
 use crate::report::reporter::EXPLAINER;
 use crate::report::trace::Tracing;
 use crate::report::{Report, Verdict, codes};
 
 pub fn check(world: &Arc<World>, options: &CheckOptions, progress: Progress) -> Report {
-    guarded(world, options.memory, || run(world, options, progress).unwrap_or_else(|report| *report).closed(world))
+    guarded(world, options.memory, || search(world, options, progress).unwrap_or_else(|report| *report).closed(world))
 }
 
 /// What a model has that only a search of every single state can check, each with its place.
@@ -60,7 +60,7 @@ fn layout(usual: primed_state::Tuning) -> primed_state::Tuning {
     primed_state::Tuning { most_parts, dictionary: usize::MAX, compared: usize::MAX, divides_inner_sets: true, ..usual }
 }
 
-fn run(world: &Arc<World>, options: &CheckOptions, progress: Progress) -> Result<Report, Box<Report>> {
+fn search(world: &Arc<World>, options: &CheckOptions, progress: Progress) -> Result<Report, Box<Report>> {
     let setup = Setup { caching: Caching::Off, workers: 1, layout: layout(options.tuning.layout), ..options.setup() };
     let mut m = machine_for(world, EXPLAINER, &setup);
     assume(&mut m, Claim::Assumption)?;
@@ -76,6 +76,13 @@ fn run(world: &Arc<World>, options: &CheckOptions, progress: Progress) -> Result
     }
     refuse("--engine diagrams", refused)?;
     let Some(steps) = parts.steps.clone() else { return Ok(Report::default()) };
+    if formulas.is_empty() && options.tuning.diagrams.listed > 0 {
+        let first = CheckOptions { max_states: Some(options.tuning.diagrams.listed), ..options.clone() };
+        let report = run::search(world, &first, &|_, _| (), None)?;
+        if !report.trace.steps.is_empty() {
+            return Ok(Report { counts: None, ..report });
+        }
+    }
     let mut warnings = vacuity::shallow_properties(world, &parts);
 
     let space = Arc::new(primed_state::StateSpace::new(Default::default(), setup.layout));

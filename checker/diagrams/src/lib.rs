@@ -48,6 +48,8 @@ pub struct Request<'a> {
 /// None of these changes a result.
 #[derive(Clone, Copy, Debug)]
 pub struct Tuning {
+    /// The states that are worth listing first, since a violation among them is far sooner found that way.
+    pub listed: u64,
     /// The evaluations of a survey.
     pub survey: usize,
     /// The work, in edges, that each order gets at first.
@@ -56,13 +58,13 @@ pub struct Tuning {
 
 impl Default for Tuning {
     fn default() -> Self {
-        Self { survey: 100_000, trial: 1 << 21 }
+        Self { listed: 4_000, survey: 100_000, trial: 1 << 21 }
     }
 }
 
 impl Tuning {
     /// With these, a small model is surveyed badly, and its orders run out of work.
-    pub const TINY: Self = Self { survey: 8, trial: 1 << 9 };
+    pub const TINY: Self = Self { listed: 0, survey: 8, trial: 1 << 9 };
 }
 
 pub enum Answer {
@@ -114,7 +116,7 @@ pub fn check(model: &mut dyn Relational, request: &Request) -> Answer {
 
 fn race(model: &mut dyn Relational, request: &Request, findings: &mut Findings) -> Outcome<Answer> {
     /// For each heat, its work in trials, and the orders that take part.
-    const HEATS: [(u64, usize); 4] = [(1, 4), (8, 4), (64, 2), (u64::MAX, 2)];
+    const HEATS: [(u64, usize); 4] = [(1, 4), (8, 3), (64, 2), (u64::MAX, 2)];
     const MOST_SURVEYS: usize = 4;
     let (mut pieces, mut footprints) = (model.pieces(), Vec::new());
     for _ in 0..MOST_SURVEYS {

@@ -85,8 +85,10 @@ impl<'a> Attempt<'a> {
     fn explore(&mut self, most: u64, findings: &mut Findings) -> Outcome<Answer> {
         /// In trials, the work between two reports of progress.
         const ROUND: u64 = 32;
+        /// The same, before the first look for a violation.
+        const FIRST_LOOK: u64 = 16;
         let (deadlock, trial) = (self.request.deadlock, self.request.tuning.trial);
-        let (mut next_look, mut longest) = (trial, ROUND * trial);
+        let (mut next_look, mut longest) = (FIRST_LOOK * trial, ROUND * trial);
         loop {
             let done = self.steps.space.forest.work;
             let round = done.max(trial).min(longest);
@@ -100,7 +102,7 @@ impl<'a> Attempt<'a> {
             let was_crowded = self.steps.is_crowded();
             self.steps.tidy(&[self.initial, reached]);
             if is_closed {
-                self.steps.space.forest.budget = self.steps.space.forest.budget.saturating_mul(8);
+                self.steps.space.forest.budget = u64::MAX;
                 let missed = self.steps.examine(reached, reached, deadlock)?;
                 if missed.is_empty() {
                     return self.temporal();
@@ -108,23 +110,22 @@ impl<'a> Attempt<'a> {
                 self.reached = self.steps.space.union(reached, missed)?;
             } else if was_crowded && !has_grown && self.steps.space.forest.work < done + round {
                 return Err(Abort::Memory);
-            } else if self.steps.space.forest.work >= next_look {
+            } else if self.steps.space.forest.work > most {
+                return Err(Abort::Budget);
+            } else if let before = self.steps.space.forest.work
+                && before >= next_look
+            {
                 // Saturation may never end, or never get to the steps that matter.
                 self.steps.require(Predicate::Invariants, reached)?;
-                let share = self.steps.space.forest.work / 8;
-                if let Some(path) = self.search(Pace::Breadth, share)? {
+                if let Some(path) = self.search(Pace::Breadth, before / 8)? {
                     return Ok(Answer::Flawed(path, Length::Shortest));
                 }
-                next_look = 2 * self.steps.space.forest.work;
-            }
-            if self.steps.space.forest.work > most && !is_closed {
-                return Err(Abort::Budget);
+                next_look = 2 * before + 4 * (self.steps.space.forest.work - before);
             }
         }
     }
 
     fn temporal(&mut self) -> Outcome<Answer> {
-        self.steps.space.forest.budget = u64::MAX;
         if !self.request.formulas.is_empty() {
             self.steps.collect(&[self.initial, self.reached]);
             let mut graph = Graph::new(&mut self.steps, self.reached)?;

@@ -62,11 +62,10 @@ impl Saturation {
                     self.groups[steps.space.position(part)].push(group);
                 }
                 image => {
-                    let (image, before) = (image?, set);
-                    if !steps.space.difference(image, set)?.is_empty() {
-                        let image = self.close_children(steps, image)?;
-                        steps.space.top = position;
-                        set = steps.space.union(set, image)?;
+                    let before = set;
+                    set = steps.space.union(set, image?)?;
+                    if set != before {
+                        set = self.close_children(steps, set)?;
                     }
                     (turn, idle) = if set == before { (turn + 1, idle + 1) } else { (turn, 0) };
                 }

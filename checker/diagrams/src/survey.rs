@@ -4,8 +4,7 @@
 //! Geffner, 2012). That soon comes to the far end of a pipeline. Random walks from those states find what takes two
 //! things at once.
 
-use std::collections::BTreeSet;
-
+use fixedbitset::FixedBitSet;
 use primed_system::relational::{Code, Cube, Outcome, Pieces, Probe, Relational};
 use rand::rngs::SmallRng;
 use rand::seq::IndexedRandom;
@@ -14,8 +13,8 @@ use rustc_hash::FxHashSet;
 
 #[derive(Clone, Default)]
 struct Touched {
-    all: BTreeSet<u32>,
-    written: BTreeSet<u32>,
+    all: FixedBitSet,
+    written: FixedBitSet,
 }
 
 struct Surveyor<'a> {
@@ -30,8 +29,9 @@ struct Surveyor<'a> {
 
 fn noted(probe: Outcome<Probe>, touched: &mut Touched) -> Outcome<Vec<Cube>> {
     let probe = probe?;
-    touched.written.extend(probe.writes.iter().flatten().map(|write| write.0));
-    touched.all.extend(probe.reads.iter().chain(probe.writes.iter().flatten().map(|write| &write.0)));
+    touched.written.extend(probe.writes.iter().flatten().map(|write| write.0 as usize));
+    touched.all.extend(probe.reads.iter().map(|part| *part as usize));
+    touched.all.union_with(&touched.written);
     Ok(probe.writes)
 }
 
@@ -107,8 +107,8 @@ pub fn footprints(
     surveyor.widen(&mut next)?;
     let footprint = |group: &Touched| {
         let broken = surveyor.constraints.iter().filter(|constraint| !constraint.all.is_disjoint(&group.written));
-        let parts: BTreeSet<u32> = broken.chain([group]).flat_map(|touched| &touched.all).copied().collect();
-        parts.into_iter().collect()
+        let parts: FixedBitSet = broken.chain([group]).flat_map(|touched| touched.all.ones()).collect();
+        parts.ones().map(|part| part as u32).collect()
     };
     Ok(surveyor.groups.iter().map(footprint).collect())
 }

@@ -276,7 +276,8 @@ impl Run<'_> {
         let failure = if is_resumed { None } else { self.start(steps) };
         let expands = failure.is_none();
         if self.options.exploration == Exploration::Reduced {
-            let system = Reduced { system: &self.system, partition: Grouped::new, tuning: self.options.tuning.reduction };
+            let system =
+                Reduced { system: &self.system, partition: Grouped::new, tuning: self.options.tuning.reduction };
             let end = self.search.run(&system, &mut system.worker(), expands, None);
             return self.judge_end(steps, end, failure);
         }

@@ -3,7 +3,9 @@
 use std::sync::Arc;
 use std::time::Duration;
 
-use primed_engine::{Asked, CheckOptions, Engine, Exploration, Report, Settings, Tuning, Verdict, codes, verify, within};
+use primed_engine::{
+    Asked, CheckOptions, Engine, Exploration, Report, Settings, Tuning, Verdict, codes, verify, within,
+};
 use primed_model::Model;
 use primed_text::Sources;
 

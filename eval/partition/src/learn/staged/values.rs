@@ -13,10 +13,13 @@ use crate::learn::piece::{Knowledge, Sense};
 use crate::learn::shape_of;
 
 impl Stager<'_> {
+    /// The knowledge covers the set.
     pub(super) fn cases_of(&mut self, known: &Knowledge, set: Set) -> Outcome<Cases> {
         let mut cases = Cases::new();
-        for (value, condition) in &known.values {
-            let own = self.sets.intersection(set, *condition)?;
+        for (at, (value, condition)) in known.values.iter().enumerate().rev() {
+            // Most conditions have one value in all of a set, which is mostly the first that was seen.
+            let is_only = at == 0 && cases.is_empty() && known.failing.is_empty();
+            let own = if is_only { set } else { self.sets.intersection(set, *condition)? };
             self.add(&mut cases, value.clone(), own)?;
         }
         Ok(cases)
