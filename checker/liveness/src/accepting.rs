@@ -105,7 +105,7 @@ pub fn nearest(
 ) -> Result<Option<AcceptingPart>, Aborted> {
     let mut nearest = Nearest { start, nodes: Array::new(&product.room, Claim::Rows), best: None };
     search((product, automaton), nodes, &mut nearest, stop)?;
-    let nodes = nearest.nodes.iter().rev().map(|node| node as usize);
+    let nodes = nearest.nodes.iter().map(|node| node as usize);
     Ok(nearest.best.take().map(|best| AcceptingPart { nodes: nodes.collect(), ..best }))
 }
 

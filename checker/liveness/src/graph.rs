@@ -46,8 +46,8 @@ impl Rows {
     /// Where the edges from a source are.
     #[inline]
     pub fn places(&self, source: u32) -> Range<usize> {
-        let next = source as usize + 1;
-        self.starts.get(source as usize)..if next < self.len() { self.starts.get(next) } else { self.edges.len() }
+        let mut starts = self.starts.items(source as usize..self.len());
+        starts.next().unwrap_or(self.edges.len())..starts.next().unwrap_or(self.edges.len())
     }
 
     #[inline]

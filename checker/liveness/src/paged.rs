@@ -2,6 +2,7 @@
 
 use std::fs::File;
 use std::io::{self, Read, Seek, SeekFrom, Write};
+use std::ops::Range;
 use std::path::PathBuf;
 use std::sync::atomic::{AtomicUsize, Ordering};
 use std::sync::{Arc, Mutex, OnceLock, PoisonError};
@@ -13,6 +14,8 @@ use rustc_hash::FxHashMap;
 const CHUNK: usize = 1 << 14;
 /// So many items are read or written together.
 const PAGE: usize = 1 << 8;
+/// An iterator takes so many items of a page at once, since each visit to the cache takes its lock.
+const AHEAD: usize = 8;
 /// The cache of a file may take one part in so many. A quarter of the room is left for them, and few are open at once.
 const CACHE_PARTS: usize = 48;
 
@@ -199,11 +202,11 @@ impl<T: Pod> Array<T> {
     }
 
     #[inline]
-    pub fn items(&self, range: std::ops::Range<usize>) -> impl DoubleEndedIterator<Item = T> + Clone {
-        range.map(|at| self.get(at))
+    pub fn items(&self, range: Range<usize>) -> Items<'_, T> {
+        Items { array: self, range, ahead: None }
     }
 
-    pub fn iter(&self) -> impl DoubleEndedIterator<Item = T> + Clone {
+    pub fn iter(&self) -> Items<'_, T> {
         self.items(0..self.len)
     }
 
@@ -219,9 +222,19 @@ impl<T: Pod> Array<T> {
 
     #[inline(never)]
     fn get_paged(&self, at: usize) -> T {
+        self.with_page(at, |page| page[at % PAGE])
+    }
+
+    /// The items from the last multiple of [`AHEAD`] on.
+    #[inline(never)]
+    fn get_ahead(&self, at: usize) -> [T; AHEAD] {
+        self.with_page(at, |page| page.as_chunks().0[at % PAGE / AHEAD])
+    }
+
+    #[inline]
+    fn with_page<R>(&self, at: usize, read: impl FnOnce(&[T]) -> R) -> R {
         let Some(rest) = &self.rest else { unreachable!("an item that is not in memory was paged") };
-        let mut pages = rest.lock().unwrap_or_else(PoisonError::into_inner);
-        pages.page(at / PAGE, &self.room).items[at % PAGE]
+        read(&rest.lock().unwrap_or_else(PoisonError::into_inner).page(at / PAGE, &self.room).items)
     }
 
     #[inline(never)]
@@ -229,6 +242,27 @@ impl<T: Pod> Array<T> {
         let rest = self.rest.get_or_insert_with(|| Box::new(Mutex::new(Pages::new(&self.room))));
         let page = rest.get_mut().unwrap_or_else(PoisonError::into_inner).page(at / PAGE, &self.room);
         (page.items[at % PAGE], page.is_dirty) = (item, true);
+    }
+}
+
+#[derive(Clone)]
+pub(crate) struct Items<'a, T> {
+    array: &'a Array<T>,
+    range: Range<usize>,
+    ahead: Option<[T; AHEAD]>,
+}
+
+impl<T: Pod> Iterator for Items<'_, T> {
+    type Item = T;
+
+    #[inline(always)]
+    fn next(&mut self) -> Option<T> {
+        let at = self.range.next()?;
+        Some(match (self.array.chunks.get(at / CHUNK), &self.ahead) {
+            (Some(chunk), _) => chunk[at % CHUNK],
+            (None, Some(ahead)) if at % AHEAD > 0 => ahead[at % AHEAD],
+            (None, _) => self.ahead.insert(self.array.get_ahead(at))[at % AHEAD],
+        })
     }
 }
 
