@@ -37,7 +37,7 @@ impl BatchArgs {
             primed_engine::prepare(model, sources.clone(), Settings { memory: options.memory, ..settings }),
             Progress::start(),
         );
-        let search = || primed_engine::check(&world, &options, &|counts, _| progress.show(counts, String::new));
+        let search = || primed_engine::check(&world, &options, &|counts, _| progress.show(counts, &[], &world.sources));
         let (mut report, is_late) = primed_engine::within(timeout, &interrupt, search);
         if is_late {
             // The clock ends one search, and not those after it.

@@ -77,9 +77,7 @@ fn check(
     let (deadlock, solver) = (args.model.deadlock, args.method.backend());
     check.asked = Asked { reachable: named(&args.reachable)?, inductive, deadlock, engine, solver };
     check.timeout = args.search.timeout;
-    check.observer = Arc::new(move |counts, early| {
-        progress.show(counts, || early.iter().map(|warning| output::diagnostic::render(warning, &sources)).collect());
-    });
+    check.observer = Arc::new(move |counts, early| progress.show(counts, early, &sources));
     let held = summary::asked_of(&model.lowered);
     let mut outcome = runs::check(model, &check);
     if outcome.report.verdict == Verdict::Ok {

@@ -1,10 +1,11 @@
 //! The line that shows a search's progress on a terminal.
 
 use std::io::{IsTerminal, Write};
-use std::sync::atomic::{AtomicBool, Ordering};
+use std::sync::atomic::{AtomicBool, AtomicUsize, Ordering};
 use std::time::{Duration, Instant};
 
 use primed_engine::Counts;
+use primed_text::{Diagnostic, Sources};
 
 use super::summary::number;
 
@@ -14,14 +15,15 @@ const PATIENCE: Duration = Duration::from_millis(300);
 pub struct Progress {
     started: Instant,
     is_shown: AtomicBool,
+    /// How many it has shown.
+    diagnostics: AtomicUsize,
 }
 
 impl Progress {
     pub fn start() -> Self {
-        Self { started: Instant::now(), is_shown: false.into() }
+        Self { started: Instant::now(), is_shown: false.into(), diagnostics: 0.into() }
     }
 
-    /// For a run that counts something other than states.
     pub fn say(&self, what: impl FnOnce() -> String) {
         let time = self.started.elapsed();
         if time >= PATIENCE && std::io::stderr().is_terminal() {
@@ -30,22 +32,24 @@ impl Progress {
         }
     }
 
-    /// The preface is what should not wait for the end of a long search.
-    pub fn show(&self, counts: Counts, preface: impl FnOnce() -> String) {
+    /// The diagnostics are those that should not wait for the end of a long search. Each is shown once.
+    pub fn show(&self, counts: Counts, diagnostics: &[Diagnostic], sources: &Sources) {
         let time = self.started.elapsed();
         if time >= PATIENCE && std::io::stderr().is_terminal() {
-            if !self.is_shown.swap(true, Ordering::Relaxed) {
-                super::print_error(&preface());
+            for diagnostic in diagnostics.iter().skip(self.diagnostics.fetch_max(diagnostics.len(), Ordering::Relaxed))
+            {
+                drop(std::io::stderr().write_all(b"\r\x1b[K"));
+                super::print_error(&super::diagnostic::render(diagnostic, sources));
             }
-            let (states, queue) = (number(counts.distinct), number(counts.queue));
-            let speed = number((counts.distinct as f64 / time.as_secs_f64()) as u64);
-            let line = format!(
-                "\r{}s: {states} states, {speed}/s, {queue} queued, depth {}\x1b[K",
-                time.as_secs(),
-                counts.depth
-            );
-            drop(std::io::stderr().write_all(line.as_bytes()));
         }
+        self.say(|| match counts {
+            // Decision diagrams know only how many states they have.
+            Counts { distinct, generated: 0, .. } => format!("at least {} states", number(distinct)),
+            Counts { distinct, queue, depth, .. } => {
+                let speed = number((distinct as f64 / time.as_secs_f64()) as u64);
+                format!("{} states, {speed}/s, {} queued, depth {depth}", number(distinct), number(queue))
+            }
+        });
     }
 }
 

@@ -2,6 +2,7 @@
 //!
 //! [`check`] is one search. [`verify`] makes as many as it takes to answer all that was asked.
 
+pub mod advice;
 pub mod agenda;
 pub mod checkpoints;
 pub mod cluster;
@@ -33,7 +34,7 @@ use crate::symbolic::{self, Engine};
 use agenda::Agenda;
 use options::{Asked, CheckOptions};
 
-/// Is told the counts from time to time, and the warnings that were found before the search began.
+/// Is told the counts from time to time, and the diagnostics that should not wait, of which there may come more.
 pub type Progress<'a> = &'a (dyn Fn(Counts, &[Diagnostic]) + Sync);
 
 /// Checks the assumptions, then safety over all reachable states, then liveness.

@@ -70,6 +70,8 @@ pub struct CheckOptions {
     pub cluster: Option<primed_cluster::Membership>,
     /// Whether a state without a successor deserves a warning, where it is no violation.
     pub warns_of_deadlock: bool,
+    /// After this long, the progress of a search says which other engine may suit.
+    pub patience: Duration,
     pub tuning: Tuning,
 }
 
@@ -93,6 +95,7 @@ impl Default for CheckOptions {
             graph: None,
             cluster: None,
             warns_of_deadlock: false,
+            patience: Duration::from_secs(60),
             tuning: Tuning::default(),
         }
     }

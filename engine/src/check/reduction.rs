@@ -49,7 +49,7 @@ pub fn search(
 }
 
 /// Why the model is better searched whole. An error in it is one reason, since that search will report it.
-fn obstacle(world: &Arc<World>, options: &CheckOptions) -> Result<Option<&'static str>, Box<Report>> {
+pub fn obstacle(world: &Arc<World>, options: &CheckOptions) -> Result<Option<&'static str>, Box<Report>> {
     const FAILS: Option<&str> = Some("the model fails at its start");
     let setup = Setup { workers: 1, ..options.setup() };
     let mut m = machine_for(world, EXPLAINER, &setup);

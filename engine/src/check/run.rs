@@ -15,6 +15,7 @@ use primed_system::{Counts, TransitionSystem};
 use primed_text::Diagnostic;
 use primed_value::Value;
 
+use super::advice::Adviser;
 use super::checkpoints::{adopt_inputs, unknown_inputs};
 use super::lookout::Lookout;
 use super::options::{CheckOptions, Checkpointing, Exploration, Extent, MOST_EXAMINED};
@@ -56,7 +57,7 @@ impl From<Box<Report>> for EarlyEnd {
 pub struct Observed<'a> {
     pub model: ModelSystem,
     progress: Progress<'a>,
-    early_warnings: Vec<Diagnostic>,
+    adviser: Adviser<'a>,
 }
 
 impl TransitionSystem for Observed<'_> {
@@ -85,7 +86,7 @@ impl TransitionSystem for Observed<'_> {
     }
 
     fn progress(&self, counts: Counts) {
-        (self.progress)(counts, &self.early_warnings);
+        (self.progress)(counts, self.adviser.diagnostics(&self.model, counts));
     }
 }
 
@@ -204,7 +205,7 @@ impl<'a> Run<'a> {
             tuning: options.tuning.search,
         };
         let search = Search::new(storage, limits).map_err(|error| stops::report(&Stop::Disk(error), world, options))?;
-        let system = Observed { model, progress, early_warnings: warnings.clone() };
+        let system = Observed { adviser: Adviser::new(&model, &own.parts, options, warnings.clone()), model, progress };
         let lookout = Lookout::new(quotient.ok(), options);
         Ok(Self {
             world,

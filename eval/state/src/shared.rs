@@ -289,6 +289,11 @@ impl StateSpace {
         self.pool.bytes() + self.layout().parts.iter().map(|part| 24 * part.dictionary.capacity()).sum::<usize>()
     }
 
+    /// Whether some part has outgrown its dictionary or its bits.
+    pub fn has_collections(&self) -> bool {
+        self.layout().parts.iter().any(|part| part.is_full || part.is_closed)
+    }
+
     /// All that is needed to make sense of the states so far.
     pub fn snapshot(&self) -> postcard::Result<Vec<u8>> {
         let layout = self.layout();
