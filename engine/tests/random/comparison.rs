@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-use primed_engine::{Caching, CheckOptions, Ending, Report, Settings, Tuning, Verdict, check, prepare};
+use primed_engine::{Caching, CheckOptions, Ending, Report, Settings, Tuning, Verdict, check, codes, prepare};
 use primed_model::Model;
 use primed_text::Sources;
 
@@ -58,6 +58,13 @@ fn assert_expected(model: &Model, report: &Report, expected: &Expected, way: &st
 fn details(report: &Report) -> String {
     let coverage = (report.verdict == Verdict::Ok).then_some(&report.coverage);
     format!("{:?}\n{:?}\n{coverage:?}", report.diagnostics, report.trace)
+}
+
+/// With liveness, the engine uses only a symmetry that it can prove, and the reference has no opinion on that.
+pub fn uses_symmetry(model: &Model, sources: &Arc<Sources>) -> bool {
+    let options = CheckOptions { max_states: Some(1), ..CheckOptions::default() };
+    let report = check(&prepare(model.clone(), sources.clone(), Settings::default()), &options, &|_, _| ());
+    report.diagnostics.iter().all(|diagnostic| diagnostic.code != codes::SYMMETRY_OFF)
 }
 
 /// Panics at the first difference.

@@ -32,6 +32,9 @@ const UNSIFTED: u64 = 12;
 /// The verdict and the number of states of a case, unless it has too few. It panics if the engine disagrees.
 fn try_case(case: &mut Case, states: RangeInclusive<usize>) -> Option<(Verdict, usize)> {
     let (mut model, sources) = case.load();
+    if !comparison::uses_symmetry(&model, &sources) {
+        model.symmetry = None;
+    }
     let mut expected = reference::check(&mut model, *states.end());
     // Without the formulas that fail at once, a violation comes when the caches are full and could hide it.
     while !states.contains(&expected.states.len()) {
