@@ -4,13 +4,14 @@ use std::path::{Path, PathBuf};
 use std::time::{Duration, Instant};
 
 use clap::Args;
-use primed_engine::{AnySize, Backend, Cause, Proof, ProofProgress, ProveOptions, Verdict, codes};
+use primed_engine::{AnySize, Backend, Cause, Proof, ProofProgress, ProveOptions, Settings, Verdict, codes};
 use primed_model::{Language, Model, Request};
+use primed_text::Diagnostic;
 use serde_json::json;
 
 use crate::cli::{ModelArgs, TraceArgs, duration};
 use crate::library::{self, Spec};
-use crate::load::Context;
+use crate::load::{Context, load};
 use crate::outcome::{Attempt, Outcome, Summary, unwritable};
 use crate::output::summary::several;
 use crate::output::{BAD, GOOD, Progress, UNSURE, itf, plain};
@@ -52,9 +53,10 @@ impl Task {
         Request { expressions: [&self.any_size[..], &self.lemmas].concat(), constraints: Vec::new(), ..request }
     }
 
-    /// For a model that was loaded with [`Self::request`].
-    pub fn prove(&self, model: library::Model, deadlock: bool, timeout: Option<Duration>) -> Attempt<(Outcome, Proof)> {
-        let library::Model { mut lowered, sources, settings } = model;
+    /// For a request from [`Self::request`].
+    pub fn prove(&self, request: &Request, settings: Settings, timeout: Option<Duration>) -> Attempt<(Outcome, Proof)> {
+        let library::Model { mut lowered, sources, settings } = Spec::of(request.clone(), settings).lower()?;
+        let deadlock = request.deadlock == Some(true);
         let any_size = library::expressions(&lowered, &self.any_size)?.into_iter();
         let any_size =
             any_size.map(|formula| AnySize { name: formula.name.trim().to_owned(), expr: formula.expr }).collect();
@@ -67,7 +69,7 @@ impl Task {
             });
         };
         let work = || primed_engine::prove(lowered.clone(), (&sources, &settings), &options, &show);
-        let ((mut report, proof), is_late) = primed_engine::within(timeout, &settings.interrupt, work);
+        let ((mut report, mut proof), is_late) = primed_engine::within(timeout, &settings.interrupt, work);
         if is_late {
             // The clock ends one proof, and not those after it in a suite.
             settings.interrupt.store(false, std::sync::atomic::Ordering::Relaxed);
@@ -78,6 +80,7 @@ impl Task {
             stop.message = format!("the proof stopped at the limit of {}", humantime::format_duration(limit));
         }
         report.diagnostics.extend(lowered.warnings.iter().cloned());
+        report.diagnostics.extend(bring_into_scope(&mut proof, &lowered, request));
         let mut outcome = Outcome::new(report, sources, lowered.language);
         describe(&mut outcome, &proof, &lowered);
         Ok((outcome, proof))
@@ -92,8 +95,8 @@ pub fn command(args: &ProveArgs, context: &Context) -> Attempt {
         solver: super::symbolic::backend(args.solver.as_deref()),
     };
     let settings = args.model.scope.settings(Some(&args.model.spec), context);
-    let model = Spec::of(task.request(args.model.request()), settings).lower()?;
-    let (mut outcome, proof) = task.prove(model, args.model.deadlock, args.timeout)?;
+
+    let (mut outcome, proof) = task.prove(&task.request(args.model.request()), settings, args.timeout)?;
     if let (Verdict::Ok, Some(solver)) = (outcome.report.verdict, &proof.solver) {
         let (count, seconds) = (several(proof.obligations.len() as u64, "obligation"), started.elapsed().as_secs_f64());
         outcome.summary.details += &format!("{} proved {count}. All took {seconds:.2} s.\n", plain(solver));
@@ -104,6 +107,37 @@ pub fn command(args: &ProveArgs, context: &Context) -> Attempt {
         }
     }
     Ok(outcome)
+}
+
+/// Names the variables as the main module does, which for those of a Quint instance is shorter than traces do.
+/// Gives a note if the lemmas still cannot be read there.
+fn bring_into_scope(proof: &mut Proof, model: &Model, request: &Request) -> Option<Diagnostic> {
+    let objection = |expressions: Vec<String>| {
+        let failure = load(model.language, &Request { expressions, ..request.clone() }).err()?;
+        failure.report.diagnostics.into_iter().find(Diagnostic::is_error)
+    };
+    let mut names: Vec<&str> = model.state.iter().map(|variable| &*model.program[*variable].name).collect();
+    names.sort_by_key(|name| std::cmp::Reverse(name.len()));
+    let mut done = Vec::new();
+    for (name, (prefix, _)) in names.into_iter().filter_map(|name| Some((name, name.rsplit_once("::")?))) {
+        if !done.contains(&prefix) {
+            done.push(prefix);
+            let mut starts = [0].into_iter().chain(name.match_indices("::").map(|(at, _)| at + 2));
+            let Some(start) = starts.find(|start| objection(vec![name[*start..].to_owned()]).is_none()) else {
+                continue;
+            };
+            let long = format!("{prefix}::");
+            proof
+                .shapes
+                .iter_mut()
+                .chain(&mut proof.lemmas)
+                .for_each(|text| *text = text.replace(&long, &long[start..]));
+        }
+    }
+    let all = [&proof.shapes[..], &proof.lemmas].concat();
+    let error = (!all.is_empty()).then(|| objection(all))??;
+    let note = Diagnostic::note(error.code, format!("the lemmas cannot be pasted as they are: {}", error.message));
+    Some(Diagnostic { help: error.help, ..note })
 }
 
 /// The files of an earlier certificate go, so that the folder holds one proof.

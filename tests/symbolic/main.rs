@@ -2,6 +2,8 @@
 
 mod behaviour;
 mod operators;
+mod proofs;
+mod protocols;
 #[cfg(unix)]
 mod solvers;
 

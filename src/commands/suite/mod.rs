@@ -18,7 +18,7 @@ use serde_json::{Value as Json, json};
 
 use super::batch::BatchArgs;
 use crate::cli::{SampleArgs, ScopeArgs, TestArgs};
-use crate::library::Spec;
+
 use crate::load::{self, Context};
 use crate::outcome::{Attempt, Outcome, Strictness, codes};
 use crate::output::{self, BAD, Format, GOOD, Style, UNSURE, plain, summary};
@@ -170,8 +170,7 @@ fn attempt(check: &Check, args: &SuiteArgs, context: &Context) -> Attempt {
         return run_tests(check, scope, args, context);
     }
     if let Some(task) = &check.proof {
-        let model = Spec::of(check.request.clone(), scope.settings(Some(check.spec()), context)).lower()?;
-        return Ok(task.prove(model, check.request.deadlock == Some(true), args.batch.timeout)?.0);
+        return Ok(task.prove(&check.request, scope.settings(Some(check.spec()), context), args.batch.timeout)?.0);
     }
     let (model, sources) = check.load()?;
     let language = model.language;

@@ -69,6 +69,15 @@ impl Classes {
         &self.facts[self.root(class).0]
     }
 
+    pub fn has_sizes(&self, class: Class) -> bool {
+        self.root(class) == self.root(self.sizes)
+    }
+
+    /// Whether its values may be the size of something.
+    pub fn is_counter(&self, symbol: Symbol) -> bool {
+        !self.of_value(symbol).are_listed || self.has_sizes(Class(self.symbols[symbol.0]))
+    }
+
     pub fn of_value(&self, symbol: Symbol) -> &Facts {
         self.facts(Class(self.symbols[symbol.0]))
     }

@@ -8,6 +8,8 @@ use primed_logic::{Expr, Interpretation, Role, Sort, Symbol, System, Var};
 use crate::classes::Classes;
 use crate::code::{Compiler, Query};
 
+/// The size at which most of the work is done.
+pub const USUAL: u32 = 3;
 const MOST_CELLS: usize = 60_000;
 /// The most tuples of which a variable may be any subset.
 pub const MOST_MEMBERS: usize = 10;
@@ -59,6 +61,8 @@ impl Instance {
     pub fn new(system: &System, classes: &Classes, sorts: &[Sort], size: u32) -> Option<Self> {
         let literals = classes.listed_literals().unwrap_or_default().into_iter().filter(|it| it.abs() <= FARTHEST);
         let (low, high) = literals.fold((0, size.max(2) as i32), |(low, high), it| (it.min(low), it.max(high)));
+        // From some size on there is room below too, which shows where a lower bound is needed.
+        let low = low - i32::from(size > USUAL && classes.listed_literals().is_some());
         let mut own = Self { size, window: low..high + 2, tables: Vec::new(), kept: 0 };
         let declared = system.symbols.iter().flat_map(|symbol| symbol.params.iter().chain([&symbol.sort]));
         declared.chain(sorts).all(|sort| own.is_small(sort)).then_some(())?;

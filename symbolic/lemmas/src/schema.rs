@@ -2,7 +2,8 @@
 
 use itertools::Itertools;
 use primed_logic::{
-    Collection, Expr, Guard, Head, Notation, Op, Phrase, Reading, Role, Sort, Step, System, Threshold, Var, Vocabulary,
+    Binding, Collection, Declaration, Expr, Guard, Head, Notation, Op, Phrase, Reading, Role, Sort, Step, Symbol,
+    System, Threshold, Var, Vocabulary,
 };
 
 use crate::classes::{Class, Classes};
@@ -31,6 +32,8 @@ pub struct Schema {
     pub reading: Reading,
     /// How unlikely it is to be needed, and how hard to read.
     pub weight: u8,
+    /// Whether it is a quantified condition of the spec.
+    pub is_quotation: bool,
     pub params: Vec<Kind>,
     pub kind: Kind,
     pub code: Function,
@@ -76,6 +79,10 @@ impl Language {
         let (ranges, stored) = (ranges(system, words), words.readings.iter().filter(|it| is_simple(&it.value)));
         let comparisons = stored.clone().flat_map(|reading| b.comparisons(reading)).collect_vec();
         let facts = all.iter().filter(|(it, _)| it.value.sort == Sort::Bool).chain(&comparisons).cloned().collect_vec();
+        let is_counter = |(at, it): (usize, &Declaration)| {
+            it.role == Role::State && it.sort == Sort::Int && b.classes.is_counter(Symbol(at))
+        };
+        let has_counters = system.symbols.iter().enumerate().any(is_counter);
         let sets = words.collections.iter().flat_map(|it| &it.vars).map(|var| &var.sort);
         let sets = sets.filter(|sort| sort.parts().len() == 1).unique().collect_vec();
         for (fact, weight) in facts.iter().filter(|(it, _)| !is_rigid(system, &it.value) && !has_size(&it.value)) {
@@ -89,6 +96,20 @@ impl Language {
                         (!is_lookup).then(|| b.over(fact, at, range, false)).flatten().map(|it| (it, weight + 1)),
                     );
                     all.extend(b.over(fact, at, range, true).map(|it| (it, weight + 2)));
+                }
+                for range in fitting
+                    .iter()
+                    .filter(|range| range.is_finite && has_counters && *weight == 0 && fact.params.len() <= 2)
+                {
+                    all.extend(b.count(fact, at, range).map(|it| (it, 1)));
+                }
+                let bounds = comparisons.iter().map(|it| &it.0).filter(|_| is_lookup && *weight == 0);
+                for (fact, threshold) in bounds
+                    .flat_map(|bound| b.unless(fact, at, bound))
+                    .cartesian_product(&words.thresholds)
+                    .collect_vec()
+                {
+                    all.extend(b.reaching(&fact, at, threshold, &fitting).map(|it| (it, 1)));
                 }
                 for threshold in &words.thresholds {
                     all.extend(b.reaching(fact, at, threshold, &fitting).map(|it| (it, weight + 1)));
@@ -107,6 +128,12 @@ impl Language {
         all.extend(sets.iter().map(|set| (b.membership(set), 0)));
         let all = all.into_iter().filter(|(it, _)| !(it.value.is_literal() && it.value.sort == Sort::Bool));
         let mut schemas = all.map(|(reading, weight)| b.schema(reading, weight)).collect_vec();
+        for schema in schemas.iter_mut().filter(|it| words.readings.iter().any(|own| own.phrase == it.reading.phrase)) {
+            schema
+                .reading
+                .value
+                .visit(&mut |part| schema.is_quotation |= matches!(part.head, Head::Bind(Binding::Exists, _)));
+        }
         let mut binders = words.collections.iter().map(|collection| b.binder(collection)).collect_vec();
         let kinds = schemas.iter_mut().flat_map(|it| it.params.iter_mut().chain([&mut it.kind]));
         for kind in kinds.chain(binders.iter_mut().flat_map(|it| &mut it.kinds)) {
@@ -173,7 +200,15 @@ impl Builder<'_> {
         let (params, class) = self.kinds(&reading.params, &[&reading.value]);
         let code = Compiler::function(&reading.params, &reading.value);
         let guard = (!guard.is_true()).then(|| Compiler::function(&reading.params, &guard));
-        Schema { kind: Kind { sort: reading.value.sort.clone(), class }, reading, weight, params, code, guard }
+        Schema {
+            kind: Kind { sort: reading.value.sort.clone(), class },
+            reading,
+            weight,
+            is_quotation: false,
+            params,
+            code,
+            guard,
+        }
     }
 
     fn binder(&mut self, collection: &Collection) -> Binder {
@@ -316,6 +351,38 @@ impl Builder<'_> {
             }
             _ => None,
         }
+    }
+
+    /// Of how many members of a constant set the fact holds.
+    fn count(&mut self, fact: &Reading, at: usize, range: &Range) -> Option<Reading> {
+        let (var, body) = self.opened(fact, at, |var| range.has(var))?;
+        let value = Expr::count_of(std::slice::from_ref(&var), &range.has(&var).and(&body.value));
+        Some(Reading {
+            value,
+            phrase: self.notation.size(&self.notation.filter(var.id, &range.set, &body.phrase)),
+            ..body
+        })
+    }
+
+    /// That the fact holds or can still come to: a counter of the same owner has not passed one of its integers.
+    fn unless(&self, fact: &Reading, owner: usize, bound: &Reading) -> Vec<Reading> {
+        let [key, number] = &bound.params[..] else { return Vec::new() };
+        if !bound.value.is(Op::AtMost) || key.sort != fact.params[owner].sort || !bound.guards.is_empty() {
+            return Vec::new();
+        }
+        let with = |own: &Var| {
+            let counter = bound.value.args[1].with(std::slice::from_ref(key), &[fact.params[owner].expr()]);
+            let fill = |hole| {
+                [(key, &fact.params[owner]), (number, own)]
+                    .iter()
+                    .find(|it| it.0.id == hole)
+                    .map(|it| Phrase::hole(it.1.id))
+            };
+            let is_behind = bound.phrase.filled(&fill).replacing(" >= ", " <= ");
+            let phrase = Phrase::of(self.notation.either("($ \\/ $)", "($ or $)"), &[&fact.phrase, &is_behind]);
+            Reading { value: fact.value.or(&counter.at_most(&own.expr())), phrase, ..fact.clone() }
+        };
+        fact.params.iter().filter(|own| own.sort == Sort::Int && **own != fact.params[owner]).map(with).collect()
     }
 
     fn membership(&mut self, sort: &Sort) -> Reading {

@@ -15,7 +15,7 @@ use rustc_hash::FxHashSet;
 
 use crate::classes::Classes;
 use crate::induction::{Counterexample, Induction, Moment, Statement, Stopped};
-use crate::instance::State;
+use crate::instance::{State, USUAL};
 use crate::program::Program;
 use crate::sample::{Path, Walks};
 use crate::schema::Language;
@@ -23,19 +23,20 @@ use crate::separate::{Level, Positive, Separator};
 use crate::template::Reach;
 
 const LEVELS: [Level; 3] = [
-    Level { binders: 2, cost: 5, reach: Reach { heaviest: 2, most_atoms: 640 } },
-    Level { binders: 3, cost: 7, reach: Reach { heaviest: 2, most_atoms: 1024 } },
-    Level { binders: 4, cost: 10, reach: Reach { heaviest: 3, most_atoms: 1536 } },
+    Level { binders: 2, cost: 5, reach: Reach { heaviest: 2, most_atoms: 640, has_quotations: true } },
+    Level { binders: 3, cost: 7, reach: Reach { heaviest: 2, most_atoms: 1024, has_quotations: true } },
+    Level { binders: 4, cost: 10, reach: Reach { heaviest: 3, most_atoms: 1536, has_quotations: true } },
 ];
 /// The largest instance in which violations are looked for, and the largest for induction.
 const LARGEST: u32 = 10;
 const LARGEST_INDUCTIVE: u32 = 5;
-/// The instances up to this size are asked from the start.
-const USUAL: u32 = 3;
 /// A level that has needed so many lemmas is taken to have no end.
 const MOST_LEMMAS: usize = 400;
 /// The most guesses that are reported where there is no proof.
 const MOST_KEPT: usize = 30;
+/// How long one instance is walked through at most, for its samples and for a violation.
+const SAMPLING: Duration = Duration::from_secs(4);
+const HUNTING: Duration = Duration::from_millis(300);
 /// How long it looks for lemmas that a proof can do without.
 const TIDYING: Duration = Duration::from_secs(2);
 /// The largest formula that is compiled, as a tree.
@@ -97,6 +98,7 @@ struct Member {
     /// The statement whose counterexample it was taken up for.
     parent: Option<usize>,
     cost: usize,
+    has_quotation: bool,
 }
 
 impl Member {
@@ -165,6 +167,7 @@ pub fn search(problem: &Problem, judge: &mut dyn FnMut(&[Lemma]) -> bool) -> End
         lemma: Lemma { text: String::new(), formula },
         parent: None,
         cost: 0,
+        has_quotation: false,
     });
     let members = members.collect_vec();
     let (program, mut classes) = (Program::new(system, &formulas), Classes::of(system, formulas.iter()));
@@ -212,23 +215,40 @@ impl<'a> Search<'a> {
             return Ok(Ending::TooLarge);
         }
         if self.has_sizes() {
-            let larger = self.sample(self.size + 1, 1500, 40)?.map(|(_, states)| states);
+            let larger = self.sample(self.size + 1, 1500, 40, SAMPLING)?.map(|(_, states)| states);
             self.reachable.extend(larger.into_iter().flatten());
         }
-        let mut judged = Vec::new();
-        for (at, level) in LEVELS.into_iter().enumerate() {
+        let (mut judged, mut rejected, mut has_hunted) = (Vec::new(), None, false);
+        let mut levels = LEVELS.to_vec();
+        while let Some(level) = levels.first().copied() {
             let mut separator = Separator::new(self.language, classes, level);
             self.reachable.shuffle(&mut self.rng);
             separator.samples.extend(self.reachable.iter().map(|state| Positive::new(state.clone(), self.language)));
-            match self.prove(&mut separator, judge, &mut judged) {
+            let result = self.prove(&mut separator, judge, &mut judged);
+            match result {
                 Ok(Some(lemmas)) => return Ok(Ending::Proved(lemmas)),
-                Ok(None) => return Ok(Ending::Stuck { lemmas: self.lemmas(&self.members), failing: Vec::new() }),
-                Err(Break::Level) if at == 0 => self.hunt()?,
-                Err(Break::Level) => {}
-                Err(end) => return Err(end),
+                Err(Break::End(ending)) => return Ok(ending),
+                _ if std::mem::replace(&mut has_hunted, true) => {}
+                _ => self.hunt()?,
             }
+            if result.is_err() {
+                levels.remove(0);
+                continue;
+            }
+            rejected.get_or_insert_with(|| self.lemmas(&self.members));
+            if !self.members.iter().any(|it| it.has_quotation) {
+                break;
+            }
+            // A guard that still holds of the past can make a proof by descent over a few integers, which fails for all.
+            levels.iter_mut().for_each(|level| level.reach.has_quotations = false);
+            self.pool.retain(|it| !it.has_quotation);
+            self.members.retain(|it| it.target != Target::Guess);
+            self.shown.clear();
         }
-        self.give_up()
+        match rejected {
+            Some(lemmas) => Ok(Ending::Stuck { lemmas, failing: Vec::new() }),
+            None => self.give_up(),
+        }
     }
 
     /// Whether a larger instance has anything that a smaller one lacks.
@@ -238,7 +258,13 @@ impl<'a> Search<'a> {
     }
 
     /// An instance with up to so many reachable states, the initial ones first.
-    fn sample(&mut self, size: u32, most: usize, length: usize) -> Result<Option<(Induction<'a>, Vec<State>)>, Break> {
+    fn sample(
+        &mut self,
+        size: u32,
+        most: usize,
+        length: usize,
+        limit: Duration,
+    ) -> Result<Option<(Induction<'a>, Vec<State>)>, Break> {
         const STARTS: usize = 8;
         let Some(instance) = self.program.instance(size) else { return Ok(None) };
         let mut induction =
@@ -251,8 +277,8 @@ impl<'a> Search<'a> {
             };
             walks.add_root(self.program.starts[action].apply(&state), action);
         }
-        let is_stopped = self.is_stopped();
-        walks.explore(most * 40, most, length, &mut self.rng, &is_stopped);
+        let (is_stopped, deadline) = (self.is_stopped(), Instant::now() + limit);
+        walks.explore(most * 40, most, length, &mut self.rng, &|| is_stopped() || Instant::now() > deadline);
         match walks.violation() {
             Some(path) => Err(Break::End(Ending::Violated(path))),
             None if is_stopped() => Err(Stopped.into()),
@@ -264,7 +290,7 @@ impl<'a> Search<'a> {
     fn grow(&mut self) -> Result<Vec<State>, Break> {
         self.size += 1;
         let most = if self.size == USUAL { 6000 } else { 2000 };
-        let Some((induction, states)) = self.sample(self.size, most, 40)? else { return Ok(Vec::new()) };
+        let Some((induction, states)) = self.sample(self.size, most, 40, SAMPLING)? else { return Ok(Vec::new()) };
         self.instances.push((induction, states[0].clone()));
         self.shown.clear();
         self.reachable.extend(states.iter().cloned());
@@ -275,8 +301,8 @@ impl<'a> Search<'a> {
     fn hunt(&mut self) -> Result<(), Break> {
         for size in if self.has_sizes() { 2..=LARGEST } else { USUAL..=USUAL } {
             let scale = if size <= USUAL { 4 } else { 1 };
-            self.sample(size, 4000 * scale, 60)?;
-            self.sample(size, 4000 * scale, 4000 * scale)?;
+            self.sample(size, 4000 * scale, 60, HUNTING)?;
+            self.sample(size, 4000 * scale, 4000 * scale, HUNTING)?;
         }
         Ok(())
     }
@@ -302,8 +328,8 @@ impl<'a> Search<'a> {
                 }
                 judged.push(ids);
             }
-            if self.size >= LARGEST_INDUCTIVE || !self.has_sizes() {
-                self.hunt()?;
+            let is_quoting = fewest.iter().any(|it| it.has_quotation);
+            if self.size >= LARGEST_INDUCTIVE || !self.has_sizes() || (is_quoting && self.size > USUAL) {
                 self.members = fewest;
                 return Ok(None);
             }
@@ -389,11 +415,19 @@ impl<'a> Search<'a> {
 
     fn guess(&mut self, state: &State, separator: &mut Separator) -> Option<Member> {
         let (language, taken) = (self.language, &self.problem.vocabulary.taken);
-        let ((formula, text), cost) =
-            separator.separate(state, &self.is_stopped(), |clause| (clause.written(language, taken), clause.cost))?;
+        let ((formula, text), cost, has_quotation) = separator.separate(state, &self.is_stopped(), |clause| {
+            (clause.written(language, taken), clause.cost, clause.has_quotation())
+        })?;
         let statement = Statement::new(self.statements, &formula);
         self.statements += 1;
-        self.pool.push(Member { target: Target::Guess, statement, lemma: Lemma { text, formula }, parent: None, cost });
+        self.pool.push(Member {
+            target: Target::Guess,
+            statement,
+            lemma: Lemma { text, formula },
+            parent: None,
+            cost,
+            has_quotation,
+        });
         self.pool.last().cloned()
     }
 

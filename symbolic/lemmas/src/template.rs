@@ -9,6 +9,7 @@ use crate::instance::State;
 use crate::schema::{Kind, Language, Schema};
 
 const MOST_TERMS: usize = 48;
+const MOST_SUMS: usize = 20;
 const MOST_LITERALS: usize = 6;
 /// The most ways of filling one schema.
 const MOST_FILLINGS: usize = 400;
@@ -20,6 +21,7 @@ pub enum Form {
     Variable(usize),
     Number(i32),
     Apply(usize, SmallVec<[u8; 6]>),
+    Sum(u8, u8),
     Equal(u8, u8),
     Less(u8, u8),
 }
@@ -33,6 +35,7 @@ pub struct Item {
     pub binders: u8,
     /// Whether its value is the same in every state of every instance.
     is_fixed: bool,
+    pub has_quotation: bool,
 }
 
 pub struct Template {
@@ -49,6 +52,18 @@ pub struct Template {
 pub struct Reach {
     pub heaviest: u8,
     pub most_atoms: usize,
+    /// Whether it may have the spec's own quantified conditions.
+    pub has_quotations: bool,
+}
+
+impl Item {
+    fn is_count(&self, classes: &Classes) -> bool {
+        let is_free = |class| !classes.facts(class).are_listed || classes.has_sizes(class);
+        self.kind.sort == Sort::Int
+            && !self.is_fixed
+            && !matches!(self.form, Form::Variable(_))
+            && self.kind.class.is_some_and(is_free)
+    }
 }
 
 impl Template {
@@ -62,6 +77,7 @@ impl Template {
                     weight: 0,
                     binders: 1 << at,
                     is_fixed: false,
+                    has_quotation: false,
                 });
             }
             own.starts.push(own.terms.len());
@@ -73,12 +89,27 @@ impl Template {
             let new = new.filter(|new| own.terms.iter().all(|old| old.form != new.form)).sorted_by_key(|it| it.weight);
             own.terms.extend(new.take(MOST_TERMS.saturating_sub(own.terms.len())));
         }
+        own.add_sums(classes);
         own.add_numbers(classes);
         let mut atoms = own.comparisons(classes);
         atoms.extend(facts.iter().flat_map(|(at, schema)| own.fillings(language, *at, schema, reach.heaviest)));
-        atoms.retain(|atom| atom.weight <= reach.heaviest && !atom.is_fixed);
+        atoms.retain(|atom| {
+            atom.weight <= reach.heaviest && !atom.is_fixed && (reach.has_quotations || !atom.has_quotation)
+        });
         own.atoms = atoms.into_iter().sorted_by_key(|atom| atom.weight).take(reach.most_atoms).collect();
         own
+    }
+
+    /// What two counts come to often stays the same while each of them changes.
+    fn add_sums(&mut self, classes: &Classes) {
+        let counts = (0..=u8::MAX).zip(&self.terms).filter(|(_, term)| term.is_count(classes) && term.weight <= 1);
+        let sums = counts.tuple_combinations().map(|((i, a), (j, b))| Item {
+            form: Form::Sum(i, j),
+            weight: a.weight + b.weight + 1,
+            binders: a.binders | b.binders,
+            ..a.clone()
+        });
+        self.terms.extend(sums.sorted_by_key(|sum| sum.weight).take(MOST_SUMS).collect_vec());
     }
 
     fn add_numbers(&mut self, classes: &Classes) {
@@ -94,6 +125,7 @@ impl Template {
                 weight: 0,
                 binders: 0,
                 is_fixed: true,
+                has_quotation: false,
             }));
         }
         self.terms.truncate(u8::MAX.into());
@@ -107,15 +139,16 @@ impl Template {
             weight: a.weight + b.weight + weight,
             binders: a.binders | b.binders,
             is_fixed: a.is_fixed && b.is_fixed,
+            has_quotation: false,
         };
-        let is_count = |term: &Item| !term.is_fixed && term.kind.class.is_some_and(|it| !classes.facts(it).are_listed);
+        let is_count = |term: &Item| term.is_count(classes);
         for ((i, a), (j, b)) in (0..=u8::MAX).zip(&self.terms).tuple_combinations() {
             // Counts that the spec never compares may still keep in step.
             let is_apart = !a.kind.fits(&b.kind);
             if is_apart && !(a.kind.sort == b.kind.sort && (is_count(a) || is_count(b)) && !a.is_fixed && !b.is_fixed) {
                 continue;
             }
-            let (weight, is_number) = (u8::from(is_apart), a.kind.sort == Sort::Int);
+            let (weight, is_number) = (u8::from(is_apart && a.weight + b.weight == 0), a.kind.sort == Sort::Int);
             if is_number {
                 atoms.extend([atom(Form::Less(i, j), weight, [a, b]), atom(Form::Less(j, i), weight, [a, b])]);
             }
@@ -139,7 +172,14 @@ impl Template {
             let terms = args.iter().map(|arg| &self.terms[usize::from(*arg)]);
             let binders = terms.clone().fold(0, |all, term| all | term.binders);
             let is_fixed = schema.reading.value.horizon == 0 && terms.clone().all(|term| term.is_fixed);
-            Item { form: Form::Apply(at, args), kind: schema.kind.clone(), weight, binders, is_fixed }
+            Item {
+                form: Form::Apply(at, args),
+                kind: schema.kind.clone(),
+                weight,
+                binders,
+                is_fixed,
+                has_quotation: schema.is_quotation,
+            }
         };
         all.into_iter()
             .filter(|(args, weight)| *weight <= heaviest && self.can_guard(language, schema, args))
@@ -190,6 +230,7 @@ impl Template {
                 let reading = &language.schemas[*schema].reading;
                 reading.value.with(&reading.params, &args.iter().map(term).collect_vec())
             }
+            Form::Sum(a, b) => term(a).plus(&term(b)),
             Form::Equal(a, b) => term(a).equals(&term(b)),
             Form::Less(a, b) => term(a).less(&term(b)),
         }
@@ -216,6 +257,7 @@ impl Template {
                     .is_none_or(|guard| guard.call(state, &args) != 0)
                     .then(|| schema.code.call(state, &args))
             }
+            Form::Sum(a, b) => Some(term(*a)?.saturating_add(term(*b)?)),
             Form::Equal(a, b) => Some((term(*a)? == term(*b)?).into()),
             Form::Less(a, b) => Some((term(*a)? < term(*b)?).into()),
         }

@@ -53,6 +53,9 @@ impl Writer<'_> {
                 }
                 reading.phrase.filled(&fill)
             }
+            Form::Sum(a, b) => {
+                Phrase::of("$ + $", &[&self.phrase(self.form(*a), guards), &self.phrase(self.form(*b), guards)])
+            }
             Form::Equal(..) | Form::Less(..) => self.comparison(form, true, guards),
         }
     }
@@ -86,6 +89,10 @@ impl Writer<'_> {
 }
 
 impl Clause<'_> {
+    pub fn has_quotation(&self) -> bool {
+        self.literals.iter().any(|(atom, _)| self.template.atoms[*atom].has_quotation)
+    }
+
     pub fn written(&self, language: &Language, taken: &HashSet<String>) -> (Expr, String) {
         let (template, mut steps, mut phrases) = (self.template, Vec::new(), Vec::new());
         for binder in &template.binders {

@@ -8,7 +8,7 @@ use primed_text::Span;
 use primed_value::Data;
 use rustc_hash::{FxHashMap, FxHashSet};
 
-use crate::lifter::Lifter;
+use crate::lifter::{Cause, Lifter};
 use crate::pattern::Pattern;
 use crate::shape::Layout;
 use crate::translate::Refusal;
@@ -122,6 +122,16 @@ pub fn local_definitions(program: &Program) -> FxHashSet<DefId> {
     lets.flatten().copied().collect()
 }
 
+/// The definitions of the top level without parameters that are used, each with a call of it.
+fn named_values(program: &Program, roots: Vec<ExprId>) -> Vec<(DefId, ExprId)> {
+    let (local, mut calls) = (local_definitions(program), Vec::new());
+    visit_reachable(program, roots, |expr| match &program[expr].kind {
+        ExprKind::Call(def, args) if args.is_empty() && !local.contains(def) => calls.push((*def, expr)),
+        _ => {}
+    });
+    calls.into_iter().sorted().unique_by(|(def, _)| *def).collect()
+}
+
 fn roots(model: &Model) -> Vec<ExprId> {
     let behavior = match &model.behavior {
         Behavior::None => vec![],
@@ -142,6 +152,7 @@ impl Lifter<'_> {
         let world = self.m.world.clone();
         let (model, program) = (&world.model, &world.model.program);
         let assumptions = model.assumptions.iter().map(|formula| formula.expr).collect_vec();
+        let mut loose = Vec::new();
         for AnySize { name, expr } in any_size {
             let refuse = |why| Refusal::NotAParameter { name: name.clone(), span: program[*expr].span, why };
             let def = definition(program, *expr).ok_or_else(|| refuse("is not the name of a constant"))?;
@@ -151,18 +162,21 @@ impl Lifter<'_> {
             if !self.constants.values.contains_key(&def) {
                 let given = self.given(*expr).ok_or_else(|| refuse("is not a constant with a value"))?;
                 let is_assumed = reaches(program, assumptions.clone(), |own| own == def);
-                self.generalise(name, def, given, is_assumed).map_err(refuse)?;
+                if !self.generalise(name, def, given.clone(), is_assumed) {
+                    loose.push((def, given));
+                }
             }
         }
-        let written = self.written_out([roots(model), assumptions].concat());
+        let written = self.written_out([roots(model), assumptions.clone()].concat());
         let (dependent, mut others): (Vec<_>, Vec<_>) = written.into_iter().partition(|(_, data)| self.is_sized(data));
         others.sort_by_key(|(_, data)| std::cmp::Reverse(if let Data::Set(items) = data { items.len() } else { 0 }));
         for (def, data) in &others {
             self.try_fixed_sort(*def, data);
         }
-        for (def, data) in dependent {
+        for (def, data) in dependent.into_iter().chain(loose).unique_by(|(def, _)| *def) {
             self.loosen(def, data, program[def].span)?;
         }
+        self.loosen_computed(assumptions)?;
         self.constants.symbols = self.system.symbols.len();
         Ok(())
     }
@@ -172,7 +186,8 @@ impl Lifter<'_> {
         self.constants.parameters.push(Parameter { name: name.to_owned(), def, generality, given, value });
     }
 
-    fn generalise(&mut self, name: &str, def: DefId, given: Data, is_assumed: bool) -> Result<(), &'static str> {
+    /// Says whether it is an integer, or a set that can have any size.
+    fn generalise(&mut self, name: &str, def: DefId, given: Data, is_assumed: bool) -> bool {
         let (value, generality) = match &given {
             Data::Int(number) => {
                 let (value, least) =
@@ -206,14 +221,10 @@ impl Lifter<'_> {
                 });
                 (self.everything(sort).into(), Generality::Elements { named: Vec::new() })
             }
-            _ => {
-                return Err(
-                    "must be an integer, or a set of model values, strings or integers that shares none with another",
-                );
-            }
+            _ => return false,
         };
         self.add_parameter(name, def, given, value, generality);
-        Ok(())
+        true
     }
 
     /// Whether they are all model values or all strings, and belong to no sort yet.
@@ -226,14 +237,8 @@ impl Lifter<'_> {
     /// The sets and functions that the spec or its configuration write out, under a name.
     fn written_out(&mut self, roots: Vec<ExprId>) -> Vec<(DefId, Data)> {
         let world = self.m.world.clone();
-        let (program, mut calls) = (&world.model.program, Vec::new());
-        let local = local_definitions(program);
-        visit_reachable(program, roots, |expr| match &program[expr].kind {
-            ExprKind::Call(def, args) if args.is_empty() && !local.contains(def) => calls.push((*def, expr)),
-            _ => {}
-        });
-        calls.sort();
-        calls.dedup_by_key(|(def, _)| *def);
+        let program = &world.model.program;
+        let mut calls = named_values(program, roots);
         let values = self.constants.values.keys().copied().collect_vec();
         calls.retain(|(def, call)| {
             is_written_out(program, program[*def].body) && !reaches(program, vec![*call], |own| values.contains(&own))
@@ -282,6 +287,26 @@ impl Lifter<'_> {
             self.constants.values.insert(def, all);
             self.constants.sorts.push(NamedSort { sort, name: program[def].name.clone(), members: members.clone() });
         }
+    }
+
+    /// A constant that the assumptions describe may be computed in a way that has no translation.
+    fn loosen_computed(&mut self, assumptions: Vec<ExprId>) -> Result<(), Refusal> {
+        let world = self.m.world.clone();
+        for (def, call) in named_values(&world.model.program, assumptions) {
+            let term = self.m.term(call);
+            if term.is_constant() && !self.constants.values.contains_key(&def) && self.depends_on_parameters(&term) {
+                let (_, failures) = self.apart(|e| e.value(&term));
+                self.memos.clear();
+                let is_beyond =
+                    failures.iter().any(|it| matches!(it.cause, Cause::Unsupported(_)) && it.condition.is_true());
+                if let Some(given) =
+                    is_beyond.then(|| self.given(call)).flatten().filter(|it| !matches!(it, Data::Bool(_)))
+                {
+                    self.loosen(def, given, term.span)?;
+                }
+            }
+        }
+        Ok(())
     }
 
     /// Lets a constant be any value that looks like the given one.

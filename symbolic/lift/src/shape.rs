@@ -223,6 +223,20 @@ impl Lifter<'_> {
         }
     }
 
+    /// That each sequence in a generic value has a length of zero or more.
+    pub fn has_lengths(&mut self, value: &Val) -> Expr {
+        Expr::all(value.cases().iter().map(|(condition, kind)| {
+            condition.implies(&match kind {
+                Kind::Compound(_, items) => Expr::all(items.iter().map(|item| self.has_lengths(item))),
+                Kind::Map(map) => {
+                    let (values, own) = (self.range(map), map.length.iter().map(|length| Expr::int(0).at_most(length)));
+                    Expr::all(own).and(&self.every(&values, Self::has_lengths))
+                }
+                _ => Expr::bool(true),
+            })
+        }))
+    }
+
     /// Defines the next symbol. Without a body it means nothing in this state, and gets a plain value.
     fn define(&mut self, params: &[Var], body: Option<Expr>, to: &mut Storing) {
         let (symbol, sort) = (Symbol(to.next), &self.system.symbols[to.next].sort);

@@ -43,6 +43,7 @@ pub enum Refusal {
 
 pub struct Lifted {
     pub system: System,
+    /// Those of the problem, and that no sequence has a negative length.
     pub invariants: Vec<Claim>,
     /// What each hazard of the system stands for.
     pub failures: Vec<Failure>,
@@ -85,6 +86,9 @@ pub fn lift(m: &mut Machine, problem: &Problem) -> Result<Lifted, Refusal> {
         .iter()
         .map(|(term, name)| Claim { name: (*name).to_owned(), formula: e.truth(term) })
         .collect_vec();
+    let lengths = Expr::all(variables.iter().map(|value| e.has_lengths(value)));
+    let lengths = (!lengths.is_true()).then(|| Claim { name: "the lengths of sequences".into(), formula: lengths });
+    let invariants = invariants.into_iter().chain(lengths).collect_vec();
     step_failures.append(&mut e.failures);
     let assumed = e.assume();
     let failures = [(start_failures, true), (step_failures, false)].map(|(all, is_initial)| e.hazards(all, is_initial));

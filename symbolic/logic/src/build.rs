@@ -1,7 +1,7 @@
 //! Makes terms, and simplifies them as it does. Each rule here is an equivalence.
 
 use indexmap::IndexSet;
-use num_bigint::BigInt;
+use num_bigint::{BigInt, Sign};
 use num_integer::Integer;
 use num_traits::{One, Signed, Zero};
 use rustc_hash::FxBuildHasher;
@@ -135,6 +135,9 @@ impl Expr {
                     self.not()
                 }
             }
+            (_, true) if self.is(Op::Size) && other.number().is_some_and(|size| *size <= 1.into()) => {
+                self.at_most(other).and(&other.at_most(self))
+            }
             (_, true) if self.is(Op::Ite) && self.args[1..].iter().any(Expr::is_literal) => {
                 self.args[0].ite(&self.args[1].equals(other), &self.args[2].equals(other))
             }
@@ -146,8 +149,26 @@ impl Expr {
         match self.number().zip(other.number()) {
             Some((a, b)) => Self::bool(a <= b),
             None if self == other => Self::bool(true),
+            None if let Some(is_small) = other.number().and_then(|most| self.is_size_at_most(most)) => is_small,
+            None if let Some(is_small) = self.number().and_then(|least| other.is_size_at_most(&(least - 1))) => {
+                is_small.not()
+            }
             None => Self::of(Op::AtMost, &[self, other], Sort::Bool),
         }
+    }
+
+    /// That a set has no member, or no two, needs no arithmetic.
+    fn is_size_at_most(&self, most: &BigInt) -> Option<Self> {
+        let set = self.args.first().filter(|_| self.is(Op::Size) && *most <= 1.into())?;
+        let (parts, first) = (set.sort.parts(), set.unused());
+        let (a, b) = (Var::numbered(parts, first), Var::numbered(parts, first + parts.len() as u32));
+        let has = |vars: &[Var]| set.has(&Var::exprs(vars));
+        let are_same = Self::all(a.iter().zip(&b).map(|(a, b)| a.expr().equals(&b.expr())));
+        Some(match most.sign() {
+            Sign::Minus => Self::bool(false),
+            Sign::NoSign => Self::forall(&a, &has(&a).not()),
+            Sign::Plus => Self::forall(&[&a[..], &b].concat(), &has(&a).and(&has(&b)).implies(&are_same)),
+        })
     }
 
     pub fn less(&self, other: &Expr) -> Self {

@@ -69,6 +69,13 @@ impl Phrase {
         Self(self.0.iter().flat_map(each).collect())
     }
 
+    /// With one sign in the place of another.
+    pub fn replacing(&self, old: &str, new: &str) -> Self {
+        let each =
+            |piece: &Piece| if *piece == Piece::Text(old.into()) { Piece::Text(new.into()) } else { piece.clone() };
+        Self(self.0.iter().map(each).collect())
+    }
+
     pub fn holes(&self) -> impl Iterator<Item = u32> {
         self.0.iter().filter_map(|piece| if let Piece::Hole(id) = piece { Some(*id) } else { None })
     }
