@@ -32,7 +32,13 @@ impl Certificate {
 /// An obligation that the solver did not accept.
 pub struct Objection {
     pub obligation: Obligation,
-    pub reason: Unknown,
+    pub reason: Doubt,
+}
+
+pub enum Doubt {
+    Satisfiable,
+    /// A sentence about what the solver did.
+    Open(String),
 }
 
 pub struct Judge {
@@ -76,10 +82,10 @@ impl Judge {
     }
 
     /// A script for the obligation that is unsatisfiable.
-    pub fn accept(&mut self, system: &System, obligation: &Obligation, effort: Effort) -> Result<String, Unknown> {
+    pub fn accept(&mut self, system: &System, obligation: &Obligation, effort: Effort) -> Result<String, Doubt> {
         let mut ways: Vec<_> = (0..Z3_SETTINGS.len()).flat_map(|at| Theory::ALL.map(|theory| (theory, at))).collect();
         ways.sort_by_key(|way| *way != self.favourite);
-        let mut reason = Unknown::Failed("the obligation is too long to write".into());
+        let mut reason = Doubt::Open("the obligation is too long to write".into());
         // What was tried without running out of time would go the same way again.
         let mut settled: Vec<(String, Option<usize>)> = Vec::new();
         for (patience, most) in effort {
@@ -97,9 +103,10 @@ impl Judge {
                         self.favourite = (*theory, *setting);
                         return Ok(script);
                     }
-                    Ok(answer) => Unknown::Failed(format!("{} answered `{answer}`", self.name)),
-                    Err(Unknown::Interrupted) => return Err(Unknown::Interrupted),
-                    Err(failure) => failure,
+                    Ok(answer) if answer == "sat" => Doubt::Satisfiable,
+                    Ok(answer) => Doubt::Open(format!("{} answered `{answer}`", self.name)),
+                    Err(Unknown::Failed(what)) => Doubt::Open(what),
+                    Err(_) => return Err(Doubt::Open("it was interrupted".into())),
                 };
                 tried.push((script, scope));
             }

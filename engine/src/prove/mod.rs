@@ -14,10 +14,10 @@ use std::path::Path;
 use std::sync::Arc;
 use std::time::Duration;
 
-use primed_circuit::{Backend, Unknown};
+use primed_circuit::Backend;
 use primed_explorer::Parts;
 use primed_interp::World;
-use primed_lemmas::{Ending, Lemma};
+use primed_lemmas::{Ending, Lemma, Ruling};
 pub use primed_lift::AnySize;
 use primed_lift::{Lifted, Problem, lift};
 use primed_logic::{Claim, Expr, Obligation, Subject, System, obligations};
@@ -31,12 +31,12 @@ use crate::report::describe::Describer;
 use crate::report::reporter::machine;
 use crate::report::{Assignment, Report, Verdict, codes};
 use explain::incomplete;
-use judge::{Certificate, Effort, Judge, Objection};
+use judge::{Certificate, Doubt, Effort, Judge, Objection};
 use refute::{Refuter, is_refutation};
 
 /// What the solver gets before any lemma is guessed, while they are, and at the end.
 const AT_FIRST: Effort = &[(Duration::from_millis(300), 1)];
-const MEANWHILE: Effort = &[(Duration::from_millis(250), 9), (Duration::from_millis(1500), 4)];
+const MEANWHILE: Effort = &[(Duration::from_millis(400), 9), (Duration::from_secs(2), 3)];
 const AT_LAST: Effort = &[(Duration::from_millis(500), 9), (Duration::from_secs(6), 9)];
 
 #[derive(Clone, Debug, Default)]
@@ -223,9 +223,19 @@ impl Prover<'_> {
         };
         let mut accepted = None;
         let ending = primed_lemmas::search(&problem, &mut |lemmas| {
-            accepted = self.judge(&mut judge, system, &claims(&lifted.invariants, lemmas), MEANWHILE).ok();
-            accepted.is_some()
+            let result = self.judge(&mut judge, system, &claims(&lifted.invariants, lemmas), MEANWHILE);
+            let ruling = match &result {
+                Ok(_) => Ruling::Proved,
+                Err(Objection { reason: Doubt::Satisfiable, .. }) => Ruling::Refuted,
+                Err(_) => Ruling::Undecided,
+            };
+            accepted = result.ok();
+            ruling
         });
+        let help = match ending {
+            Ending::TooLarge => "no instance is small enough to guess lemmas on, so they must be given with `--lemma`",
+            _ => "no small instance has a counterexample. Try another `--solver`, or a `--lemma`",
+        };
         let (lemmas, failing) = match (ending, accepted) {
             (Ending::Proved(lemmas), Some(certificate)) => {
                 return self.proved(&mut judge, lifted, &lemmas, certificate);
@@ -244,14 +254,16 @@ impl Prover<'_> {
         let mut report;
         (report, self.proof.constants) = explain::stuck(self.world, lifted, &failing);
         self.proof.not_inductive = failing.iter().map(|it| explain::failing_names(self.world, lifted, it)).collect();
-        if let (Unknown::Failed(reason), true) = (reason, failing.is_empty()) {
+        if failing.is_empty() {
+            let reason = match reason {
+                Doubt::Satisfiable => format!("{} answered `sat`", judge.name),
+                Doubt::Open(what) => what,
+            };
             let note = incomplete(format!(
                 "the solver could not show that {}: {reason}",
                 explain::obligation(self.world, lifted, &lemmas, &obligation)
             ));
-            report
-                .diagnostics
-                .push(note.help("no small instance has a counterexample. Try another `--solver`, or a `--lemma`"));
+            report.diagnostics.push(note.help(help));
         }
         self.keep_what_holds(&mut judge, lifted, lemmas);
         report

@@ -2,6 +2,7 @@
 
 use std::collections::BTreeSet;
 
+use itertools::Itertools;
 use primed_logic::{Binding, Expr, Head, Op, Sort, Symbol, System, Var};
 
 use crate::code::clamped;
@@ -15,6 +16,8 @@ pub struct Facts {
     pub are_listed: bool,
     /// Whether some symbol takes or gives them.
     pub are_stored: bool,
+    /// Whether they are compared with the size of a set.
+    are_sizes: bool,
     pub literals: BTreeSet<i32>,
 }
 
@@ -69,13 +72,29 @@ impl Classes {
         &self.facts[self.root(class).0]
     }
 
-    pub fn has_sizes(&self, class: Class) -> bool {
-        self.root(class) == self.root(self.sizes)
+    pub fn is_counter(&self, symbol: Symbol) -> bool {
+        self.may_count(Class(self.symbols[symbol.0]))
     }
 
-    /// Whether its values may be the size of something.
-    pub fn is_counter(&self, symbol: Symbol) -> bool {
-        !self.of_value(symbol).are_listed || self.has_sizes(Class(self.symbols[symbol.0]))
+    /// Whether they may be the size of something.
+    pub fn may_count(&self, class: Class) -> bool {
+        !self.facts(class).are_listed || self.facts(class).are_sizes
+    }
+
+    /// The class of the stored integers that these go with. For a constant range, that is the one with its bounds.
+    pub fn stored(&self, class: Class) -> Option<Class> {
+        let own = self.facts(class);
+        let has_bounds = |facts: &Facts| {
+            facts.are_stored
+                && facts.are_listed
+                && !own.literals.is_empty()
+                && facts.literals.is_superset(&own.literals)
+        };
+        if own.are_stored {
+            Some(self.root(class))
+        } else {
+            self.facts.iter().positions(has_bounds).exactly_one().ok().map(Class)
+        }
     }
 
     pub fn of_value(&self, symbol: Symbol) -> &Facts {
@@ -92,11 +111,17 @@ impl Classes {
         let (Some(a), Some(b)) = (a, b) else { return a.or(b) };
         let (a, b) = (self.root(a).0, self.root(b).0);
         let (kept, gone) = (a.min(b), a.max(b));
+        // Sizes keep to themselves, or they would join all that is ever counted or counted up to.
+        if kept == self.sizes.0 {
+            self.facts[gone].are_sizes = true;
+            return Some(Class(gone));
+        }
         if kept != gone {
             self.parents[gone] = kept;
             let (old, facts) = (std::mem::take(&mut self.facts[gone]), &mut self.facts[kept]);
             (facts.are_listed, facts.are_stored) =
                 (facts.are_listed || old.are_listed, facts.are_stored || old.are_stored);
+            facts.are_sizes |= old.are_sizes;
             facts.literals.extend(old.literals);
         }
         Some(Class(kept))

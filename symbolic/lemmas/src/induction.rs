@@ -1,5 +1,6 @@
 //! Questions about one step of one instance, for the SAT solver.
 
+use std::cell::OnceCell;
 use std::rc::Rc;
 use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, Ordering};
@@ -13,7 +14,7 @@ use rustc_hash::FxHashMap;
 
 use crate::code::{Code, Compiler, Function, Loop, Purpose};
 use crate::ground::{Ground, Wire};
-use crate::instance::{Instance, State};
+use crate::instance::{Instance, MOST_PARAMETERS, State};
 use crate::program::{Program, Step};
 
 /// A claim with more instances gets them only as states turn up that break them.
@@ -76,13 +77,14 @@ pub struct Induction<'a> {
     /// That the state keeps clear of the margin.
     is_within: Bit,
     starts: Transition,
-    steps: Transition,
+    /// An instance that is only walked through never needs it.
+    steps: OnceCell<Transition>,
     assumed: FxHashMap<usize, Vec<Bit>>,
     broken: FxHashMap<(usize, Moment), Bit>,
 }
 
 fn is_within(program: &Program, g: Ground, cells: &[Wire]) -> Bit {
-    let (mut bits, mut args) = (Vec::new(), [0; 16]);
+    let (mut bits, mut args) = (Vec::new(), [0; MOST_PARAMETERS]);
     let kept = program.system.symbols.iter().enumerate().filter(|(_, declared)| declared.role == Role::State);
     for (symbol, declared) in kept.map(|(at, declared)| (Symbol(at), declared)) {
         let (table, bounds) = (g.instance.table(symbol), program.bounds(g.instance, symbol));
@@ -151,13 +153,17 @@ impl<'a> Induction<'a> {
         for axiom in &program.system.axioms {
             solver.assert(g.call(&Compiler::function(&[], axiom), &cells, &[]).bit());
         }
-        let [starts, steps] = [&program.starts, &program.steps].map(|steps| Transition::new(program, g, steps, &cells));
+        let (starts, steps) = (Transition::new(program, g, &program.starts, &cells), OnceCell::new());
         let (is_within, (assumed, broken)) = (is_within(program, g, &cells), Default::default());
         Self { program, c, instance, solver, interrupt, cells, is_within, starts, steps, assumed, broken }
     }
 
     fn ground(&self) -> Ground<'_> {
         Ground { c: self.c, instance: &self.instance, interrupt: self.interrupt }
+    }
+
+    fn steps(&self) -> &Transition {
+        self.steps.get_or_init(|| Transition::new(self.program, self.ground(), &self.program.steps, &self.cells))
     }
 
     fn is_possible(&mut self, bits: &[Bit]) -> Result<bool, Stopped> {
@@ -178,7 +184,7 @@ impl<'a> Induction<'a> {
         let cells = match moment {
             Moment::Start => &self.starts.cells,
             Moment::Now => &self.cells,
-            Moment::Next => &self.steps.cells,
+            Moment::Next => &self.steps().cells,
         };
         let mut slots = vec![Wire::Known(0); statement.code.slots];
         let is_false = self.ground().witness(&statement.code.code, false, cells, &mut slots);
@@ -224,7 +230,7 @@ impl<'a> Induction<'a> {
             let transition = match moment {
                 Moment::Start => Some(&self.starts),
                 Moment::Now => None,
-                Moment::Next => Some(&self.steps),
+                Moment::Next => Some(self.steps()),
             };
             let taken = transition.map(|it| it.taken.clone()).unwrap_or_default();
             bits.extend(transition.map(|it| it.is_taken).into_iter().chain(action.map(|at| taken[at])));

@@ -10,6 +10,7 @@ use crate::code::{Compiler, Query};
 
 /// The size at which most of the work is done.
 pub const USUAL: u32 = 3;
+pub const MOST_PARAMETERS: usize = 16;
 const MOST_CELLS: usize = 60_000;
 /// The most tuples of which a variable may be any subset.
 pub const MOST_MEMBERS: usize = 10;
@@ -68,7 +69,8 @@ impl Instance {
         declared.chain(sorts).all(|sort| own.is_small(sort)).then_some(())?;
         for symbol in &system.symbols {
             let (start, table) = (own.cells(), Table::over(&own, &symbol.params));
-            let end = Some(start.saturating_add(table.cells.end)).filter(|end| *end <= MOST_CELLS)?;
+            let end = Some(start.saturating_add(table.cells.end))
+                .filter(|end| *end <= MOST_CELLS && symbol.params.len() <= MOST_PARAMETERS)?;
             own.tables.push(Table { cells: start..end, sort: symbol.sort.clone(), ..table });
             own.kept = if symbol.role == Role::Input { own.kept } else { end };
         }

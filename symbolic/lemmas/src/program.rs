@@ -11,7 +11,7 @@ use rand::seq::{IndexedRandom, SliceRandom};
 
 use crate::classes::Classes;
 use crate::code::{Compiler, Function, LARGEST};
-use crate::instance::{Instance, State};
+use crate::instance::{Instance, MOST_PARAMETERS, State};
 
 /// The most values of inputs that are tried for one step.
 const MOST_TRIES: usize = 600;
@@ -130,7 +130,7 @@ impl<'a> Program<'a> {
 
     /// Whether it keeps clear of the margin, where a step might lose what it adds.
     pub fn is_within(&self, step: &Step, state: &State) -> bool {
-        let (instance, mut args) = (&state.instance, [0; 16]);
+        let (instance, mut args) = (&state.instance, [0; MOST_PARAMETERS]);
         step.updates.iter().all(|(symbol, _)| {
             let (declared, table) = (&self.system.symbols[symbol.0], instance.table(*symbol));
             let mut cells = table.cells.clone().map(|cell| (cell, state.cells[cell]));

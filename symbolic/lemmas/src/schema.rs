@@ -90,7 +90,11 @@ impl Language {
             let is_lookup =
                 !comparisons.iter().map(|it| &it.0).chain(&words.readings).any(|it| it.phrase == fact.phrase);
             for at in 0..fact.params.len() {
-                let fitting = ranges.iter().filter(|range| range.var.sort == fact.params[at].sort).collect_vec();
+                let kind = b.kind(&fact.params, &fact.value, at);
+                let fitting = ranges
+                    .iter()
+                    .filter(|range| b.kind(std::slice::from_ref(&range.var), &range.formula, 0).fits(&kind))
+                    .collect_vec();
                 for range in &fitting {
                     all.extend(
                         (!is_lookup).then(|| b.over(fact, at, range, false)).flatten().map(|it| (it, weight + 1)),
@@ -114,7 +118,7 @@ impl Language {
                 for threshold in &words.thresholds {
                     all.extend(b.reaching(fact, at, threshold, &fitting).map(|it| (it, weight + 1)));
                 }
-                for set in sets.iter().filter(|set| set.parts()[0] == fact.params[at].sort) {
+                for set in sets.iter().filter(|set| set.parts()[0] == fact.params[at].sort && !fitting.is_empty()) {
                     all.extend(
                         [false, true]
                             .map(|is_universal| b.within(fact, at, set, is_universal))
@@ -137,7 +141,7 @@ impl Language {
         let mut binders = words.collections.iter().map(|collection| b.binder(collection)).collect_vec();
         let kinds = schemas.iter_mut().flat_map(|it| it.params.iter_mut().chain([&mut it.kind]));
         for kind in kinds.chain(binders.iter_mut().flat_map(|it| &mut it.kinds)) {
-            kind.class = kind.class.map(|class| classes.root(class)).filter(|class| classes.facts(*class).are_stored);
+            kind.class = kind.class.and_then(|class| classes.stored(class));
         }
         Self { notation: words.notation, schemas, binders }
     }
@@ -193,6 +197,12 @@ impl Builder<'_> {
             class: (var.sort == Sort::Int).then_some(class),
         };
         (vars.iter().zip(classes).map(kind).collect(), own)
+    }
+
+    /// That of one of the variables of a formula.
+    fn kind(&mut self, vars: &[Var], formula: &Expr, at: usize) -> Kind {
+        let kind = self.kinds(vars, &[formula]).0.swap_remove(at);
+        Kind { class: kind.class.and_then(|class| self.classes.stored(class)), ..kind }
     }
 
     fn schema(&mut self, reading: Reading, weight: u8) -> Schema {
@@ -365,11 +375,13 @@ impl Builder<'_> {
     }
 
     /// That the fact holds or can still come to: a counter of the same owner has not passed one of its integers.
-    fn unless(&self, fact: &Reading, owner: usize, bound: &Reading) -> Vec<Reading> {
+    fn unless(&mut self, fact: &Reading, owner: usize, bound: &Reading) -> Vec<Reading> {
         let [key, number] = &bound.params[..] else { return Vec::new() };
-        if !bound.value.is(Op::AtMost) || key.sort != fact.params[owner].sort || !bound.guards.is_empty() {
+        if !bound.value.is(Op::AtMost) || !bound.guards.is_empty() {
             return Vec::new();
         }
+        let [owners, numbers] = [0, 1].map(|at| self.kind(&bound.params, &bound.value, at));
+        let kinds = (0..fact.params.len()).map(|at| self.kind(&fact.params, &fact.value, at)).collect_vec();
         let with = |own: &Var| {
             let counter = bound.value.args[1].with(std::slice::from_ref(key), &[fact.params[owner].expr()]);
             let fill = |hole| {
@@ -382,7 +394,8 @@ impl Builder<'_> {
             let phrase = Phrase::of(self.notation.either("($ \\/ $)", "($ or $)"), &[&fact.phrase, &is_behind]);
             Reading { value: fact.value.or(&counter.at_most(&own.expr())), phrase, ..fact.clone() }
         };
-        fact.params.iter().filter(|own| own.sort == Sort::Int && **own != fact.params[owner]).map(with).collect()
+        let fits = |at: &usize| *at != owner && kinds[*at].fits(&numbers) && kinds[owner].fits(&owners);
+        (0..kinds.len()).filter(fits).map(|at| with(&fact.params[at])).collect()
     }
 
     fn membership(&mut self, sort: &Sort) -> Reading {

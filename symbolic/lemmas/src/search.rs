@@ -11,7 +11,7 @@ use primed_logic::{Claim, Expr, Role, System, Vocabulary};
 use rand::SeedableRng;
 use rand::rngs::SmallRng;
 use rand::seq::SliceRandom;
-use rustc_hash::FxHashSet;
+use rustc_hash::{FxHashMap, FxHashSet};
 
 use crate::classes::Classes;
 use crate::induction::{Counterexample, Induction, Moment, Statement, Stopped};
@@ -55,6 +55,15 @@ pub struct Problem<'a> {
 pub struct Lemma {
     pub text: String,
     pub formula: Expr,
+}
+
+/// What the judge says of some lemmas.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Ruling {
+    Proved,
+    /// It has a counterexample, which a larger instance may have too.
+    Refuted,
+    Undecided,
 }
 
 /// What has to be shown, by its place among the invariants, the hazards or the guesses.
@@ -145,7 +154,7 @@ struct Search<'a> {
 }
 
 /// `judge` says whether the invariants are inductive with some lemmas, for every size.
-pub fn search(problem: &Problem, judge: &mut dyn FnMut(&[Lemma]) -> bool) -> Ending {
+pub fn search(problem: &Problem, judge: &mut dyn FnMut(&[Lemma]) -> Ruling) -> Ending {
     let system = problem.system;
     let invariants = problem.invariants.iter().enumerate();
     let invariants = invariants
@@ -205,7 +214,7 @@ impl<'a> Search<'a> {
         || interrupt.load(Ordering::Relaxed)
     }
 
-    fn run(&mut self, classes: &'a Classes, judge: &mut dyn FnMut(&[Lemma]) -> bool) -> Result<Ending, Break> {
+    fn run(&mut self, classes: &'a Classes, judge: &mut dyn FnMut(&[Lemma]) -> Ruling) -> Result<Ending, Break> {
         let has_constants = self.problem.system.symbols.iter().any(|declared| declared.role == Role::Constant);
         self.size = if has_constants || self.program.has_open_sorts() { 0 } else { USUAL - 1 };
         while self.size < USUAL || self.instances.is_empty() && self.size < LARGEST {
@@ -218,7 +227,7 @@ impl<'a> Search<'a> {
             let larger = self.sample(self.size + 1, 1500, 40, SAMPLING)?.map(|(_, states)| states);
             self.reachable.extend(larger.into_iter().flatten());
         }
-        let (mut judged, mut rejected, mut has_hunted) = (Vec::new(), None, false);
+        let (mut judged, mut rejected, mut has_hunted) = (FxHashMap::default(), None, false);
         let mut levels = LEVELS.to_vec();
         while let Some(level) = levels.first().copied() {
             let mut separator = Separator::new(self.language, classes, level);
@@ -299,7 +308,9 @@ impl<'a> Search<'a> {
 
     /// Looks for a violation on longer walks, and in larger instances.
     fn hunt(&mut self) -> Result<(), Break> {
-        for size in if self.has_sizes() { 2..=LARGEST } else { USUAL..=USUAL } {
+        let (sizes, deadline) =
+            (if self.has_sizes() { 2..=LARGEST } else { USUAL..=USUAL }, Instant::now() + HUNTING * 24);
+        for size in sizes.take_while(|_| Instant::now() < deadline) {
             let scale = if size <= USUAL { 4 } else { 1 };
             self.sample(size, 4000 * scale, 60, HUNTING)?;
             self.sample(size, 4000 * scale, 4000 * scale, HUNTING)?;
@@ -315,21 +326,22 @@ impl<'a> Search<'a> {
     fn prove(
         &mut self,
         separator: &mut Separator,
-        judge: &mut dyn FnMut(&[Lemma]) -> bool,
-        judged: &mut Vec<Vec<usize>>,
+        judge: &mut dyn FnMut(&[Lemma]) -> Ruling,
+        judged: &mut FxHashMap<Vec<usize>, Ruling>,
     ) -> Result<Option<Vec<Lemma>>, Break> {
         loop {
             self.strengthen(separator)?;
             let fewest = self.fewest()?;
+            let mut ruling = Ruling::Undecided;
             for members in [&fewest, &self.members] {
                 let ids = members.iter().map(|it| it.statement.id).sorted().collect_vec();
-                if !judged.contains(&ids) && judge(&self.lemmas(members)) {
+                ruling = *judged.entry(ids).or_insert_with(|| judge(&self.lemmas(members)));
+                if ruling == Ruling::Proved {
                     return Ok(Some(self.lemmas(members)));
                 }
-                judged.push(ids);
             }
-            let is_quoting = fewest.iter().any(|it| it.has_quotation);
-            if self.size >= LARGEST_INDUCTIVE || !self.has_sizes() || (is_quoting && self.size > USUAL) {
+            let is_doubtful = ruling == Ruling::Undecided && fewest.iter().any(|it| it.has_quotation);
+            if self.size >= LARGEST_INDUCTIVE || !self.has_sizes() || is_doubtful {
                 self.members = fewest;
                 return Ok(None);
             }

@@ -58,7 +58,7 @@ pub struct Reach {
 
 impl Item {
     fn is_count(&self, classes: &Classes) -> bool {
-        let is_free = |class| !classes.facts(class).are_listed || classes.has_sizes(class);
+        let is_free = |class| classes.may_count(class);
         self.kind.sort == Sort::Int
             && !self.is_fixed
             && !matches!(self.form, Form::Variable(_))
@@ -145,7 +145,7 @@ impl Template {
         for ((i, a), (j, b)) in (0..=u8::MAX).zip(&self.terms).tuple_combinations() {
             // Counts that the spec never compares may still keep in step.
             let is_apart = !a.kind.fits(&b.kind);
-            if is_apart && !(a.kind.sort == b.kind.sort && (is_count(a) || is_count(b)) && !a.is_fixed && !b.is_fixed) {
+            if is_apart && !(a.kind.sort == b.kind.sort && is_count(a) && is_count(b)) {
                 continue;
             }
             let (weight, is_number) = (u8::from(is_apart && a.weight + b.weight == 0), a.kind.sort == Sort::Int);

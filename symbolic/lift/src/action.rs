@@ -2,12 +2,12 @@
 
 use itertools::Itertools;
 use primed_interp::{Aim, Form, Quantifier, Term, Traits};
-use primed_logic::{Expr, Role, Var};
+use primed_logic::{Expr, Role, Sort, Var};
 use primed_model::{Builtin, LocalId};
 use primed_value::deep;
 
 use crate::lifter::{Cause, Lifter};
-use crate::value::{Set, Val};
+use crate::value::{Part, Set, Val};
 
 const MOST_BRANCHES: usize = 2048;
 
@@ -168,6 +168,17 @@ impl Lifter<'_> {
     /// Branches whose inputs stand for any member of the set.
     fn choices(&mut self, set: &Set, name: &str, mut branch: Branch) -> Vec<(Branch, Val)> {
         let options = self.within(&mut branch, |e| match e.try_parts(set) {
+            // An instance can list the subsets of one sort, but not those of a product.
+            Some(parts)
+                if let Set::Power(base) = set
+                    && parts.iter().flat_map(|it| &it.vars).any(|it| it.sort.parts().len() > 1) =>
+            {
+                let parts = e.distinct_parts(base).into_iter().map(|(_, part)| Part {
+                    guard: part.guard.and(&e.system.declare(name, &part.vars, Sort::Bool, Role::Input)),
+                    ..part
+                });
+                vec![(Expr::bool(true), Set::of(parts).into())]
+            }
             Some(parts) => (parts.into_iter())
                 .map(|part| {
                     let input = |var: &Var| e.system.declare(name, &[], var.sort.clone(), Role::Input);

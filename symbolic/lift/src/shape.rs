@@ -100,6 +100,8 @@ impl Layout {
 pub struct Storing {
     pub next: usize,
     pub updates: Vec<Definition>,
+    /// That the integer keys on the way here are in their domains. Elsewhere a relation is kept empty.
+    pub within: Expr,
 }
 
 impl Lifter<'_> {
@@ -248,6 +250,7 @@ impl Lifter<'_> {
             _ => Expr::apply(symbol, Var::exprs(params), sort.clone()),
         });
         if body.head != Head::Apply(symbol) || body.args != Var::exprs(params) {
+            let body = if body.sort == Sort::Bool { to.within.and(&body) } else { body };
             to.updates.push(Definition { symbol, params: params.to_vec(), body });
         }
     }
@@ -298,9 +301,13 @@ impl Lifter<'_> {
                         let (found, value) = map.map(|map| self.look_up(map, &key)).unzip();
                         let all = [params, &vars].concat();
                         if column.keys.is_none() && !is_sequence {
-                            self.define(&all, found, to);
+                            self.define(&all, found.clone(), to);
                         }
+                        let within =
+                            Expr::all(found.filter(|_| vars.iter().any(|var| var.sort == Sort::Int))).and(&to.within);
+                        let outer = std::mem::replace(&mut to.within, within);
                         self.store(&column.values, &value.unwrap_or_default(), &all, to);
+                        to.within = outer;
                     }
                 }
             }

@@ -153,7 +153,7 @@ impl Lifter<'_> {
     fn actions(&mut self, branches: &[Branch], shapes: &[Shape]) -> Vec<Action> {
         let state = self.m.world.model.state.clone();
         let action = |branch: &Branch| {
-            let mut to = Storing { next: self.constants.symbols, updates: Vec::new() };
+            let mut to = Storing { next: self.constants.symbols, updates: Vec::new(), within: Expr::bool(true) };
             for (at, shape) in state.iter().zip(shapes) {
                 let value = branch.values[at.0 as usize].clone().unwrap_or_default();
                 self.store(shape, &value, &[], &mut to);
