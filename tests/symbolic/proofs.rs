@@ -118,7 +118,7 @@ fn a_bug_that_needs_many_nodes_has_a_shortest_trace() {
 #[ignore = "it needs z3"]
 fn a_bug_that_needs_large_numbers_has_a_trace() {
     lock().expect(
-        &format!("prove {NODES} --invariant Few --any-size Node --state-constraints 'uses < 5'"),
+        &format!("prove {NODES} --invariant Few --any-size Node '--state-constraints=uses < 5'"),
         "invariant",
         1400,
     );

@@ -17,7 +17,7 @@ use std::time::Duration;
 use primed_circuit::Backend;
 use primed_explorer::Parts;
 use primed_interp::World;
-use primed_lemmas::{Ending, Lemma, Ruling};
+use primed_lemmas::{Ending, Lemma, Patience, Ruling};
 pub use primed_lift::AnySize;
 use primed_lift::{Lifted, Problem, lift};
 use primed_logic::{Claim, Expr, Obligation, Subject, System, obligations};
@@ -36,6 +36,7 @@ use refute::{Refuter, is_refutation};
 
 /// What the solver gets before any lemma is guessed, while they are, and at the end.
 const AT_FIRST: Effort = &[(Duration::from_millis(300), 1)];
+const BRIEFLY: Effort = &[(Duration::from_millis(500), 4)];
 const MEANWHILE: Effort = &[(Duration::from_millis(400), 9), (Duration::from_secs(2), 3)];
 const AT_LAST: Effort = &[(Duration::from_millis(500), 9), (Duration::from_secs(6), 9)];
 
@@ -222,8 +223,9 @@ impl Prover<'_> {
             progress,
         };
         let mut accepted = None;
-        let ending = primed_lemmas::search(&problem, &mut |lemmas| {
-            let result = self.judge(&mut judge, system, &claims(&lifted.invariants, lemmas), MEANWHILE);
+        let ending = primed_lemmas::search(&problem, &mut |lemmas, patience| {
+            let effort = if patience == Patience::Short { BRIEFLY } else { MEANWHILE };
+            let result = self.judge(&mut judge, system, &claims(&lifted.invariants, lemmas), effort);
             let ruling = match &result {
                 Ok(_) => Ruling::Proved,
                 Err(Objection { reason: Doubt::Satisfiable, .. }) => Ruling::Refuted,
@@ -245,7 +247,7 @@ impl Prover<'_> {
             _ => Default::default(),
         };
         // An instance can mislead, since its integers are few.
-        let effort = if failing.is_empty() { AT_LAST } else { MEANWHILE };
+        let effort = if failing.is_empty() { AT_LAST } else { BRIEFLY };
         let Objection { obligation, reason } =
             match self.judge(&mut judge, system, &claims(&lifted.invariants, &lemmas), effort) {
                 Ok(certificate) => return self.proved(&mut judge, lifted, &lemmas, certificate),
@@ -317,8 +319,7 @@ impl Prover<'_> {
         const MOST_DROPPED: usize = 8;
         let system = System { hazards: Vec::new(), ..lifted.system.clone() };
         for _ in 0..MOST_DROPPED {
-            let Err(Objection { obligation, .. }) = self.judge(judge, &system, &claims(&[], &lemmas), &MEANWHILE[..1])
-            else {
+            let Err(Objection { obligation, .. }) = self.judge(judge, &system, &claims(&[], &lemmas), BRIEFLY) else {
                 self.proof.lemmas = lemmas.into_iter().map(|lemma| lemma.text).collect();
                 return;
             };

@@ -28,4 +28,4 @@ mod word;
 
 pub use instance::State;
 pub use sample::Path;
-pub use search::{Ending, Failing, Lemma, Problem, Ruling, Target, search};
+pub use search::{Ending, Failing, Lemma, Patience, Problem, Ruling, Target, search};

@@ -66,6 +66,13 @@ pub enum Ruling {
     Undecided,
 }
 
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub enum Patience {
+    /// A larger instance has yet to be asked, and may well object.
+    Short,
+    Long,
+}
+
 /// What has to be shown, by its place among the invariants, the hazards or the guesses.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Target {
@@ -154,7 +161,7 @@ struct Search<'a> {
 }
 
 /// `judge` says whether the invariants are inductive with some lemmas, for every size.
-pub fn search(problem: &Problem, judge: &mut dyn FnMut(&[Lemma]) -> Ruling) -> Ending {
+pub fn search(problem: &Problem, judge: &mut dyn FnMut(&[Lemma], Patience) -> Ruling) -> Ending {
     let system = problem.system;
     let invariants = problem.invariants.iter().enumerate();
     let invariants = invariants
@@ -214,7 +221,11 @@ impl<'a> Search<'a> {
         || interrupt.load(Ordering::Relaxed)
     }
 
-    fn run(&mut self, classes: &'a Classes, judge: &mut dyn FnMut(&[Lemma]) -> Ruling) -> Result<Ending, Break> {
+    fn run(
+        &mut self,
+        classes: &'a Classes,
+        judge: &mut dyn FnMut(&[Lemma], Patience) -> Ruling,
+    ) -> Result<Ending, Break> {
         let has_constants = self.problem.system.symbols.iter().any(|declared| declared.role == Role::Constant);
         self.size = if has_constants || self.program.has_open_sorts() { 0 } else { USUAL - 1 };
         while self.size < USUAL || self.instances.is_empty() && self.size < LARGEST {
@@ -224,7 +235,7 @@ impl<'a> Search<'a> {
             return Ok(Ending::TooLarge);
         }
         if self.has_sizes() {
-            let larger = self.sample(self.size + 1, 1500, 40, SAMPLING)?.map(|(_, states)| states);
+            let larger = self.sample(self.size + 1, 3000, 60, SAMPLING)?.map(|(_, states)| states);
             self.reachable.extend(larger.into_iter().flatten());
         }
         let (mut judged, mut rejected, mut has_hunted) = (FxHashMap::default(), None, false);
@@ -237,6 +248,8 @@ impl<'a> Search<'a> {
             match result {
                 Ok(Some(lemmas)) => return Ok(Ending::Proved(lemmas)),
                 Err(Break::End(ending)) => return Ok(ending),
+                // Lemmas that are inductive on small instances make a violation unlikely, so that can wait.
+                Ok(None) => {}
                 _ if std::mem::replace(&mut has_hunted, true) => {}
                 _ => self.hunt()?,
             }
@@ -253,6 +266,9 @@ impl<'a> Search<'a> {
             self.pool.retain(|it| !it.has_quotation);
             self.members.retain(|it| it.target != Target::Guess);
             self.shown.clear();
+        }
+        if !has_hunted {
+            self.hunt()?;
         }
         match rejected {
             Some(lemmas) => Ok(Ending::Stuck { lemmas, failing: Vec::new() }),
@@ -326,21 +342,23 @@ impl<'a> Search<'a> {
     fn prove(
         &mut self,
         separator: &mut Separator,
-        judge: &mut dyn FnMut(&[Lemma]) -> Ruling,
-        judged: &mut FxHashMap<Vec<usize>, Ruling>,
+        judge: &mut dyn FnMut(&[Lemma], Patience) -> Ruling,
+        judged: &mut FxHashMap<(Vec<usize>, Patience), Ruling>,
     ) -> Result<Option<Vec<Lemma>>, Break> {
         loop {
             self.strengthen(separator)?;
             let fewest = self.fewest()?;
+            let is_quoting = fewest.iter().any(|it| it.has_quotation);
+            let patience = if self.size > USUAL || !self.has_sizes() { Patience::Long } else { Patience::Short };
             let mut ruling = Ruling::Undecided;
             for members in [&fewest, &self.members] {
                 let ids = members.iter().map(|it| it.statement.id).sorted().collect_vec();
-                ruling = *judged.entry(ids).or_insert_with(|| judge(&self.lemmas(members)));
+                ruling = *judged.entry((ids, patience)).or_insert_with(|| judge(&self.lemmas(members), patience));
                 if ruling == Ruling::Proved {
                     return Ok(Some(self.lemmas(members)));
                 }
             }
-            let is_doubtful = ruling == Ruling::Undecided && fewest.iter().any(|it| it.has_quotation);
+            let is_doubtful = ruling == Ruling::Undecided && is_quoting;
             if self.size >= LARGEST_INDUCTIVE || !self.has_sizes() || is_doubtful {
                 self.members = fewest;
                 return Ok(None);
