@@ -128,6 +128,17 @@ fn a_bug_that_needs_large_numbers_has_a_trace() {
 
 #[test]
 #[ignore = "it needs z3"]
+fn an_interval_of_any_size_does_not_keep_its_size() {
+    let spec = Spec::tla(
+        r"Ids == 1..3 VARIABLE seen Init == seen = {} Next == \E id \in Ids : seen' = seen \cup {id}
+        Few == seen \subseteq Ids /\ Cardinality(seen) <= 3",
+    );
+    spec.expect("prove --invariant Few", "ok", 0);
+    spec.expect("prove --invariant Few --any-size Ids", "invariant", 5);
+}
+
+#[test]
+#[ignore = "it needs z3"]
 fn quorums_must_be_assumed_to_meet() {
     let voting = |assumption: &str| {
         Spec::tla(&format!(

@@ -127,7 +127,7 @@ impl Prover<'_> {
             return first;
         }
         let mut report = self.translate().map_or_else(|report| *report, |lifted| self.attempt(&lifted));
-        if report.verdict != Verdict::Incomplete {
+        if report.verdict != Verdict::Incomplete || self.world.signal.is_raised() {
             return report;
         }
         let longer = if first.verdict == Verdict::Ok {
@@ -213,6 +213,9 @@ impl Prover<'_> {
         if let Ok(certificate) = self.judge(&mut judge, system, &lifted.invariants, AT_FIRST) {
             return self.proved(&mut judge, lifted, &[], certificate);
         }
+        if self.world.signal.is_raised() {
+            return Report::new(Verdict::Incomplete, Vec::new());
+        }
         let progress = self.progress;
         let progress = &|guessed, in_use| progress(ProofProgress::Guessing { guessed, in_use });
         let problem = primed_lemmas::Problem {
@@ -243,6 +246,9 @@ impl Prover<'_> {
                 return self.proved(&mut judge, lifted, &lemmas, certificate);
             }
             (Ending::Violated(path), _) => return self.violated(lifted, &path),
+            (Ending::Stopped, _) if self.world.signal.is_raised() => {
+                return Report::new(Verdict::Incomplete, Vec::new());
+            }
             (Ending::Stuck { lemmas, failing }, _) => (lemmas, failing),
             _ => Default::default(),
         };
@@ -281,7 +287,7 @@ impl Prover<'_> {
     /// Notes the tightest shapes that are inductive beside the proved claims.
     fn bound_shapes(&mut self, judge: &mut Judge, lifted: &Lifted, proved: &[Claim]) {
         let mut options: Vec<&[Claim]> = lifted.typings.iter().map(Vec::as_slice).collect();
-        'again: loop {
+        'again: while !self.world.signal.is_raised() {
             let shapes: Vec<&Claim> = options.iter().map(|options| &options[0]).collect();
             let named = |it: &&Claim| Claim { name: "a shape".into(), formula: it.formula.clone() };
             let all: Vec<Claim> = shapes.iter().map(named).chain(proved.iter().cloned()).collect();

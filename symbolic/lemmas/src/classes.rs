@@ -3,7 +3,7 @@
 use std::collections::BTreeSet;
 
 use itertools::Itertools;
-use primed_logic::{Binding, Expr, Head, Op, Sort, Symbol, System, Var};
+use primed_logic::{Binding, Expr, Head, Op, Role, Sort, Symbol, System, Var};
 
 use crate::code::clamped;
 
@@ -18,6 +18,8 @@ pub struct Facts {
     pub are_stored: bool,
     /// Whether they are compared with the size of a set.
     are_sizes: bool,
+    /// Whether the spec orders or adds them, and does not only tell them apart.
+    pub are_ordered: bool,
     pub literals: BTreeSet<i32>,
 }
 
@@ -27,6 +29,8 @@ pub struct Classes {
     /// For each symbol, the class of its value. Those of its parameters follow.
     symbols: Vec<usize>,
     sizes: Class,
+    /// How many symbols are constants.
+    constants: usize,
 }
 
 fn has_integers(sort: &Sort) -> bool {
@@ -35,7 +39,8 @@ fn has_integers(sort: &Sort) -> bool {
 
 impl Classes {
     pub fn of<'a>(system: &'a System, goals: impl Iterator<Item = &'a Expr>) -> Self {
-        let mut own = Self { parents: Vec::new(), facts: Vec::new(), symbols: Vec::new(), sizes: Class(0) };
+        let constants = system.symbols.iter().take_while(|symbol| symbol.role == Role::Constant).count();
+        let mut own = Self { parents: Vec::new(), facts: Vec::new(), symbols: Vec::new(), sizes: Class(0), constants };
         own.sizes = own.add(Facts { are_stored: true, ..Facts::default() });
         for symbol in &system.symbols {
             own.symbols.push(own.parents.len());
@@ -122,6 +127,7 @@ impl Classes {
             (facts.are_listed, facts.are_stored) =
                 (facts.are_listed || old.are_listed, facts.are_stored || old.are_stored);
             facts.are_sizes |= old.are_sizes;
+            facts.are_ordered |= old.are_ordered;
             facts.literals.extend(old.literals);
         }
         Some(Class(kept))
@@ -161,6 +167,15 @@ impl Classes {
             Head::Op(Op::Size) => Some(self.sizes),
             _ => args.into_iter().fold(None, |all, arg| self.unite(all, arg)),
         };
+        let varies = |arg: &Expr| !arg.free.is_empty() || arg.horizon > self.constants;
+        let orders = match expr.head {
+            Head::Op(Op::AtMost) => expr.args.iter().all(varies),
+            Head::Op(Op::Add) => varies(expr),
+            _ => false,
+        };
+        if let Some(Class(root)) = class.filter(|_| orders).map(|class| self.root(class)) {
+            self.facts[root].are_ordered = true;
+        }
         class.filter(|_| has_integers(&expr.sort))
     }
 }

@@ -149,10 +149,14 @@ impl Template {
                 continue;
             }
             let (weight, is_number) = (u8::from(is_apart && a.weight + b.weight == 0), a.kind.sort == Sort::Int);
+            atoms.push(atom(Form::Equal(i, j), weight, [a, b]));
             if is_number {
+                // Numbers that the spec only tells apart are names, and their order seldom matters.
+                let is_unordered = |term: &Item| term.kind.class.is_some_and(|it| !classes.facts(it).are_ordered);
+                let is_name = |term: &Item| term.binders != 0 && !is_count(term) && is_unordered(term);
+                let weight = weight + u8::from(is_name(a) && is_name(b));
                 atoms.extend([atom(Form::Less(i, j), weight, [a, b]), atom(Form::Less(j, i), weight, [a, b])]);
             }
-            atoms.push(atom(Form::Equal(i, j), weight, [a, b]));
         }
         atoms
     }

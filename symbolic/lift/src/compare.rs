@@ -23,6 +23,9 @@ impl Lifter<'_> {
         if condition.is_false() || then.cases().is_empty() {
             return otherwise.clone();
         }
+        if !self.can_afford(condition.size) {
+            return Val::default();
+        }
         let like = |value: &Val, kind: &Kind| value.cases().iter().find(|(_, own)| is_same_kind(own, kind)).cloned();
         let mut cases = Vec::new();
         for (is_ours, ours) in then.cases() {
@@ -67,6 +70,9 @@ impl Lifter<'_> {
     pub fn equal(&mut self, a: &Val, b: &Val) -> Expr {
         if a.is_same(b) {
             return Expr::bool(true);
+        }
+        if !self.can_afford(0) {
+            return Expr::bool(false);
         }
         let mut ways = Vec::new();
         for ((is_a, a), (is_b, b)) in itertools::iproduct!(a.cases(), b.cases()) {

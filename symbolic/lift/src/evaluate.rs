@@ -11,10 +11,10 @@ use crate::map::Key;
 use crate::value::{Kind, Label, Set, Val};
 
 const DEEPEST_CALL: usize = 40;
-/// The most terms that one pass over the model evaluates.
-const MOST_WORK: usize = 400_000;
+/// The most terms and operations that one pass over the model evaluates.
+const MOST_WORK: usize = 1_000_000;
 /// The largest term that a value may be, as a tree.
-const LARGEST: u32 = 1 << 20;
+const LARGEST: u32 = 1 << 17;
 
 /// A way that a conditional term can go: its condition, the names that it binds, and its body.
 pub type Arm = (Expr, Vec<(Slot, Val)>, Term);
@@ -44,6 +44,15 @@ impl Lifter<'_> {
         };
         self.span = outer;
         value
+    }
+
+    /// Counts one operation on terms of this size, and says whether it may go ahead. If not, that is a failure.
+    pub fn can_afford(&mut self, size: u32) -> bool {
+        self.work = if size > LARGEST { MOST_WORK + 1 } else { self.work + 1 + size as usize / 32 };
+        if self.is_spent() {
+            self.unsupported::<()>("an expression this large");
+        }
+        !self.is_spent()
     }
 
     pub fn is_spent(&self) -> bool {
@@ -87,6 +96,9 @@ impl Lifter<'_> {
     }
 
     pub fn datum(&mut self, data: &Data) -> Val {
+        if !self.can_afford(0) {
+            return Val::default();
+        }
         let mut all = |items: &[Data]| deep(|| items.iter().map(|item| self.datum(item)).collect_vec());
         match data {
             Data::Bool(truth) => Expr::bool(*truth).into(),

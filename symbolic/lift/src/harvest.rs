@@ -102,12 +102,14 @@ impl Lifter<'_> {
         let is_range = is_defined || matches!(term.form, Form::Op(Builtin::Interval | Builtin::Naturals, _));
         if pattern == Pattern::Scalar(Sort::Int) && set.is_finite() && is_range {
             let members = Expr::set_of(std::slice::from_ref(&var), &guard);
-            let size = match term.as_op(Builtin::Interval) {
-                Some([low, high]) => {
-                    crate::map::at_least_zero(&self.int(high).minus(&self.int(low)).plus(&Expr::int(1)))
-                }
-                _ => self.size(&set),
-            };
+            // A name for an interval may stand for a set of any size, so the bounds count only if they give its members.
+            let bounds = term.as_op(Builtin::Interval).map(|ends| (self.int(&ends[0]), self.int(&ends[1])));
+            let size =
+                match bounds.filter(|(low, high)| guard == low.at_most(&var.expr()).and(&var.expr().at_most(high))) {
+                    Some((low, high)) => crate::map::at_least_zero(&high.minus(&low).plus(&Expr::int(1))),
+                    None => self.size(&set),
+                };
+            (!self.is_spent()).then_some(())?;
             let universes = &mut self.system.universes;
             if universes.len() < MOST_UNIVERSES && universes.iter().all(|(known, _)| *known != members) {
                 universes.push((members, size));

@@ -53,6 +53,8 @@ impl Lifter<'_> {
     /// Its parts, each with new variables. `None` if it has none, like a set of functions.
     pub fn try_parts(&mut self, set: &Set) -> Option<Vec<Part>> {
         let parts = match set {
+            Set::Parts(parts) if parts.len() > MOST_PARTS => return None,
+            Set::Parts(parts) if !parts.iter().all(|part| self.can_afford(part.guard.size)) => Vec::new(),
             Set::Parts(parts) => (parts.iter())
                 .map(|part| {
                     let vars = self.fresh_all(&Var::sorts(&part.vars));
@@ -87,7 +89,9 @@ impl Lifter<'_> {
 
     pub fn parts(&mut self, set: &Set) -> Vec<Part> {
         let parts = self.try_parts(set);
-        let parts = parts.unwrap_or_else(|| self.unsupported("going through a set of functions, sequences or strings"));
+        let parts = parts.unwrap_or_else(|| {
+            self.unsupported("going through a set of functions, sequences or strings, or a very long list")
+        });
         parts.into_iter().filter(|part| !part.guard.is_false()).collect()
     }
 

@@ -76,6 +76,15 @@ pub fn lift(m: &mut Machine, problem: &Problem) -> Result<Lifted, Refusal> {
     let e = &mut Lifter::new(m, problem.next.0.bare().span);
     e.choose_constants(problem.any_size)?;
     let (shapes, variables, [starts, steps]) = e.settle(problem)?;
+    let too_large = Refusal::Unsupported { what: "a model this large", span: problem.next.0.bare().span };
+    if e.is_spent() {
+        let cause = starts
+            .1
+            .iter()
+            .chain(&steps.1)
+            .find_map(|it| if let Cause::Unsupported(what) = it.cause { Some((what, it.span)) } else { None });
+        return Err(cause.map_or(too_large, |(what, span)| Refusal::Unsupported { what, span }));
+    }
     let picks = starts.0.iter().chain(&steps.0).map(|branch| branch.picks.clone()).collect();
     let (actions, mut step_failures) = e.apart(|e| [&starts, &steps].map(|ways| e.actions(&ways.0, &shapes)));
     [e.system.starts, e.system.steps] = actions;
@@ -91,6 +100,10 @@ pub fn lift(m: &mut Machine, problem: &Problem) -> Result<Lifted, Refusal> {
     let invariants = invariants.into_iter().chain(lengths).collect_vec();
     step_failures.append(&mut e.failures);
     let assumed = e.assume();
+    // Some callers pass over failures, so what was made after the work ran out cannot be trusted.
+    if e.is_spent() {
+        return Err(too_large);
+    }
     let failures = [(start_failures, true), (step_failures, false)].map(|(all, is_initial)| e.hazards(all, is_initial));
     if let Some(Failure { cause: Cause::Unsupported(what), span, .. }) =
         failures.iter().flatten().find(|it| it.condition.is_true())
@@ -120,7 +133,7 @@ impl Lifter<'_> {
             let each =
                 state.iter().zip(&shapes).map(|(at, shape)| self.generic(shape, &program[*at].name, &[], Role::State));
             let variables = each.collect_vec();
-            if self.system.symbols.len() > MOST_SYMBOLS || self.is_spent() {
+            if self.system.symbols.len() > MOST_SYMBOLS {
                 break;
             }
             self.is_starting = true;
@@ -142,7 +155,7 @@ impl Lifter<'_> {
                     (is_settled, growing) = (false, span);
                 }
             }
-            if is_settled {
+            if is_settled || self.is_spent() {
                 return Ok((shapes, variables, [starts, steps]));
             }
             self.failures.clear();

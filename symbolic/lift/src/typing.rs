@@ -111,13 +111,14 @@ impl Lifter<'_> {
             let set = self.typing(shape, ranges, &numbers)?;
             let name = Phrase::of(self.language().either("$ \\in $", "$.in($)"), &[&name.into(), &set])
                 .text(&mut |_| String::new());
-            let (formula, _) = self.apart(|e| {
+            let (formula, failures) = self.apart(|e| {
                 e.has_numbers(value, &|number| within.with(std::slice::from_ref(&var), std::slice::from_ref(number)))
             });
-            Some(Claim { name, formula })
+            failures.is_empty().then_some(Claim { name, formula })
         };
         let all = named.into_iter().chain(usual).filter_map(claim);
-        all.take_while_inclusive(|claim| !claim.formula.is_true()).collect()
+        let all = all.take_while_inclusive(|claim| !claim.formula.is_true()).collect_vec();
+        if all.last().is_some_and(|claim| claim.formula.is_true()) { all } else { Vec::new() }
     }
 
     /// That all its integers pass the test, but for the keys of functions.

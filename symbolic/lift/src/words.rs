@@ -64,6 +64,7 @@ impl Lifter<'_> {
         }
         let counts = used.iter().any(|expr| expr.is(primed_logic::Op::Size));
         let quoted = self.harvest(&mut words);
+        self.work = 0;
         let ranges = words.collections.clone();
         let mut survey = Survey { e: self, words, ranges: &ranges, counts };
         let parameters = survey.e.constants.parameters.clone().into_iter();
@@ -82,6 +83,7 @@ impl Lifter<'_> {
         words.readings = words.readings.into_iter().unique_by(guarded).collect();
         words.collections =
             words.collections.into_iter().unique_by(|it| (key(&it.vars, &it.formula), Var::sorts(&it.vars))).collect();
+        self.work = 0;
         let typings = itertools::izip!(names, shapes, variables)
             .map(|(name, shape, value)| self.typings(&name, shape, value, &ranges));
         (words, typings.filter(|options| !options.is_empty()).collect())
