@@ -77,8 +77,9 @@ impl Classes {
         &self.facts[self.root(class).0]
     }
 
-    pub fn is_counter(&self, symbol: Symbol) -> bool {
-        self.may_count(Class(self.symbols[symbol.0]))
+    pub fn is_counter(&self, system: &System, symbol: Symbol) -> bool {
+        let declared = &system.symbols[symbol.0];
+        declared.role == Role::State && declared.sort == Sort::Int && self.may_count(Class(self.symbols[symbol.0]))
     }
 
     /// Whether they may be the size of something.

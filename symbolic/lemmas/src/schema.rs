@@ -2,8 +2,8 @@
 
 use itertools::Itertools;
 use primed_logic::{
-    Binding, Collection, Declaration, Expr, Guard, Head, Notation, Op, Phrase, Reading, Role, Sort, Step, Symbol,
-    System, Threshold, Var, Vocabulary,
+    Binding, Collection, Expr, Guard, Head, Notation, Op, Phrase, Reading, Role, Sort, Step, Symbol, System, Threshold,
+    Var, Vocabulary,
 };
 
 use crate::classes::{Class, Classes};
@@ -34,6 +34,8 @@ pub struct Schema {
     pub weight: u8,
     /// Whether it is a quantified condition of the spec.
     pub is_quotation: bool,
+    /// Whether it is a count that the spec does not make.
+    pub is_count: bool,
     pub params: Vec<Kind>,
     pub kind: Kind,
     pub code: Function,
@@ -79,13 +81,13 @@ impl Language {
         let (ranges, stored) = (ranges(system, words), words.readings.iter().filter(|it| is_simple(&it.value)));
         let comparisons = stored.clone().flat_map(|reading| b.comparisons(reading)).collect_vec();
         let facts = all.iter().filter(|(it, _)| it.value.sort == Sort::Bool).chain(&comparisons).cloned().collect_vec();
-        let is_counter = |(at, it): (usize, &Declaration)| {
-            it.role == Role::State && it.sort == Sort::Int && b.classes.is_counter(Symbol(at))
-        };
-        let has_counters = system.symbols.iter().enumerate().any(is_counter);
+        let has_counters = (0..system.symbols.len()).any(|at| b.classes.is_counter(system, Symbol(at)));
         let sets = words.collections.iter().flat_map(|it| &it.vars).map(|var| &var.sort);
         let sets = sets.filter(|sort| sort.parts().len() == 1).unique().collect_vec();
+        let mut quotations =
+            words.readings.iter().filter(|it| has_quantifier(&it.value)).map(|it| it.phrase.clone()).collect_vec();
         for (fact, weight) in facts.iter().filter(|(it, _)| !is_rigid(system, &it.value) && !has_size(&it.value)) {
+            let before = all.len();
             // What a collection has for some value is among its lookups.
             let is_lookup =
                 !comparisons.iter().map(|it| &it.0).chain(&words.readings).any(|it| it.phrase == fact.phrase);
@@ -128,15 +130,17 @@ impl Language {
                     );
                 }
             }
+            if quotations.contains(&fact.phrase) {
+                quotations.extend(all[before..].iter().map(|(it, _)| it.phrase.clone()));
+            }
         }
         all.extend(sets.iter().map(|set| (b.membership(set), 0)));
         let all = all.into_iter().filter(|(it, _)| !(it.value.is_literal() && it.value.sort == Sort::Bool));
         let mut schemas = all.map(|(reading, weight)| b.schema(reading, weight)).collect_vec();
-        for schema in schemas.iter_mut().filter(|it| words.readings.iter().any(|own| own.phrase == it.reading.phrase)) {
-            schema
-                .reading
-                .value
-                .visit(&mut |part| schema.is_quotation |= matches!(part.head, Head::Bind(Binding::Exists, _)));
+        for schema in &mut schemas {
+            let Reading { phrase, value, .. } = &schema.reading;
+            schema.is_quotation = quotations.contains(phrase);
+            schema.is_count = value.is(Op::Size) && words.readings.iter().all(|own| own.phrase != *phrase);
         }
         let mut binders = words.collections.iter().map(|collection| b.binder(collection)).collect_vec();
         let kinds = schemas.iter_mut().flat_map(|it| it.params.iter_mut().chain([&mut it.kind]));
@@ -159,6 +163,12 @@ fn is_simple(value: &Expr) -> bool {
 
 fn is_rigid(system: &System, expr: &Expr) -> bool {
     expr.symbols().iter().all(|symbol| system.symbols[symbol.0].role == Role::Constant)
+}
+
+fn has_quantifier(expr: &Expr) -> bool {
+    let mut found = false;
+    expr.visit(&mut |part| found |= matches!(part.head, Head::Bind(Binding::Exists, _)));
+    found
 }
 
 fn has_size(expr: &Expr) -> bool {
@@ -215,6 +225,7 @@ impl Builder<'_> {
             reading,
             weight,
             is_quotation: false,
+            is_count: false,
             params,
             code,
             guard,

@@ -7,7 +7,7 @@ use std::time::{Duration, Instant};
 
 use itertools::Itertools;
 use primed_circuit::Circuit;
-use primed_logic::{Claim, Expr, Role, System, Vocabulary};
+use primed_logic::{Claim, Expr, Role, Symbol, System, Vocabulary};
 use rand::SeedableRng;
 use rand::rngs::SmallRng;
 use rand::seq::SliceRandom;
@@ -22,10 +22,17 @@ use crate::schema::Language;
 use crate::separate::{Level, Positive, Separator};
 use crate::template::Reach;
 
-const LEVELS: [Level; 3] = [
-    Level { binders: 2, cost: 5, reach: Reach { heaviest: 2, most_atoms: 640, has_quotations: true } },
-    Level { binders: 3, cost: 7, reach: Reach { heaviest: 2, most_atoms: 1024, has_quotations: true } },
-    Level { binders: 4, cost: 10, reach: Reach { heaviest: 3, most_atoms: 1536, has_quotations: true } },
+const fn level(binders: usize, cost: usize, heaviest: u8, most_atoms: usize, has_counts: bool) -> Level {
+    Level { binders, cost, reach: Reach { heaviest, most_atoms, has_quotations: true, has_counts } }
+}
+
+/// Counts say so much of a small instance that they are tried only after each language without them.
+const LEVELS: [Level; 5] = [
+    level(2, 5, 2, 640, false),
+    level(2, 5, 2, 640, true),
+    level(3, 7, 2, 1024, false),
+    level(3, 7, 2, 1024, true),
+    level(4, 10, 3, 1536, false),
 ];
 /// The largest instance in which violations are looked for, and the largest for induction.
 const LARGEST: u32 = 10;
@@ -239,33 +246,40 @@ impl<'a> Search<'a> {
             self.reachable.extend(larger.into_iter().flatten());
         }
         let (mut judged, mut rejected, mut has_hunted) = (FxHashMap::default(), None, false);
-        let mut levels = LEVELS.to_vec();
+        let has_counters =
+            (0..self.problem.system.symbols.len()).map(Symbol).any(|it| classes.is_counter(self.problem.system, it));
+        let mut levels = LEVELS.into_iter().filter(|level| has_counters || !level.reach.has_counts).collect_vec();
         while let Some(level) = levels.first().copied() {
             let mut separator = Separator::new(self.language, classes, level);
             self.reachable.shuffle(&mut self.rng);
             separator.samples.extend(self.reachable.iter().map(|state| Positive::new(state.clone(), self.language)));
+            let first = self.statements;
             let result = self.prove(&mut separator, judge, &mut judged);
             match result {
                 Ok(Some(lemmas)) => return Ok(Ending::Proved(lemmas)),
                 Err(Break::End(ending)) => return Ok(ending),
-                // Lemmas that are inductive on small instances make a violation unlikely, so that can wait.
+                // The hunt waits until the short lemmas are known not to be enough.
                 Ok(None) => {}
+                _ if has_counters && levels.len() == LEVELS.len() => {}
                 _ if std::mem::replace(&mut has_hunted, true) => {}
                 _ => self.hunt()?,
             }
-            if result.is_err() {
+            if result.is_ok() {
+                rejected.get_or_insert_with(|| self.lemmas(&self.members));
+            }
+            if level.reach.has_counts {
+                self.forget(|it| it.statement.id >= first);
+            }
+            if result.is_err() || level.reach.has_counts {
                 levels.remove(0);
                 continue;
             }
-            rejected.get_or_insert_with(|| self.lemmas(&self.members));
             if !self.members.iter().any(|it| it.has_quotation) {
                 break;
             }
             // A guard that still holds of the past can make a proof by descent over a few integers, which fails for all.
             levels.iter_mut().for_each(|level| level.reach.has_quotations = false);
-            self.pool.retain(|it| !it.has_quotation);
-            self.members.retain(|it| it.target != Target::Guess);
-            self.shown.clear();
+            self.forget(|it| it.has_quotation);
         }
         if !has_hunted {
             self.hunt()?;
@@ -274,6 +288,13 @@ impl<'a> Search<'a> {
             Some(lemmas) => Ok(Ending::Stuck { lemmas, failing: Vec::new() }),
             None => self.give_up(),
         }
+    }
+
+    /// Starts again from the invariants, and without these guesses.
+    fn forget(&mut self, is_unwanted: impl Fn(&Member) -> bool) {
+        self.pool.retain(|it| !is_unwanted(it));
+        self.members.retain(|it| it.target != Target::Guess);
+        self.shown.clear();
     }
 
     /// Whether a larger instance has anything that a smaller one lacks.

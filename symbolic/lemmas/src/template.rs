@@ -54,6 +54,8 @@ pub struct Reach {
     pub most_atoms: usize,
     /// Whether it may have the spec's own quantified conditions.
     pub has_quotations: bool,
+    /// Whether it may count and add where the spec does not.
+    pub has_counts: bool,
 }
 
 impl Item {
@@ -82,14 +84,20 @@ impl Template {
             }
             own.starts.push(own.terms.len());
         }
-        let (facts, terms): (Vec<_>, Vec<_>) =
-            language.schemas.iter().enumerate().partition(|(_, it)| it.kind.sort == Sort::Bool);
+        let (facts, terms): (Vec<_>, Vec<_>) = language
+            .schemas
+            .iter()
+            .enumerate()
+            .filter(|(_, it)| reach.has_counts || !it.is_count)
+            .partition(|(_, it)| it.kind.sort == Sort::Bool);
         for _ in 0..2 {
             let new = terms.iter().flat_map(|(at, schema)| own.fillings(language, *at, schema, reach.heaviest));
             let new = new.filter(|new| own.terms.iter().all(|old| old.form != new.form)).sorted_by_key(|it| it.weight);
             own.terms.extend(new.take(MOST_TERMS.saturating_sub(own.terms.len())));
         }
-        own.add_sums(classes);
+        if reach.has_counts {
+            own.add_sums(classes);
+        }
         own.add_numbers(classes);
         let mut atoms = own.comparisons(classes);
         atoms.extend(facts.iter().flat_map(|(at, schema)| own.fillings(language, *at, schema, reach.heaviest)));
