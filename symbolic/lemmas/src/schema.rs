@@ -103,10 +103,13 @@ impl Language {
                     );
                     all.extend(b.over(fact, at, range, true).map(|it| (it, weight + 2)));
                 }
-                for range in fitting
-                    .iter()
-                    .filter(|range| range.is_finite && has_counters && *weight == 0 && fact.params.len() <= 2)
-                {
+                for range in fitting.iter().filter(|range| {
+                    range.is_finite
+                        && has_counters
+                        && *weight == 0
+                        && fact.params.len() <= 2
+                        && !fact.value.is(Op::AtMost)
+                }) {
                     all.extend(b.count(fact, at, range).map(|it| (it, 1)));
                 }
                 let bounds = comparisons.iter().map(|it| &it.0).filter(|_| is_lookup && *weight == 0);

@@ -27,8 +27,9 @@ const fn level(binders: usize, cost: usize, heaviest: u8, most_atoms: usize, has
 }
 
 /// Counts say so much of a small instance that they are tried only after each language without them.
-const LEVELS: [Level; 5] = [
+const LEVELS: [Level; 6] = [
     level(2, 5, 2, 640, false),
+    level(2, 6, 2, 640, false),
     level(2, 5, 2, 640, true),
     level(3, 7, 2, 1024, false),
     level(3, 7, 2, 1024, true),
@@ -260,7 +261,7 @@ impl<'a> Search<'a> {
                 Err(Break::End(ending)) => return Ok(ending),
                 // The hunt waits until the short lemmas are known not to be enough.
                 Ok(None) => {}
-                _ if has_counters && levels.len() == LEVELS.len() => {}
+                _ if has_counters && levels.len() + 2 > LEVELS.len() => {}
                 _ if std::mem::replace(&mut has_hunted, true) => {}
                 _ => self.hunt()?,
             }
@@ -379,7 +380,7 @@ impl<'a> Search<'a> {
                     return Ok(Some(self.lemmas(members)));
                 }
             }
-            let is_doubtful = ruling == Ruling::Undecided && is_quoting;
+            let is_doubtful = ruling == Ruling::Undecided && (is_quoting || separator.level.reach.has_counts);
             if self.size >= LARGEST_INDUCTIVE || !self.has_sizes() || is_doubtful {
                 self.members = fewest;
                 return Ok(None);

@@ -55,7 +55,7 @@ struct Table {
 pub struct Separator<'a> {
     language: &'a Language,
     classes: &'a Classes,
-    level: Level,
+    pub level: Level,
     /// By their number of binders.
     tables: Vec<Vec<(Vec<usize>, Option<Table>)>>,
     pub samples: Vec<Positive>,
