@@ -257,6 +257,9 @@ pub struct CheckArgs {
     /// Show how often each action fired, and found new states
     #[arg(long)]
     pub coverage: bool,
+    /// Show what limits the gain from more workers and processes
+    #[arg(long)]
+    pub statistics: bool,
     /// Write the state graph for Graphviz, if it is small
     #[arg(long, value_name = "FILE")]
     pub dot: Option<PathBuf>,

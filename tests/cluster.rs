@@ -95,7 +95,12 @@ impl Cluster {
     }
 
     fn alone(&self, flags: &str) -> Process {
+        self.with_secret("", flags)
+    }
+
+    fn with_secret(&self, secret: &str, flags: &str) -> Process {
         let mut command = Command::new(env!("CARGO_BIN_EXE_primed"));
+        command.env("PRIMED_SECRET", secret);
         command.args(["check", "--json"]).args(flags.split_whitespace()).current_dir(self.folder.path());
         Process(Some(command.stdout(Stdio::piped()).stderr(Stdio::piped()).spawn().unwrap()))
     }
@@ -174,6 +179,84 @@ fn a_violation_has_the_trace_and_counts_of_one_machine() {
     cluster.assert_as_one_machine("Shelves.tla --no-cache", "deadlock");
     cluster.assert_as_one_machine("Shelves.tla --max-depth 4", "incomplete");
     cluster.assert_as_one_machine("Grid.tla --invariant x+y<9\\/x", "eval-error");
+}
+
+#[test]
+fn limits_coverage_and_scenarios_are_those_of_one_machine() {
+    let cluster = Cluster::new();
+    cluster.write("Shelves.cfg", &format!("{SHELVES} CHECK_DEADLOCK FALSE"));
+    for (flags, verdict) in [
+        ("--max-states 1", "incomplete"),
+        ("--max-states 77", "incomplete"),
+        ("--coverage", "ok"),
+        ("--reachable ~FewFull --reachable ~Empty", "ok"),
+    ] {
+        cluster.assert_as_one_machine(&format!("Shelves.tla {flags}"), verdict);
+    }
+}
+
+#[test]
+fn initial_states_are_shared_out() {
+    let cluster = Cluster::new();
+    let spec = r"EXTENDS Integers VARIABLES x, y
+        Init == x \in 1..40 /\ y \in 1..50 /\ (x + y) % 3 = 0  Next == UNCHANGED <<x, y>>";
+    cluster.write("Many.tla", &format!("---- MODULE Many ----\n{spec}\n===="));
+    assert!(cluster.assert_as_one_machine("Many.tla", "ok").iter().all(|held| *held > 150));
+    cluster.assert_as_one_machine("Many.tla --invariant x*y<1500", "invariant");
+    cluster.assert_as_one_machine("Many.tla --invariant 1\\div(x-33)<5", "eval-error");
+}
+
+/// Sets outgrow their bits in another order in each process, and one is now and then no set at all.
+#[test]
+fn sets_with_many_elements_travel() {
+    let cluster = Cluster::new();
+    let spec = r"EXTENDS Integers CONSTANT None VARIABLES n, s
+        Init == n = 0 /\ s = {}
+        Next == n < 2 /\ n' = n + 1 /\ \/ s' = None
+                                       \/ \E k \in 1..30 : s' = {x \in 1..700 : x % 31 = k} \cup IF s = None THEN {} ELSE s";
+    cluster.write("Sets.tla", &format!("---- MODULE Sets ----\n{spec}\n===="));
+    cluster.write("Sets.cfg", "INIT Init NEXT Next CONSTANT None = None CHECK_DEADLOCK FALSE");
+    cluster.assert_as_one_machine("Sets.tla", "ok");
+}
+
+#[test]
+fn a_search_resumes_on_another_number_of_processes_and_on_one_machine() {
+    let cluster = Cluster::new();
+    cluster.write("Shelves.cfg", &format!("{SHELVES} INVARIANT FewFull SYMMETRY Anyone CHECK_DEADLOCK FALSE"));
+    let expected = cluster.alone("Shelves.tla").result();
+    assert_all_end(&results(cluster.start("Shelves.tla --checkpoint saved --max-depth 3")), 3, "depth 3");
+    let hosts = fs::read_to_string(cluster.path("hosts")).unwrap();
+    cluster.write("hosts", &hosts.lines().take(2).collect::<Vec<_>>().join("\n"));
+    let two = |flags: &str| results([0, 1].map(|number| cluster.process(number, &format!("Shelves.tla {flags}"))));
+    assert_all_end(&two("--resume saved --checkpoint saved --max-depth 5"), 3, "depth 5");
+    assert_eq!(cluster.alone("Shelves.tla --resume saved --max-depth 1").result()["depth"], 5);
+    for result in two("--resume saved").into_iter().chain([cluster.alone("Shelves.tla --resume saved").result()]) {
+        assert_eq!((figures(&result), &result["trace"]), (figures(&expected), &expected["trace"]));
+    }
+}
+
+#[test]
+fn a_process_that_restarts_before_all_have_met_joins_again() {
+    let cluster = Cluster::new();
+    let first = cluster.process(0, "Shelves.tla");
+    // It has met the first by the time that it gives up on the last.
+    assert_all_end(&[cluster.process(1, "Shelves.tla --peer-timeout 2s").result()], 3, "from process 2");
+    let results = results([first, cluster.process(1, "Shelves.tla"), cluster.process(2, "Shelves.tla")]);
+    assert!(results.iter().all(|result| result["verdict"] == "ok"), "{results:?}");
+}
+
+#[test]
+fn a_process_without_the_secret_cannot_join_or_disturb() {
+    let cluster = Cluster::new();
+    let start =
+        |secret, flags: &str, number| cluster.with_secret(secret, &format!("{flags} --hosts hosts --process {number}"));
+    let [first, second] = [0, 1].map(|number| start("sesame", "Shelves.tla", number));
+    for (secret, spec) in [("", "Shelves.tla"), ("barley", "Grid.tla")] {
+        let result = start(secret, &format!("{spec} --peer-timeout 2s"), 2).result();
+        assert!(result["diagnostics"][0]["help"].as_str().unwrap().contains("PRIMED_SECRET"), "{result}");
+    }
+    let results = results([first, second, start("sesame", "Shelves.tla", 2)]);
+    assert!(results.iter().all(|result| result["verdict"] == "ok"), "{results:?}");
 }
 
 #[test]
@@ -268,6 +351,7 @@ fn the_first_format_resumes_from_the_newest_level_that_all_have() {
         for result in results(cluster.start("Shelves.tla --resume saved")) {
             assert_eq!(figures(&result), figures(&expected));
         }
+        assert_eq!(figures(&cluster.alone("Shelves.tla --resume saved").result()), figures(&expected));
     }
 }
 
@@ -303,7 +387,6 @@ fn what_takes_one_machine_is_refused_before_any_peer_is_awaited() {
         ("--temporal Fills", "liveness cannot be checked on several machines"),
         ("--invariant RandomElement(open\\cup{1})#2", "registers, randomness"),
         ("--always-reachable Empty", "cannot be used with"),
-        ("--max-states 9", "cannot be used with"),
         ("--peer-timeout 0", "at least 1s"),
     ] {
         assert_all_end(&[cluster.process(0, &format!("Shelves.tla {flags}")).result()], 2, words);

@@ -27,7 +27,7 @@ pub use host::{Access, Exec, Settings};
 pub use limits::within;
 pub use prepare::prepare;
 pub use primed_circuit::Backend;
-pub use primed_cluster::Membership;
+pub use primed_cluster::{Membership, Secret};
 pub use primed_explorer::Caching;
 pub use primed_interp::{Cause, Input, Inputs, World};
 pub use primed_system::{Counts, Host, STACK_BYTES};

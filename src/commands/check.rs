@@ -92,6 +92,19 @@ fn add_extras(outcome: &mut Outcome, args: &CheckArgs) {
         outcome.summary.table = summary::coverage(&outcome.report.coverage);
         outcome.set("coverage", output::json::coverage(&outcome.report.coverage, &outcome.sources));
     }
+    if let Some(statistics) = outcome.report.statistics.filter(|_| args.statistics) {
+        let serial = statistics.time.saturating_sub(statistics.shareable).div_duration_f64(statistics.time);
+        let (shards, imbalance, sent) = (statistics.shards, statistics.imbalance, statistics.bytes_sent);
+        outcome.summary.details += &format!(
+            "{:.2}% of the time was serial. Of {shards} shards, the fullest has {imbalance:.3} times the mean. {} bytes were sent.\n",
+            100.0 * serial,
+            summary::number(sent)
+        );
+        outcome.set(
+            "statistics",
+            serde_json::json!({"serial": serial, "shards": shards, "imbalance": imbalance, "bytes_sent": sent}),
+        );
+    }
     match (&args.dot, &outcome.report.graph) {
         (Some(path), Some(graph)) => outcome.write(path, &output::dot::graph(graph, outcome.language)),
         (Some(path), None) if outcome.report.counts.is_some() => {

@@ -5,7 +5,7 @@ use std::path::{Path, PathBuf};
 use std::sync::Arc;
 use std::time::Duration;
 
-use primed_engine::{Membership, Report, Verdict, codes};
+use primed_engine::{Membership, Report, Secret, Verdict, codes};
 use primed_model::Language;
 use primed_text::{Diagnostic, Sources, Span};
 
@@ -14,24 +14,13 @@ use crate::outcome::{Attempt, Outcome};
 const PATIENCE: Duration = Duration::from_secs(30);
 /// Several times as long as a process that is alive stays silent.
 const LEAST_PATIENCE: Duration = Duration::from_secs(1);
-const ONE_MACHINE: [&str; 11] = [
-    "reachable",
-    "always_reachable",
-    "ctl",
-    "inductive_invariant",
-    "counterexamples",
-    "coverage",
-    "dot",
-    "watch",
-    "bitstate",
-    "spill_dir",
-    "max_states",
-];
+const ONE_MACHINE: [&str; 7] =
+    ["always_reachable", "ctl", "inductive_invariant", "counterexamples", "dot", "watch", "bitstate"];
 
 #[derive(clap::Args, Clone, Default)]
 #[command(next_help_heading = "Several machines")]
 pub struct ClusterArgs {
-    /// Share the search with other processes, listed here as one HOST:PORT a line; the network must be trusted
+    /// Share the search with other processes, listed here as one HOST:PORT a line; each needs the same $PRIMED_SECRET, if any
     #[arg(long, value_name = "FILE", requires = "process", conflicts_with_all = ONE_MACHINE)]
     pub hosts: Option<PathBuf>,
     /// Which of them this process is, from 0
@@ -81,7 +70,13 @@ impl ClusterArgs {
         let mut sources = Sources::default();
         let diagnostic = match read_hosts(path, &mut sources) {
             Ok(addresses) if process < addresses.len() => {
-                return Ok(Some(Membership { addresses, process, patience: self.peer_timeout.unwrap_or(PATIENCE) }));
+                let secret = Secret(std::env::var_os("PRIMED_SECRET").unwrap_or_default().to_string_lossy().into());
+                return Ok(Some(Membership {
+                    addresses,
+                    process,
+                    patience: self.peer_timeout.unwrap_or(PATIENCE),
+                    secret,
+                }));
             }
             Ok(addresses) => Diagnostic::error(codes::CLUSTER, format!("{} has no process {process}", path.display()))
                 .help(format!("it lists {}, and the first is process 0", addresses.len())),

@@ -5,9 +5,8 @@ use std::io::{self, BufRead, BufReader, BufWriter, Read, Seek, SeekFrom, Write};
 use std::path::{Path, PathBuf};
 use std::time::{Duration, Instant};
 
-use primed_checker::Refusal;
-
-use crate::search::{Level, Lineage};
+use primed_checker::{Kept, Refusal, Search};
+use primed_system::{Counts, Courier};
 
 const MAGIC: [u8; 16] = *b"primed process\n\0";
 const VERSION: u64 = 2;
@@ -27,6 +26,16 @@ impl Seat {
     /// Processes may share a folder, so each has its own inside.
     pub fn folder(&self, shared: &Path) -> PathBuf {
         shared.join(format!("process-{}-of-{}", self.process, self.processes))
+    }
+
+    /// The process and the number of processes of each checkpoint in a shared folder.
+    pub(crate) fn all_in(shared: &Path) -> Vec<(usize, usize)> {
+        let seat = |entry: fs::DirEntry| {
+            let name = entry.file_name().into_string().ok().filter(|_| entry.path().join(FILE).exists())?;
+            let (process, processes) = name.strip_prefix("process-")?.split_once("-of-")?;
+            process.parse().ok().zip(processes.parse().ok())
+        };
+        fs::read_dir(shared).into_iter().flatten().flatten().filter_map(seat).collect()
     }
 }
 
@@ -62,13 +71,14 @@ impl Checkpoints {
     pub(crate) fn save(
         &mut self,
         inputs: &[u8],
-        levels: &[Level],
-        count: usize,
-        states: impl Iterator<Item = Option<(Lineage, Vec<u8>)>>,
+        levels: &[Counts],
+        search: &mut Search,
+        courier: &mut dyn Courier,
     ) -> io::Result<()> {
         let draft = self.folder.join(DRAFT);
-        let result =
-            self.write(&draft, inputs, levels, count, states).and_then(|()| fs::rename(&draft, self.folder.join(FILE)));
+        let result = self
+            .write(&draft, inputs, levels, search, courier)
+            .and_then(|()| fs::rename(&draft, self.folder.join(FILE)));
         if result.is_err() {
             drop(fs::remove_file(&draft));
         }
@@ -80,9 +90,9 @@ impl Checkpoints {
         &self,
         path: &Path,
         inputs: &[u8],
-        levels: &[Level],
-        count: usize,
-        states: impl Iterator<Item = Option<(Lineage, Vec<u8>)>>,
+        levels: &[Counts],
+        search: &mut Search,
+        courier: &mut dyn Courier,
     ) -> io::Result<()> {
         let (mut file, mut sum) = (BufWriter::new(File::create(path)?), crc32fast::Hasher::new());
         let mut put = |bytes: &[u8]| {
@@ -94,25 +104,29 @@ impl Checkpoints {
         put(&self.seat.model)?;
         put(&(inputs.len() as u64).to_le_bytes())?;
         put(inputs)?;
-        let sizes = [self.seat.process, self.seat.processes, levels.len(), count].map(|size| size as u64);
+        let end = levels.last().map_or(0, |last| last.distinct);
+        let sizes = [self.seat.process, self.seat.processes, levels.len(), search.held_among(end) as usize]
+            .map(|size| size as u64);
         for word in sizes.into_iter().chain(levels.iter().flat_map(|level| [level.distinct, level.generated])) {
             put(&word.to_le_bytes())?;
         }
-        for state in states {
-            let (lineage, bytes) = state.ok_or(io::ErrorKind::InvalidData)?;
-            put([lineage.number, lineage.parent, bytes.len() as u64].map(u64::to_le_bytes).as_flattened())?;
-            put(&bytes)?;
-        }
+        let mut bytes = Vec::new();
+        search.each_held(end, |number, parent, state| {
+            bytes.clear();
+            courier.export(state, &mut bytes).ok_or(io::ErrorKind::InvalidData)?;
+            put([number, parent.unwrap_or(0), bytes.len() as u64].map(u64::to_le_bytes).as_flattened())?;
+            put(&bytes)
+        })?;
         file.write_all(&sum.finalize().to_le_bytes())?;
         file.into_inner()?.sync_all()
     }
 }
 
 /// A checkpoint whose checksum is right, ready to give its states.
-pub struct Saved {
+pub(crate) struct Saved {
     /// What the system depended on. The first format did not say.
     pub inputs: Option<Vec<u8>>,
-    pub(crate) levels: Vec<Level>,
+    pub(crate) levels: Vec<Counts>,
     file: BufReader<File>,
     left: u64,
     least_number: u64,
@@ -168,15 +182,15 @@ impl Saved {
             return Err(Refusal::OtherModel);
         }
         let (levels, left) = (word(&mut file)?, word(&mut file)?);
-        let level = |_| Ok(Level { distinct: word(&mut file)?, generated: word(&mut file)? });
-        let levels: Vec<Level> = (0..levels).map(level).collect::<io::Result<_>>()?;
+        let level = |_| Ok(Counts { distinct: word(&mut file)?, generated: word(&mut file)?, ..Counts::default() });
+        let levels: Vec<Counts> = (0..levels).map(level).collect::<io::Result<_>>()?;
         if !levels.is_sorted_by(|a, b| a.distinct < b.distinct) {
             return Err(Refusal::Damaged);
         }
         Ok(Self { inputs, levels, file, left, least_number: 0 })
     }
 
-    pub(crate) fn next_state(&mut self) -> Result<Option<(Lineage, Vec<u8>)>, Refusal> {
+    pub(crate) fn next_state(&mut self) -> Result<Option<Kept>, Refusal> {
         let Some(left) = self.left.checked_sub(1) else { return Ok(None) };
         let (number, parent, length) = (word(&mut self.file)?, word(&mut self.file)?, word(&mut self.file)?);
         let mut bytes = Vec::new();
@@ -184,6 +198,6 @@ impl Saved {
             return Err(Refusal::Damaged);
         }
         (self.left, self.least_number) = (left, number.saturating_add(1));
-        Ok(Some((Lineage { number, parent }, bytes)))
+        Ok(Some(Kept { number, parent, bytes }))
     }
 }

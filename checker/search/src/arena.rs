@@ -1,5 +1,7 @@
 //! States in the order in which they were found, which makes the store its own queue.
 
+use std::ops::Range;
+
 use primed_system::Rows;
 
 /// Just under a power of two, so that the allocator does not round a chunk up to its next size.
@@ -16,6 +18,20 @@ pub(crate) fn same(a: &[u64], b: &[u64]) -> bool {
     short.iter().zip(long).all(|(a, b)| a == b) && long[short.len()..].iter().all(|word| *word == 0)
 }
 
+/// Adds states to a chunk. One that has a good part of its states gets room for all, so that it is not moved again.
+#[inline(always)]
+pub(crate) fn fill<'a>(chunk: &mut Rows, rows: impl Iterator<Item = &'a [u64]>) {
+    for row in rows {
+        if chunk.words.len() == chunk.words.capacity() && chunk.len >= CHUNK / 64 {
+            chunk.words.reserve_exact((CHUNK - chunk.len) * chunk.width);
+        }
+        chunk.push(row);
+    }
+    if chunk.len == CHUNK {
+        chunk.words.shrink_to_fit();
+    }
+}
+
 #[derive(Default)]
 pub(crate) struct Arena {
     pub chunks: Vec<Rows>,
@@ -29,7 +45,8 @@ impl Arena {
     }
 
     pub fn bytes(&self) -> usize {
-        self.full_bytes + self.chunks.last().map_or(0, |chunk| 8 * chunk.words.capacity())
+        self.full_bytes
+            + self.chunks.last().filter(|last| last.len < CHUNK).map_or(0, |chunk| 8 * chunk.words.capacity())
     }
 
     #[inline]
@@ -51,22 +68,35 @@ impl Arena {
         self.chunks.get(at / CHUNK).and_then(|rows| rows.words.get(at % CHUNK * rows.width))
     }
 
-    #[inline(always)]
-    pub fn push(&mut self, row: &[u64]) {
-        if self.len.is_multiple_of(CHUNK) {
-            self.start_chunk(row.len());
-        }
-        self.chunks[self.len / CHUNK].push(row);
-        self.len += 1;
+    /// Copies at most so many states, all of one chunk.
+    pub fn copy(&self, first: usize, most: usize, to: &mut Rows) {
+        let (rows, at) = (&self.chunks[first / CHUNK], first % CHUNK);
+        to.copy_from(rows, at..rows.len.min(at + most));
     }
 
-    #[cold]
-    fn start_chunk(&mut self, width: usize) {
-        if let Some(full) = self.chunks.last_mut() {
-            full.words.shrink_to_fit();
+    pub fn extend<'a>(&mut self, mut rows: impl ExactSizeIterator<Item = &'a [u64]>) {
+        for (mut chunk, places) in self.open(rows.len()) {
+            fill(&mut chunk, rows.by_ref().take(places.len()));
+            self.close(chunk);
         }
-        self.full_bytes = self.bytes();
-        let words = Vec::with_capacity(if self.len == 0 { 0 } else { CHUNK * width });
-        self.chunks.push(Rows { width, len: 0, words });
+    }
+
+    /// Hands out the chunks that so many more states go to, each with the places among those of its own.
+    pub fn open(&mut self, count: usize) -> Vec<(Rows, Range<usize>)> {
+        let (mut last, mut opened) = (self.chunks.pop_if(|last| last.len < CHUNK && count > 0), Vec::new());
+        let mut done = 0;
+        while done < count {
+            let rows = last.take().unwrap_or_default();
+            let end = count.min(done + CHUNK - rows.len);
+            opened.push((rows, std::mem::replace(&mut done, end)..end));
+        }
+        opened
+    }
+
+    /// Takes one of those back, filled.
+    pub fn close(&mut self, chunk: Rows) {
+        self.len = self.chunks.len() * CHUNK + chunk.len;
+        self.full_bytes += if chunk.len == CHUNK { 8 * chunk.words.capacity() } else { 0 };
+        self.chunks.push(chunk);
     }
 }

@@ -9,6 +9,7 @@ use primed_system::Rows;
 
 use crate::Search;
 use crate::arena::CHUNK;
+use crate::tree::Origin;
 
 const MAGIC: &[u8; 16] = b"primed checkpt\n\0";
 const VERSION: u64 = 2;
@@ -193,18 +194,19 @@ impl Checkpoints {
     }
 
     fn write(&self, path: &Path, search: &mut Search, snapshot: &[u8]) -> io::Result<()> {
-        let store = &mut search.store;
-        store.settle()?;
+        search.store.settle()?;
+        search.adopt();
+        let Search { store, tree, .. } = search;
         let mut writer = Writer { file: BufWriter::new(File::create(path)?), sum: crc32fast::Hasher::new() };
         writer.bytes(MAGIC)?;
         writer.words(&[VERSION])?;
         writer.bytes(&self.model)?;
         writer.words(&[snapshot.len() as u64])?;
         writer.bytes(snapshot)?;
-        writer.words(&[store.len, store.initial, search.expanded, search.generated])?;
-        writer.list(&store.levels)?;
-        writer.list(&store.parents.words)?;
-        writer.list(store.unchecked.make_contiguous())?;
+        writer.words(&[tree.len, tree.initial, search.expanded, search.generated])?;
+        writer.list(&tree.levels)?;
+        writer.list(&tree.parents.words)?;
+        writer.list(&search.unchecked.iter().map(|origin| origin.generated).collect::<Vec<_>>())?;
         store.for_each_block(|keys, states| {
             [keys, states].iter().try_for_each(|rows| {
                 writer.words(&[rows.len as u64, rows.width as u64])?;
@@ -220,19 +222,21 @@ impl Search {
     /// Fills a new search from a checkpoint.
     pub fn resume(&mut self, saved: Saved<impl Read>, mut migration: Option<Migration>) -> Result<(), Refusal> {
         let mut reader = saved.reader;
-        let store = &mut self.store;
-        (store.len, store.initial, self.expanded, self.generated) =
+        let Self { store, tree, .. } = self;
+        (tree.len, tree.initial, self.expanded, self.generated) =
             (reader.word()?, reader.word()?, reader.word()?, reader.word()?);
-        (store.levels, store.parents.words, store.unchecked) = (reader.list()?, reader.list()?, reader.list()?.into());
-        store.parents.len = store.parents.words.iter().map(|word| u64::from(word.count_ones())).sum();
-        let is_consistent = store.initial.checked_add(store.parents.len) == Some(store.len)
-            && self.expanded.max(store.unchecked.len() as u64) <= store.len
-            && store.levels.is_sorted_by(|a, b| a < b)
-            && store.levels.first().map_or(store.len == 0, |first| *first == 0)
-            && store.levels.last().is_none_or(|last| *last < store.len);
-        let mut left = if is_consistent { store.len } else { return Err(Refusal::Damaged) };
+        (tree.levels, tree.parents.words) = (reader.list()?, reader.list()?);
+        self.unchecked
+            .push(reader.list()?.into_iter().map(|generated| Origin { parent: 0, generated, action: 0 }).collect());
+        tree.parents.len = tree.parents.words.iter().map(|word| u64::from(word.count_ones())).sum();
+        let is_consistent = tree.initial.checked_add(tree.parents.len) == Some(tree.len)
+            && self.expanded.max(self.unchecked.len) <= tree.len
+            && tree.levels.is_sorted_by(|a, b| a < b)
+            && tree.levels.first().map_or(tree.len == 0, |first| *first == 0)
+            && tree.levels.last().is_none_or(|last| *last < tree.len);
+        let mut left = if is_consistent { tree.len } else { return Err(Refusal::Damaged) };
         while left > 0 {
-            let (mut keys, mut states, first) = (reader.rows()?, reader.rows()?, store.len - left);
+            let (mut keys, mut states, first) = (reader.rows()?, reader.rows()?, tree.len - left);
             left = left.checked_sub(keys.len as u64).ok_or(Refusal::Damaged)?;
             if states.len != if store.storage.has_keys { keys.len } else { 0 } {
                 return Err(Refusal::Damaged);
@@ -240,7 +244,7 @@ impl Search {
             if let Some(migration) = &mut migration {
                 let old = [std::mem::take(&mut keys), std::mem::take(&mut states)];
                 for (old, number) in old[usize::from(store.storage.has_keys)].iter().zip(first..) {
-                    let level = store.levels.partition_point(|start| *start <= number) as u64;
+                    let level = tree.levels.partition_point(|start| *start <= number) as u64;
                     let (key, state) = migration(level, old).ok_or(Refusal::Damaged)?;
                     keys.push(&key);
                     if store.storage.has_keys {
@@ -248,7 +252,7 @@ impl Search {
                     }
                 }
             }
-            store.restore(&keys, &states, store.len as usize)?;
+            store.restore(&keys, &states, tree.len as usize)?;
         }
         if reader.0.limit() == 0 { Ok(()) } else { Err(Refusal::Damaged) }
     }

@@ -4,9 +4,11 @@ use std::sync::atomic::Ordering;
 
 use primed_system::{Finding, LabelledGraph, Successors, TransitionSystem};
 
+use crate::arena::Arena;
+use crate::crew::{Threads, with_crew};
+use crate::job::{Job, Task};
 use crate::join::Join;
-use crate::table::GROUP;
-use crate::workers::{Task, with_workers};
+use crate::table::{GROUP, Table};
 use crate::{Found, Search, Stop};
 
 /// The target of an edge to a state that the search has not found.
@@ -15,7 +17,7 @@ pub(crate) const NOWHERE: u32 = u32::MAX;
 impl Search {
     /// The memory that the states take now.
     pub fn bytes(&self) -> usize {
-        self.store.bytes()
+        self.store.bytes() + self.tree.bytes()
     }
 
     /// Adds states to the graph until it has so many, unless labelling one finds something.
@@ -36,28 +38,39 @@ impl Search {
             .transpose()
             .map_err(Stop::Disk)?;
         let (mut cursor, mut missing) = (first, 0);
-        let threads = (self.limits.workers, self.limits.in_turn);
-        let result = with_workers(system, own, threads, self.limits.tuning, |workers| {
-            loop {
-                while workers.has_room() && cursor < states {
-                    self.give(workers, Task::Label, &mut cursor, states).map_err(Stop::Disk)?;
+        self.adopt();
+        let result = with_crew((system, own), self.threads(), self.limits.tuning.alone, |crew| {
+            while cursor < states {
+                let stretch =
+                    self.stretch(Task::Label, cursor..states.min(self.tree.end_of_level(cursor)), crew.count());
+                let task = (Task::Label, self.position(cursor));
+                cursor = stretch.end;
+                let ((), jobs) = self.round(crew, task, stretch, (), |_, (), _| ()).map_err(Stop::Disk)?;
+                if system.interrupt().load(Ordering::Relaxed) {
+                    return Err(Stop::Interrupted);
                 }
-                if workers.is_idle() {
-                    return Ok(None);
-                }
-                let job = workers.take().filter(|_| !system.interrupt().load(Ordering::Relaxed));
-                let mut job = job.ok_or(Stop::Interrupted)?;
-                let finding = job.findings.pop();
-                let whole = finding.as_ref().map_or(u32::MAX, |(state, _)| (state - job.first) as u32);
-                missing += self.add_to(graph, &job.successors, whole, join.as_mut())?;
-                if let Some((state, finding)) = finding {
-                    return Ok(Some(Found { state, finding, counts: self.counts() }));
+                let (jobs, targets) = if join.is_none() { self.targets(crew, jobs) } else { (jobs, Vec::new()) };
+                let mut targets = targets.into_iter();
+                for mut job in jobs {
+                    let finding = job.findings.pop();
+                    let whole = finding.as_ref().map_or(u32::MAX, |(state, _)| (state - job.first) as u32);
+                    missing += add_to(
+                        graph,
+                        &job.offspring.successors,
+                        whole,
+                        &targets.next().unwrap_or_default(),
+                        join.as_mut(),
+                    )?;
+                    if let Some((state, finding)) = finding {
+                        return Ok(Some(Found { state, finding, counts: self.counts() }));
+                    }
+                    self.recycle([(job.states, job.offspring)]);
                 }
                 if graph.fixed_bytes().map_err(Stop::Disk)? > self.limits.memory / 4 {
                     return Err(Stop::Graph);
                 }
-                workers.recycle(job);
             }
+            Ok(None)
         });
         // Even after an interrupt the graph must be right, since it is looked at once more.
         if let Some(join) = join {
@@ -71,33 +84,49 @@ impl Search {
         if missing > 0 && is_closed { Err(Stop::Unrepeatable) } else { result }
     }
 
-    /// Adds the first states of a job with their edges. Says how many of those are known to lead nowhere.
-    fn add_to(
-        &mut self,
-        graph: &mut impl LabelledGraph,
-        successors: &Successors,
-        states: u32,
-        mut join: Option<&mut Join>,
-    ) -> Result<u64, Stop> {
-        let (mut source, mut missing, all) = (None, 0, &successors.candidates);
-        for batch in all[..all.partition_point(|candidate| candidate.parent < states)].chunks(GROUP) {
-            if join.is_none() {
-                self.store.touch(batch.iter().map(|candidate| candidate.hash));
-            }
-            for candidate in batch {
-                let (key, labels) = (successors.key(candidate), successors.extra(candidate));
-                if source.replace(candidate.parent) != Some(candidate.parent) {
-                    graph.add_state(labels);
-                    continue;
-                }
-                let target = match &mut join {
-                    Some(join) => join.ask(candidate.hash, key).map_err(Stop::Disk)?,
-                    None => self.store.number_of(candidate.hash, key).unwrap_or(NOWHERE),
-                };
-                missing += u64::from(target == NOWHERE);
-                graph.add_edge(target, labels);
-            }
-        }
-        Ok(missing)
+    /// For each job, the numbers of its successors in a store that is in memory.
+    fn targets<F>(&mut self, threads: &mut impl Threads, mut jobs: Vec<Job<F>>) -> (Vec<Job<F>>, Vec<Vec<u32>>) {
+        use std::mem::take;
+        let lists = jobs.iter_mut().map(|job| (take(&mut job.offspring.successors), Vec::new())).collect();
+        let (store, lists) = threads.each((take(&mut self.store.keys), take(&mut self.store.table)), lists, look_up);
+        (self.store.keys, self.store.table) = store;
+        let give_back = |(job, (successors, targets)): (&mut Job<F>, _)| {
+            job.offspring.successors = successors;
+            targets
+        };
+        let targets = jobs.iter_mut().zip(lists).map(give_back).collect();
+        (jobs, targets)
     }
+}
+
+fn look_up((keys, table): &(Arena, Table), (successors, targets): &mut (Successors, Vec<u32>)) {
+    for batch in successors.candidates.chunks(GROUP) {
+        batch.iter().for_each(|candidate| table.touch(candidate.hash));
+        targets.extend(batch.iter().map(|it| table.number_of(keys, it.hash, successors.key(it)).unwrap_or(NOWHERE)));
+    }
+}
+
+/// Adds the first states of a job with their edges. Says how many of those are known to lead nowhere.
+fn add_to(
+    graph: &mut impl LabelledGraph,
+    successors: &Successors,
+    states: u32,
+    targets: &[u32],
+    mut join: Option<&mut Join>,
+) -> Result<u64, Stop> {
+    let (mut source, mut missing) = (None, 0);
+    for (at, candidate) in successors.candidates.iter().enumerate().take_while(|(_, it)| it.parent < states) {
+        let labels = successors.extra(candidate);
+        if source.replace(candidate.parent) != Some(candidate.parent) {
+            graph.add_state(labels);
+            continue;
+        }
+        let target = match &mut join {
+            Some(join) => join.ask(candidate.hash, successors.key(candidate)).map_err(Stop::Disk)?,
+            None => targets[at],
+        };
+        missing += u64::from(target == NOWHERE);
+        graph.add_edge(target, labels);
+    }
+    Ok(missing)
 }

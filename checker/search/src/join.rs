@@ -9,10 +9,11 @@ use primed_system::{LabelledGraph, Rows, hash};
 
 use crate::Tuning;
 use crate::arena::Arena;
+use crate::crew::Alone;
 use crate::disk::Log;
 use crate::graph::NOWHERE;
 use crate::store::Store;
-use crate::table::{GROUP, Table};
+use crate::table::Table;
 
 /// Each takes two open files.
 const MOST_PARTITIONS: usize = 256;
@@ -80,19 +81,20 @@ impl Join {
                 return Ok(0);
             }
             partition.flush()?;
-            let (mut keys, mut numbers, mut table, mut next) = (Arena::default(), Vec::new(), Table::default(), 0);
+            let (mut keys, mut numbers, mut next) = (Arena::default(), Vec::new(), 0);
             store.for_each_block(|block, _| {
-                for (key, number) in block.iter().zip(next..).filter(|(key, _)| partition_of(hash(key), count) == own) {
-                    keys.push(key);
-                    numbers.push(number);
-                }
+                let found: Vec<_> =
+                    block.iter().zip(next..).filter(|(key, _)| partition_of(hash(key), count) == own).collect();
+                keys.extend(found.iter().map(|(key, _)| *key));
+                numbers.extend(found.iter().map(|(_, number)| *number));
                 next += block.len as u32;
                 Ok(())
             })?;
-            table.rebuild(&keys, keys.len() + keys.len() / 4 + GROUP, 1);
-            let (index, mut found) = (table.index(), Log::create(&store.storage.folder, self.block_states)?);
+            let mut table = Table::new(1, keys.len() + keys.len() / 4);
+            table.fill(&mut keys, &mut Alone);
+            let mut found = Log::create(&store.storage.folder, self.block_states)?;
             for block in 0..partition.asked.blocks() {
-                let number = |key| index.find(&keys, hash(key), key).map_or(NOWHERE, |at| numbers[at as usize]);
+                let number = |key| table.number_of(&keys, hash(key), key).map_or(NOWHERE, |at| numbers[at as usize]);
                 let block: Vec<u64> = partition.asked.block(block)?.iter().map(|key| number(key).into()).collect();
                 found.append(block.chunks(1))?;
             }

@@ -1,8 +1,9 @@
 //! The breadth-first search of `primed`, and its exact store of states.
 //!
-//! A state is a few words, and trailing words that are zero do not count. One thread owns the store. It hands
-//! out runs of states, takes their successors back in order, and works on a run itself when it has nothing else
-//! to do. So states get the same numbers, and the same violation comes first, with any number of workers.
+//! A state is a few words, and trailing words that are zero do not count. The search goes in rounds: the workers expand
+//! a stretch of one level, the shards of the store take in the successors, and the workers check those that are new.
+//! Each of these is shared among all threads. New states are numbered in the order in which one worker would meet them,
+//! so the same violation comes first with any number of workers, and of processes.
 //!
 //! The store is exact: keys are compared whole, in memory and on disk, and a hash only says where to look. No budget
 //! and no [`Tuning`] changes the number of a state.
@@ -10,20 +11,24 @@
 mod arena;
 mod bitstate;
 mod checkpoint;
+mod crew;
 mod disk;
+mod explore;
 mod graph;
+mod job;
 mod join;
 mod mapped;
-mod parents;
+mod round;
 mod search;
-mod shard;
+mod shared;
 mod store;
 mod table;
+mod tree;
 mod tuning;
-mod workers;
 
 pub use checkpoint::{Checkpoints, Migration, Refusal, Saved};
-pub use search::{End, Found, Limits, Pause, Search, Stop};
-pub use shard::{Edge, Expansion, Shard, with_shard};
+pub use explore::Company;
+pub use search::{End, Found, Limits, Pause, Search, Statistics, Stop};
+pub use shared::{Kept, Network, Source, gather};
 pub use store::Storage;
 pub use tuning::Tuning;

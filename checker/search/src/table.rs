@@ -1,19 +1,17 @@
 //! The index from a state to its number in an arena: about seven bytes a state, and one cache line a look-up.
-
-use std::sync::{Mutex, PoisonError};
+//!
+//! It has a shard for each range of hashes, and one thread at a time works on a shard.
 
 use primed_system::hash;
-
 use wide::u8x16;
 
 use crate::arena::{Arena, CHUNK, same};
+use crate::crew::Threads;
 use crate::mapped::Array;
 
 const SLOTS: usize = 12;
 const FULLEST: usize = 10;
-/// Each of the threads that fill a new table hashes every state, so more would gain little.
-const MOST_FILLERS: usize = 8;
-/// States are added so many at a time.
+/// Keys are looked up so many at a time.
 pub(crate) const GROUP: usize = 64;
 /// A bucket is fetched so many states before it is needed.
 pub(crate) const AHEAD: usize = 32;
@@ -21,7 +19,7 @@ pub(crate) const AHEAD: usize = 32;
 /// A byte of each state's hash, and in the last byte how many there are.
 #[derive(Clone, Copy, Default, bytemuck::Pod, bytemuck::Zeroable)]
 #[repr(C, align(64))]
-struct Bucket {
+pub(crate) struct Bucket {
     tags: [u8; 16],
     numbers: [u32; SLOTS],
 }
@@ -53,7 +51,7 @@ impl Bucket {
 
 /// A plain load would hold up everything after it. `docs/performance.md` has the gain.
 #[inline(always)]
-fn prefetch<T: Copy>(place: &T) {
+pub(crate) fn prefetch<T: Copy>(place: &T) {
     #[cfg(target_arch = "x86_64")]
     #[allow(unsafe_code)]
     // SAFETY: every x86-64 processor has SSE, and a prefetch changes nothing that a program can see.
@@ -69,24 +67,64 @@ fn tag(hash: u64) -> u8 {
     ((hash >> 8) as u8).max(1)
 }
 
-pub(crate) struct Table {
-    buckets: Array<Bucket>,
+#[inline(always)]
+pub(crate) fn home(hash: u64, places: usize) -> usize {
+    ((u128::from(hash) * places as u128) >> 64) as usize
 }
 
-/// It has room for one group.
-impl Default for Table {
-    fn default() -> Self {
-        Self { buckets: Array::zeroed(GROUP.div_ceil(FULLEST)) }
+pub(crate) struct Shard {
+    buckets: Array<Bucket>,
+    pub len: usize,
+    /// How many shards the table has.
+    shards: u64,
+}
+
+/// Where a shard has a state.
+#[derive(Clone, Copy)]
+pub(crate) struct Slot(u64);
+
+#[derive(Default)]
+pub(crate) struct Table {
+    pub shards: Vec<Shard>,
+}
+
+/// The hashes and numbers of the states of one chunk, for each shard.
+type Sorted = Vec<Vec<(u64, u32)>>;
+
+fn sort_chunk((arena, shards): &(Arena, usize), (chunk, sorted): &mut (usize, Sorted)) {
+    let rows = &arena.chunks[*chunk];
+    *sorted = (0..*shards).map(|_| Vec::with_capacity(rows.len / shards * 5 / 4)).collect();
+    let offer = |(hash, number)| sorted[home(hash, *shards)].push((hash, number));
+    match rows.width {
+        1 => rows.words.iter().map(|word| hash(&[*word])).zip((*chunk * CHUNK) as u32..).for_each(offer),
+        _ => rows.iter().map(hash).zip((*chunk * CHUNK) as u32..).for_each(offer),
+    }
+}
+
+#[expect(clippy::ptr_arg, reason = "the threads take what they share by value")]
+fn fill_shard(chunks: &Vec<(usize, Sorted)>, (own, shard): &mut (usize, Shard)) {
+    let states: Vec<(u64, u32)> = chunks.iter().map(|(_, sorted)| &sorted[*own][..]).collect::<Vec<_>>().concat();
+    shard.len += states.len();
+    let mut index = shard.index();
+    for (at, &(hash, number)) in states.iter().enumerate() {
+        states.get(at + AHEAD).into_iter().for_each(|(coming, _)| index.touch(*coming));
+        index.put(index.with_room(hash), hash, number);
     }
 }
 
 impl Table {
-    pub fn bytes(&self) -> usize {
-        self.buckets.len() * size_of::<Bucket>()
+    /// It has room for so many states if they are spread evenly.
+    pub fn new(shards: usize, capacity: usize) -> Self {
+        let buckets = capacity.div_ceil(shards * FULLEST).max(1);
+        Self {
+            shards: (0..shards)
+                .map(|_| Shard { buckets: Array::zeroed(buckets), len: 0, shards: shards as u64 })
+                .collect(),
+        }
     }
 
-    pub fn capacity(&self) -> usize {
-        self.buckets.len() * FULLEST
+    pub fn bytes(&self) -> usize {
+        self.shards.iter().map(|shard| shard.buckets.len() * size_of::<Bucket>()).sum()
     }
 
     /// The size of a table for that many states.
@@ -94,28 +132,78 @@ impl Table {
         states.div_ceil(FULLEST) * size_of::<Bucket>()
     }
 
-    #[inline(always)]
-    pub fn index(&mut self) -> Index<'_> {
-        Index(&mut self.buckets)
+    /// The capacity that so many shards need for the states of an arena, which may not be spread evenly.
+    pub fn needed(arena: &Arena, shards: usize) -> usize {
+        let mut counts = vec![0; shards];
+        arena.iter_from(0).for_each(|key| counts[home(hash(key), shards)] += 1);
+        shards * counts.into_iter().max().unwrap_or(0)
+    }
+
+    /// Adds the states of an arena to an empty table, in which each shard has room for its own.
+    pub fn fill(&mut self, arena: &mut Arena, threads: &mut impl Threads) {
+        const CHUNKS_PER_THREAD: usize = 8;
+        let (chunks, wave) =
+            (arena.chunks.len(), if threads.count() == 1 { 1 } else { CHUNKS_PER_THREAD * threads.count() });
+        let (mut context, mut shards) =
+            ((std::mem::take(arena), self.shards.len()), self.shards.drain(..).enumerate().collect());
+        for first in (0..chunks).step_by(wave) {
+            let sorted;
+            (context, sorted) = threads.each(
+                context,
+                (first..chunks.min(first + wave)).map(|at| (at, Vec::new())).collect(),
+                sort_chunk,
+            );
+            shards = threads.each(sorted, shards, fill_shard).1;
+        }
+        (*arena, self.shards) = (context.0, shards.into_iter().map(|(_, shard)| shard).collect());
+    }
+
+    fn index(&self, hash: u64) -> Index<&[Bucket]> {
+        let shard = &self.shards[home(hash, self.shards.len())];
+        Index { buckets: &shard.buckets, shards: shard.shards }
+    }
+
+    /// Starts to fetch the bucket of a state from memory.
+    pub fn touch(&self, hash: u64) {
+        self.index(hash).touch(hash);
+    }
+
+    pub fn number_of(&self, arena: &Arena, hash: u64, key: &[u64]) -> Option<u32> {
+        self.index(hash).find(hash, |number| same(arena.get(number as usize), key)).ok()
     }
 
     /// Visits the hash and the number of each state, from the least hash to the greatest.
-    ///
-    /// Home buckets are in the order of the hashes, and no state lies past a bucket that has room. So only the
-    /// states between two such buckets need sorting, and those that overflowed the table's end into its start.
     pub fn in_order_of_hash<E>(
         &self,
         arena: &Arena,
         mut visit: impl FnMut(u64, usize) -> Result<(), E>,
     ) -> Result<(), E> {
+        self.shards.iter().try_for_each(|shard| shard.in_order_of_hash(arena, &mut visit))
+    }
+}
+
+impl Shard {
+    pub fn capacity(&self) -> usize {
+        self.buckets.len() * FULLEST
+    }
+
+    #[inline(always)]
+    pub fn index(&mut self) -> Index<&mut [Bucket]> {
+        Index { buckets: &mut self.buckets, shards: self.shards }
+    }
+
+    /// Home buckets are in the order of the hashes, and no state lies past a bucket that has room. So only the
+    /// states between two such buckets need sorting, and those that overflowed the shard's end into its start.
+    fn in_order_of_hash<E>(&self, arena: &Arena, visit: &mut impl FnMut(u64, usize) -> Result<(), E>) -> Result<(), E> {
         const BUCKETS_AHEAD: usize = 4;
         let (buckets, mut cluster, mut wrapped) = (&self.buckets[..], Vec::new(), Vec::new());
+        let index = Index { buckets, shards: self.shards };
         for (at, bucket) in buckets.iter().enumerate() {
             let coming = buckets.get(at + BUCKETS_AHEAD).into_iter().flat_map(Bucket::numbers);
             coming.filter_map(|number| arena.first_word(number)).for_each(prefetch);
             for number in bucket.numbers() {
                 let hash = hash(arena.get(number));
-                (if home(hash, buckets.len()) > at { &mut wrapped } else { &mut cluster }).push((hash, number));
+                (if index.home(hash) > at { &mut wrapped } else { &mut cluster }).push((hash, number));
             }
             let is_last = at + 1 == buckets.len();
             if is_last {
@@ -128,87 +216,39 @@ impl Table {
         }
         Ok(())
     }
-
-    /// The old table goes first, since the arena has all that it had. Each thread fills a stretch of the new one.
-    pub fn rebuild(&mut self, arena: &Arena, capacity: usize, threads: usize) {
-        *self = Self::default();
-        self.buckets = Array::zeroed(capacity.max(GROUP).div_ceil(FULLEST));
-        let (total, threads) = (self.buckets.len(), threads.clamp(1, MOST_FILLERS));
-        let length = total.div_ceil(threads);
-        let stretches = Mutex::new(self.buckets.chunks_mut(length).zip((0..).step_by(length)));
-        let overflow = Mutex::new(Vec::new());
-        let work = || {
-            while let Some((buckets, first)) = { stretches.lock().unwrap_or_else(PoisonError::into_inner).next() } {
-                let beyond = fill(buckets, first, total, arena);
-                overflow.lock().unwrap_or_else(PoisonError::into_inner).extend(beyond);
-            }
-        };
-        std::thread::scope(|scope| {
-            // A thread that cannot be started leaves its stretch to the others.
-            (1..threads).for_each(|_| drop(std::thread::Builder::new().spawn_scoped(scope, work)));
-            work();
-        });
-        let mut index = self.index();
-        for (hash, number) in overflow.into_inner().unwrap_or_else(PoisonError::into_inner) {
-            index.put(index.with_room(hash), hash, number);
-        }
-    }
 }
 
-#[inline(always)]
-fn home(hash: u64, buckets: usize) -> usize {
-    ((u128::from(hash) * buckets as u128) >> 64) as usize
+/// A shard that is in use.
+pub(crate) struct Index<B> {
+    buckets: B,
+    shards: u64,
 }
 
-/// Adds the states that belong in a stretch of a table, and returns those that find no room before its end.
-fn fill(buckets: &mut [Bucket], first: usize, total: usize, arena: &Arena) -> Vec<(u64, u32)> {
-    let (mut own, mut overflow) = (vec![(0, 0); CHUNK.min(arena.len())], Vec::new());
-    let (length, place) = (buckets.len(), |hash: u64| home(hash, total).wrapping_sub(first));
-    for (rows, start) in arena.chunks.iter().zip((0..).step_by(CHUNK)) {
-        let mut count = 0;
-        let mut offer = |(hash, number): (u64, u32)| {
-            own[count] = (hash, number);
-            count += usize::from(place(hash) < length);
-        };
-        match rows.width {
-            1 => rows.words.iter().map(|word| hash(&[*word])).zip(start..).for_each(&mut offer),
-            _ => rows.iter().map(hash).zip(start..).for_each(&mut offer),
-        }
-        for (at, &(hash, number)) in own[..count].iter().enumerate() {
-            own[..count].get(at + AHEAD).into_iter().for_each(|(coming, _)| prefetch(&buckets[place(*coming)].tags));
-            match buckets[place(hash)..].iter_mut().find(|bucket| bucket.len() < SLOTS) {
-                Some(bucket) => bucket.put(hash, number),
-                None => overflow.push((hash, number)),
-            }
-        }
-    }
-    overflow
-}
-
-/// A table that is in use.
-pub(crate) struct Index<'a>(&'a mut [Bucket]);
-
-impl Index<'_> {
+impl<B: std::ops::Deref<Target = [Bucket]>> Index<B> {
     #[inline(always)]
     fn home(&self, hash: u64) -> usize {
-        home(hash, self.0.len())
+        home(hash.wrapping_mul(self.shards), self.buckets.len())
     }
 
     #[inline(always)]
     fn after(&self, bucket: usize) -> usize {
-        if bucket + 1 == self.0.len() { 0 } else { bucket + 1 }
+        if bucket + 1 == self.buckets.len() { 0 } else { bucket + 1 }
     }
 
-    /// Starts to fetch the bucket of a state from memory.
     #[inline(always)]
     pub fn touch(&self, hash: u64) {
-        prefetch(&self.0[self.home(hash)].tags);
+        prefetch(&self.buckets[self.home(hash)].tags);
+    }
+
+    #[inline(always)]
+    pub fn touch_slot(&self, slot: Slot) {
+        prefetch(&self.buckets[slot.0 as usize / 16].tags);
     }
 
     /// Starts to fetch the state that a bucket seems to have.
     #[inline(always)]
     pub fn touch_state(&self, arena: &Arena, hash: u64) {
-        let bucket = &self.0[self.home(hash)];
+        let bucket = &self.buckets[self.home(hash)];
         let slot = (bucket.matches(tag(hash)) | 1 << SLOTS).trailing_zeros() as usize;
         let number = std::hint::select_unpredictable(slot < SLOTS, bucket.numbers[slot.min(SLOTS - 1)], 0);
         arena.first_word(number as usize).into_iter().for_each(prefetch);
@@ -216,14 +256,14 @@ impl Index<'_> {
 
     /// The number of a state, or else the bucket for it.
     #[inline(always)]
-    pub fn find(&self, arena: &Arena, hash: u64, key: &[u64]) -> Result<u32, usize> {
+    pub fn find(&self, hash: u64, is_same: impl Fn(u32) -> bool) -> Result<u32, usize> {
         let mut at = self.home(hash);
         loop {
-            let bucket = &self.0[at];
+            let bucket = &self.buckets[at];
             let mut matches = bucket.matches(tag(hash));
             while matches != 0 {
                 let number = bucket.numbers[matches.trailing_zeros() as usize];
-                if same(arena.get(number as usize), key) {
+                if is_same(number) {
                     return Ok(number);
                 }
                 matches &= matches - 1;
@@ -238,38 +278,49 @@ impl Index<'_> {
     #[inline(always)]
     fn with_room(&self, hash: u64) -> usize {
         let mut at = self.home(hash);
-        while self.0[at].len() >= SLOTS {
+        while self.buckets[at].len() >= SLOTS {
             at = self.after(at);
         }
         at
     }
+}
+
+impl Index<&mut [Bucket]> {
+    #[inline(always)]
+    pub fn put(&mut self, bucket: usize, hash: u64, number: u32) -> Slot {
+        let slot = Slot((16 * bucket + self.buckets[bucket].len()) as u64);
+        self.buckets[bucket].put(hash, number);
+        slot
+    }
 
     #[inline(always)]
-    pub fn put(&mut self, bucket: usize, hash: u64, number: u32) {
-        self.0[bucket].put(hash, number);
+    pub fn renumber(&mut self, slot: Slot, number: u32) {
+        self.buckets[slot.0 as usize / 16].numbers[slot.0 as usize % 16] = number;
+    }
+
+    /// Takes back a state, with all that were put after it.
+    pub fn take_back(&mut self, slot: Slot) {
+        let (bucket, at) = (&mut self.buckets[slot.0 as usize / 16], slot.0 as usize % 16);
+        bucket.tags[at..SLOTS].fill(0);
+        bucket.tags[15] = bucket.tags[15].min(at as u8);
     }
 }
 
 #[cfg(test)]
 mod tests {
     use super::*;
+    use crate::crew::Alone;
 
     #[test]
-    fn a_table_that_several_threads_filled_has_every_state() {
-        let (mut arena, mut table, count) = (Arena::default(), Table::default(), 24 * CHUNK as u64);
-        (0..count).for_each(|word| arena.push(&[word]));
-        // Nearly every slot is taken, so each stretch overflows into the next.
-        table.rebuild(&arena, arena.len() / SLOTS * FULLEST + 1000, 3);
-        let index = table.index();
-        assert!((0..count).all(|word| index.find(&arena, hash(&[word]), &[word]) == Ok(word as u32)));
-    }
-
-    #[test]
-    fn a_crowded_table_lists_its_states_in_the_order_of_their_hashes() {
-        for count in (0..400).step_by(7) {
-            let (mut arena, mut table, mut listed) = (Arena::default(), Table::default(), Vec::new());
-            (0..count).for_each(|word| arena.push(&[word, count]));
-            table.rebuild(&arena, (arena.len() / SLOTS + 1) * FULLEST, 1);
+    fn a_crowded_table_has_every_state_and_lists_them_in_the_order_of_their_hashes() {
+        for (count, shards) in (0..400).step_by(7).zip([1, 2, 5].into_iter().cycle()) {
+            let keys: Vec<[u64; 2]> = (0..count).map(|word| [word, count]).collect();
+            let (mut arena, mut listed) = (Arena::default(), Vec::new());
+            arena.extend(keys.iter().map(|key| &key[..]));
+            // Nearly every slot of the fullest shard is taken.
+            let mut table = Table::new(shards, (Table::needed(&arena, shards) / shards / SLOTS + 1) * FULLEST * shards);
+            table.fill(&mut arena, &mut Alone);
+            assert!(keys.iter().zip(0..).all(|(key, at)| table.number_of(&arena, hash(key), key) == Some(at)));
             let visit = |hash, number| {
                 listed.push((hash, number));
                 Ok::<_, ()>(())

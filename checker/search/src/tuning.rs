@@ -15,14 +15,18 @@ pub struct Tuning {
     pub job_candidates: usize,
     /// A job should hand back no more successors than this, since several jobs for each thread wait in memory.
     pub job_successors: usize,
-    /// How many jobs may be out for each thread.
+    /// How many jobs a round has for each thread.
     pub jobs_per_thread: usize,
     /// How often progress is shown and memory is measured.
     pub pulse: Duration,
     /// The capacity that a table has after it first grows.
     pub first_table: usize,
-    /// A table that grows is filled by one thread for each so many states.
-    pub states_per_filler: usize,
+    /// With more shards than threads, one that is held up holds up little.
+    pub shards_per_thread: usize,
+    /// Fewer successors than this are added by one thread.
+    pub least_shared_round: usize,
+    /// A round of several processes should generate about so many states for each thread.
+    pub round_successors: u64,
     /// So many states go to disk even if memory is left. It must be below 2^32, as a table has 32 bits for a number.
     pub most_in_memory: usize,
     /// The most states that are read from disk together to be handed out.
@@ -47,10 +51,12 @@ impl Default for Tuning {
             job_states: 1 << 12,
             job_candidates: 1 << 15,
             job_successors: 1 << 13,
-            jobs_per_thread: 8,
+            jobs_per_thread: 12,
             pulse: Duration::from_millis(50),
             first_table: 1 << 11,
-            states_per_filler: 1 << 17,
+            shards_per_thread: 8,
+            least_shared_round: 1 << 10,
+            round_successors: 1 << 17,
             most_in_memory: 4_000_000_000,
             block_states: 1 << 12,
             page_words: 1 << 9,
@@ -74,7 +80,9 @@ impl Tuning {
         jobs_per_thread: 2,
         pulse: Duration::from_millis(5),
         first_table: 0,
-        states_per_filler: 8,
+        shards_per_thread: 2,
+        least_shared_round: 8,
+        round_successors: 50,
         most_in_memory: 70,
         block_states: 30,
         page_words: 8,

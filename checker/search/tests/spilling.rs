@@ -5,7 +5,7 @@ use std::time::Duration;
 
 use primed_system::{Candidates, Counts, Factor, Position, States, Successors, TransitionSystem, Work, Worker};
 
-use primed_checker::{Checkpoints, Limits, Saved, Search, Stop, Storage, Tuning};
+use primed_checker::{Checkpoints, Company, Limits, Saved, Search, Stop, Storage, Tuning};
 
 const MEMORY: usize = 1 << 32;
 const SIZE: u64 = 300_007;
@@ -100,7 +100,7 @@ fn seeded(mut search: Search) -> Search {
 
 /// The counts, and the way to the bad state.
 fn finish(mut search: Search, mut ring: Ring) -> (Counts, Vec<u64>) {
-    let end = search.run(&Shared(ring, false.into()), &mut ring, true, None);
+    let end = search.run(&Shared(ring, false.into()), &mut ring, true, Company::None);
     assert!(end.stop.is_none(), "{:?}", end.stop);
     let Some(found) = end.found.first() else { return (search.counts(), Vec::new()) };
     (found.counts, search.path(found.state).into_iter().map(|state| search.state(state).expect("a state")[0]).collect())
@@ -126,7 +126,10 @@ fn counts_and_traces_do_not_depend_on_the_budget() {
 fn a_tight_budget_needs_the_disk() {
     let mut ring = Ring::new(TIGHT);
     let mut search = seeded(start(ring, "no such folder".as_ref(), None));
-    assert!(matches!(search.run(&Shared(ring, false.into()), &mut ring, true, None).stop, Some(Stop::Disk(_))));
+    assert!(matches!(
+        search.run(&Shared(ring, false.into()), &mut ring, true, Company::None).stop,
+        Some(Stop::Disk(_))
+    ));
 }
 
 #[test]
@@ -136,7 +139,7 @@ fn a_checkpoint_of_a_spilled_search_resumes_under_any_budget() {
     let mut checkpoints = Checkpoints::open(folder.path(), [1; 32], Duration::MAX).expect("a folder");
     let mut search = seeded(start(ring, folder.path(), Some(SIZE / 4 * 3)));
     assert!(matches!(
-        search.run(&Shared(ring, false.into()), &mut ring, true, Some(&mut checkpoints)).stop,
+        search.run(&Shared(ring, false.into()), &mut ring, true, Company::Checkpoints(&mut checkpoints)).stop,
         Some(Stop::States)
     ));
     for room in [TIGHT, MEMORY] {
@@ -154,7 +157,12 @@ fn everything(
     mut ring: Ring,
     checkpoints: Option<&mut Checkpoints>,
 ) -> (String, [u64; 3], Vec<u64>) {
-    let end = search.run(&Shared(ring, false.into()), &mut ring, true, checkpoints);
+    let end = search.run(
+        &Shared(ring, false.into()),
+        &mut ring,
+        true,
+        checkpoints.map_or(Company::None, Company::Checkpoints),
+    );
     let Counts { distinct, generated, depth, .. } = search.counts();
     let states = (0..distinct).map(|number| search.state(number).expect("a state")[0]).collect();
     (format!("{:?}", end.stop), [distinct, generated, depth], states)

@@ -5,6 +5,7 @@
 //! A state is a few words. Trailing words that are zero do not count, so a system may widen its states while a
 //! search is under way. Two states are the same exactly if their keys are.
 
+mod courier;
 mod formula;
 pub mod partitioned;
 pub mod relational;
@@ -16,6 +17,7 @@ use std::io;
 use std::sync::atomic::AtomicBool;
 use std::time::Duration;
 
+pub use courier::{Courier, Inbox, varint};
 pub use formula::{Ctl, Fair, Ltl, Paths, Strength};
 pub use seeds::{Candidates, Factor, Seeds};
 pub use states::{Rows, States, trimmed};
@@ -68,6 +70,11 @@ pub trait Worker {
     /// Adds the state with its labels, and then each distinct successor, itself included, with the labels of
     /// the step to it.
     fn label(&mut self, state: &[u64], successors: &mut Successors) -> Result<(), Self::Finding>;
+
+    /// `None` if its states cannot leave the process.
+    fn courier(&mut self) -> Option<&mut dyn Courier> {
+        None
+    }
 }
 
 pub type Finding<S> = <<S as TransitionSystem>::Worker as Worker>::Finding;
@@ -156,15 +163,3 @@ pub const BATCH: usize = 256;
 
 /// The size of the stack that a worker needs, since values may nest deeply.
 pub const STACK_BYTES: usize = 256 << 20;
-
-/// Turns packed states, which mean something in one process only, into bytes that mean the same in all.
-pub trait Courier {
-    /// Comes before each run of states, which are of this level.
-    fn begin(&mut self, level: u64);
-    /// A hash that every process gives to every state with the key of this one.
-    fn class(&mut self, state: &[u64]) -> Option<u64>;
-    /// Appends the bytes of a state, if it has only values that other processes know.
-    fn export(&mut self, state: &[u64], bytes: &mut Vec<u8>) -> Option<()>;
-    /// Adds the state under its key, if the bytes are those of a state.
-    fn import(&mut self, bytes: &[u8], to: &mut Successors) -> Option<()>;
-}

@@ -27,7 +27,7 @@ impl<'a> States<'a> {
         Self { words, width, ..self }
     }
 
-    pub fn iter(self) -> impl Iterator<Item = &'a [u64]> {
+    pub fn iter(self) -> impl ExactSizeIterator<Item = &'a [u64]> {
         (0..self.count).map(move |at| self.get(at))
     }
 }
@@ -50,7 +50,7 @@ impl Rows {
         self.states().get(at)
     }
 
-    pub fn iter(&self) -> impl Iterator<Item = &[u64]> {
+    pub fn iter(&self) -> impl ExactSizeIterator<Item = &[u64]> {
         self.states().iter()
     }
 

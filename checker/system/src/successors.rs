@@ -27,6 +27,14 @@ pub struct Candidate {
     extra_length: u16,
 }
 
+impl Candidate {
+    /// Where its key is among [`Successors::words`].
+    #[inline(always)]
+    pub fn key_words(&self) -> std::ops::Range<u32> {
+        self.start..self.start + u32::from(self.key_length)
+    }
+}
+
 #[derive(Default)]
 pub struct Successors {
     pub candidates: Vec<Candidate>,
@@ -153,6 +161,16 @@ impl Successors {
     #[inline(always)]
     pub fn add(&mut self, key: &[u64], extra: &[u64], action: u32) {
         self.push(key, extra, Step { parent: 0, action, generated: 0 });
+    }
+
+    /// The same, of another parent than the present one and after so many more generated states.
+    #[inline(always)]
+    pub fn add_from(&mut self, (parent, generated): (u32, u64), key: &[u64], extra: &[u64], action: u32) {
+        self.push(key, extra, Step { parent, action, generated });
+    }
+
+    pub fn words(&self) -> &[u64] {
+        &self.words
     }
 
     #[inline(always)]

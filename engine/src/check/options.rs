@@ -142,6 +142,7 @@ impl CheckOptions {
     pub(crate) fn setup(&self) -> Setup {
         Setup {
             workers: self.workers,
+            is_shared: self.cluster.is_some(),
             caching: self.caching,
             memory: self.memory,
             caches: self.tuning.caches,

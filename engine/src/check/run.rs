@@ -6,7 +6,8 @@ use std::sync::atomic::{AtomicBool, Ordering};
 use std::sync::{Arc, PoisonError};
 use std::time::Duration;
 
-use primed_checker::{Checkpoints, End, Found, Limits, Refusal, Saved, Search, Stop, Storage};
+use primed_checker::{Checkpoints, Company, End, Found, Limits, Refusal, Saved, Search, Stop, Storage};
+use primed_cluster::Peers;
 use primed_explorer::{Common, Explorer, Flaw, ModelSystem, Setup, Steps, assume, machine_for, premises, take_apart};
 use primed_interp::{Claim, Flow, World};
 use primed_partition::Grouped;
@@ -104,21 +105,13 @@ pub struct Run<'a> {
     counterexample: Vec<Vec<Value>>,
 }
 
-/// A search that other processes share.
-pub trait Sharing {
-    fn search(&mut self, run: &mut Run, steps: &Steps) -> Result<(), EarlyEnd>;
-
-    /// Of all processes, once they have searched.
-    fn counts(&self) -> Option<Counts>;
-}
-
 pub fn search(
     world: &Arc<World>,
     options: &CheckOptions,
     progress: Progress,
-    sharing: Option<&mut dyn Sharing>,
+    peers: Option<&mut Peers>,
 ) -> Result<Report, Box<Report>> {
-    match attempt(world, options, progress, sharing, quotient::plan)? {
+    match attempt(world, options, progress, peers, quotient::plan)? {
         Some(report) => Ok(report),
         None => {
             Ok(attempt(world, options, progress, None, quotient::forgo)?
@@ -132,7 +125,7 @@ fn attempt(
     world: &Arc<World>,
     options: &CheckOptions,
     progress: Progress,
-    mut sharing: Option<&mut dyn Sharing>,
+    peers: Option<&mut Peers>,
     plan: quotient::Planner,
 ) -> Result<Option<Report>, Box<Report>> {
     let setup = options.setup();
@@ -147,8 +140,8 @@ fn attempt(
     let quotient = plan(&mut m, &parts, options);
     let setup = Setup { has_quotient: quotient.is_ok(), ..setup };
     let mut run = Run::new(ModelSystem::new(m, parts, setup)?, &steps, quotient, (world, options, progress))?;
-    let mut result = match &mut sharing {
-        Some(sharing) => sharing.search(&mut run, &steps),
+    let mut result = match peers {
+        Some(peers) => run.search_across(&steps, peers),
         None => run.search_safety(&steps),
     };
     let is_whole = result.is_ok() && options.checkpointing.resume.is_none() && options.start.is_none();
@@ -166,7 +159,9 @@ fn attempt(
         Err(EarlyEnd::Stopped(stop)) => stops::report(&stop, world, options),
         Err(EarlyEnd::Report(report)) => *report,
     };
-    report.counts.get_or_insert(sharing.and_then(|sharing| sharing.counts()).unwrap_or(run.search.counts()));
+    let counts = *report.counts.get_or_insert(run.search.counts());
+    report.held = options.cluster.as_ref().map(|_| run.search.held_among(counts.distinct));
+    report.statistics = Some(run.search.statistics());
     run.finish(&mut report, &steps, is_whole);
     Ok(Some(report))
 }
@@ -273,19 +268,24 @@ impl Run<'_> {
         };
         let mut checkpoints = save.as_ref().map(open).transpose()?;
         self.search.reserve(self.system.bytes());
-        let is_resumed = resume.as_ref().map_or(Ok(false), |folder| self.resume(folder))?;
+        let is_resumed = resume.as_ref().map_or(Ok(false), |folder| self.resume(steps, folder))?;
         let failure = if is_resumed { None } else { self.start(steps) };
         let expands = failure.is_none();
         if self.options.exploration == Exploration::Reduced {
             let system =
                 Reduced { system: &self.system, partition: Grouped::new, tuning: self.options.tuning.reduction };
-            let end = self.search.run(&system, &mut system.worker(), expands, None);
+            let end = self.search.run(&system, &mut system.worker(), expands, Company::None);
             return self.judge_end(steps, end, failure);
         }
         let mut pauses = self.pauses();
         loop {
             self.search.pause = pauses.next();
-            let end = self.search.run(&self.system, &mut self.own, expands, checkpoints.as_mut().filter(|_| expands));
+            let end = self.search.run(
+                &self.system,
+                &mut self.own,
+                expands,
+                checkpoints.as_mut().filter(|_| expands).map_or(Company::None, Company::Checkpoints),
+            );
             if !matches!(end.stop, Some(Stop::Paused)) {
                 return self.judge_end(steps, end, failure);
             }
@@ -295,10 +295,9 @@ impl Run<'_> {
     }
 
     /// Says whether there was a checkpoint to resume from. There need be none in the folder that is saved to.
-    fn resume(&mut self, folder: &Path) -> Result<bool, Box<Report>> {
-        let Checkpointing { save, model, .. } = &self.options.checkpointing;
-        let saved = match Saved::in_folder(folder, model) {
-            Err(Refusal::Missing) if save.as_ref().is_some_and(|(saved, _)| saved == folder) => return Ok(false),
+    fn resume(&mut self, steps: &Steps, folder: &Path) -> Result<bool, EarlyEnd> {
+        let saved = match Saved::in_folder(folder, &self.options.checkpointing.model) {
+            Err(Refusal::Missing) => return self.resume_alone(steps, folder),
             saved => saved.map_err(|refusal| stops::refusal(&refusal, folder))?,
         };
         let refused = |refusal: Refusal| Box::new(stops::refusal(&refusal, folder));
@@ -317,7 +316,7 @@ impl Run<'_> {
             .ok_or(Refusal::Damaged)
             .map_err(refused)?;
         self.search.resume(saved, None).map_err(refused)?;
-        if has_layout || self.search.counts().distinct == 0 { Ok(true) } else { Err(refused(Refusal::Damaged)) }
+        if has_layout || self.search.counts().distinct == 0 { Ok(true) } else { Err(refused(Refusal::Damaged).into()) }
     }
 
     /// Gives the search its candidates, and returns the failure of the initial predicate that came after them.

@@ -30,6 +30,7 @@ pub fn report(stop: &Stop, world: &World, options: &CheckOptions) -> Report {
         Stop::Unrepeatable => {
             ("safety holds, but liveness cannot be checked: the steps depend on more than the state".to_owned(), None)
         }
+        Stop::Garbled | Stop::Unportable | Stop::Unconfirmed => return super::cluster::agreement::stopped(stop),
         Stop::Disk(error) => (
             format!("cannot keep states in {}: {}", options.spill_folder.display(), error.kind()),
             Some("free some space, or name another folder with `--spill-dir`"),

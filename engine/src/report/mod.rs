@@ -120,6 +120,7 @@ pub struct Report {
     pub exploration: crate::Exploration,
     /// Of a search on several machines, the states that this process holds.
     pub held: Option<u64>,
+    pub statistics: Option<primed_checker::Statistics>,
     pub trace: Trace,
     /// Further counterexamples, each with its property.
     pub others: Vec<(String, Trace)>,

@@ -1,5 +1,7 @@
 //! A worker's copy of the layout: which bits each part has, and the values of its codes.
 
+use std::sync::atomic::Ordering;
+
 use indexmap::IndexMap;
 use primed_value::{Attempt, Block, Function, ShapeId, Value, internal};
 use rustc_hash::FxBuildHasher;
@@ -91,7 +93,8 @@ impl Packed {
 
     /// Catches up with the other workers. Due before a state of theirs is looked at.
     pub fn sync(&mut self) -> Attempt<()> {
-        self.follow(&self.space.clone().layout())
+        let is_current = self.is_laid_out() && self.space.version.load(Ordering::Acquire) == self.changes_seen + 1;
+        if is_current { Ok(()) } else { self.follow(&self.space.clone().layout()) }
     }
 
     pub fn follow(&mut self, shared: &Shared) -> Attempt<()> {

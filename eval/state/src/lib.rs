@@ -24,6 +24,7 @@ mod portable;
 mod rewrite;
 mod shared;
 mod symmetry;
+mod travel;
 mod tuning;
 mod write;
 
@@ -47,6 +48,7 @@ pub use rewrite::{Rewrite, Rewritten};
 pub use shared::{Shared, StateSpace};
 pub use symmetry::Canoniser;
 pub use symmetry::image::Images;
+pub use travel::{Classifier, Receiver, Sender};
 pub use tuning::Tuning;
 pub use write::Edit;
 

@@ -137,11 +137,12 @@ const LONGEST_NODE: usize = 1 << 27;
 /// Each segment is as long as all before it, so the words never move.
 const FIRST_SEGMENT_BITS: u32 = 14;
 const SEGMENTS: usize = 33 - FIRST_SEGMENT_BITS as usize;
-const SHARDS: usize = 16;
+const SHARDS: usize = 256;
 
 /// Each entry is a node's hash and its reference, or nothing. Most look-ups wait for memory, and with linear probing
 /// they do so once.
 #[derive(Default)]
+#[repr(align(64))]
 struct Shard {
     entries: Box<[(u32, Ref)]>,
     count: usize,
@@ -175,12 +176,17 @@ impl Shard {
     }
 }
 
-#[derive(Default)]
 pub struct Pool {
     segments: [OnceLock<Box<[AtomicU32]>>; SEGMENTS],
     /// The first word that is free.
     end: AtomicUsize,
-    shards: [Mutex<Shard>; SHARDS],
+    shards: Box<[Mutex<Shard>]>,
+}
+
+impl Default for Pool {
+    fn default() -> Self {
+        Self { segments: Default::default(), end: 0.into(), shards: (0..SHARDS).map(|_| Mutex::default()).collect() }
+    }
 }
 
 /// The segment that has a word, and the position at which that starts.

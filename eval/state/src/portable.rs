@@ -97,7 +97,6 @@ impl Portable {
     }
 
     /// The same for equal values, and for those that differ by a permutation of the `moved` model values.
-    /// It decides which checkpoint has a state, so it is part of their format.
     pub fn class(self, value: &Value, moved: &[Atom]) -> Option<u64> {
         let of = |part: &Value| deep(|| self.class(part, moved));
         let symbol = |atom: &Atom| self.known(atom.symbol().0).map(u64::from);

@@ -1,5 +1,6 @@
 //! The part of the layout that all workers agree on. They follow its list of changes.
 
+use std::sync::atomic::{AtomicUsize, Ordering};
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 
 use indexmap::IndexSet;
@@ -274,6 +275,31 @@ pub struct StateSpace {
     pub group: Group,
     pub tuning: Tuning,
     layout: Mutex<Shared>,
+    /// One more than the number of its changes once it is laid out. A worker that has seen so many needs no lock.
+    pub(crate) version: AtomicUsize,
+}
+
+/// The shared layout, for one worker at a time.
+pub(crate) struct Locked<'a>(MutexGuard<'a, Shared>, &'a AtomicUsize);
+
+impl Drop for Locked<'_> {
+    fn drop(&mut self) {
+        self.1.store(self.0.changes.len() + usize::from(self.0.is_laid_out()), Ordering::Release);
+    }
+}
+
+impl std::ops::Deref for Locked<'_> {
+    type Target = Shared;
+
+    fn deref(&self) -> &Shared {
+        &self.0
+    }
+}
+
+impl std::ops::DerefMut for Locked<'_> {
+    fn deref_mut(&mut self) -> &mut Shared {
+        &mut self.0
+    }
 }
 
 impl StateSpace {
@@ -281,8 +307,8 @@ impl StateSpace {
         Self { group, tuning, ..Self::default() }
     }
 
-    pub(crate) fn layout(&self) -> MutexGuard<'_, Shared> {
-        self.layout.lock().unwrap_or_else(PoisonError::into_inner)
+    pub(crate) fn layout(&self) -> Locked<'_> {
+        Locked(self.layout.lock().unwrap_or_else(PoisonError::into_inner), &self.version)
     }
 
     pub fn bytes(&self) -> usize {

@@ -23,6 +23,8 @@ pub enum Caching {
 #[derive(Clone, Debug)]
 pub struct Setup {
     pub workers: usize,
+    /// Whether other processes share the search.
+    pub is_shared: bool,
     pub caching: Caching,
     /// In bytes, for the whole search.
     pub memory: usize,
@@ -53,6 +55,11 @@ pub struct Common {
 }
 
 impl Common {
+    /// Whether a successor comes with its key. Among processes, that is for its owner to work out.
+    pub fn gives_keys(&self) -> bool {
+        self.has_keys && !self.setup.is_shared
+    }
+
     /// Of each worker.
     pub fn cache_budget(&self) -> usize {
         (self.setup.memory / 16 / self.setup.workers.max(1)).min(self.setup.caches.budget)

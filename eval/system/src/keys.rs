@@ -109,6 +109,17 @@ impl Keys {
         Ok((&self.key, canoniser.permutation()))
     }
 
+    pub fn has_view(&self) -> bool {
+        self.view.is_some()
+    }
+
+    /// Clears what the view hides, and says whether that is all that it does.
+    #[inline]
+    pub fn project(&mut self, packed: &Packed, state: &mut [u64]) -> bool {
+        self.view.iter_mut().for_each(|view| view.hide(packed, state));
+        self.view.as_ref().is_none_or(View::is_projection)
+    }
+
     /// The value of the view, if there is one, on the least image of a state.
     pub fn viewed(&mut self, m: &mut Machine, state: &[u64]) -> Option<Value> {
         let mut state = state.to_vec();

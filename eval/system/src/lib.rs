@@ -28,7 +28,6 @@ pub use admit::Purpose;
 pub use candidates::{Split, list_whole};
 pub use common::{Caching, Common, Setup, take_apart};
 pub use explorer::Explorer;
-pub use explorer::courier::{CARRIER_BYTES, Carrier};
 pub use explorer::single::Question;
 pub use flaw::{Flaw, FlawKind, Ruling};
 pub use judge::{Judge, Predicates, Successor, assume, choices_of, complete_action};

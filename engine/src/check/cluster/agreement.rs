@@ -1,14 +1,13 @@
 //! How the processes come to one verdict, and the words for what can go wrong between them.
 
 use primed_checker::Stop;
-use primed_cluster::{Difference, Failure, JoinError, Loss, Membership, Peers, Seat};
+use primed_cluster::{Difference, JoinError, Loss, Membership, Peers};
 use primed_interp::World;
 use primed_text::Diagnostic;
 use serde::{Deserialize, Serialize};
 
 use super::refusal;
 use crate::check::options::CheckOptions;
-use crate::check::run::EarlyEnd;
 use crate::check::stops;
 use crate::report::{Report, Verdict, codes};
 
@@ -39,10 +38,13 @@ pub fn unjoined(error: &JoinError, membership: &Membership, world: &World, optio
         JoinError::Io(error) => {
             return incomplete(format!("cannot reach the other processes: {}", error.kind()), world, options);
         }
-        JoinError::Absent(absent) => {
+        JoinError::Absent(absent, has_refused) => {
             let names: Vec<String> = absent.iter().map(|process| name(*process, membership)).collect();
             let message = format!("no answer within {:?} from {}", membership.patience, names.join(" and "));
-            let help = "start every process of the hosts file, or allow more time with `--peer-timeout`";
+            let help = match has_refused {
+                true => "a process was turned away for its secret: `PRIMED_SECRET` must be the same for all",
+                false => "start every process of the hosts file, or allow more time with `--peer-timeout`",
+            };
             return Report::new(Verdict::Incomplete, vec![Diagnostic::note(codes::INCOMPLETE, message).help(help)]);
         }
         JoinError::Listen(error) => {
@@ -61,35 +63,25 @@ pub fn unjoined(error: &JoinError, membership: &Membership, world: &World, optio
     Report::new(Verdict::ConfigError, vec![diagnostic])
 }
 
-pub fn halted(halt: Failure, seat: Seat, world: &World, options: &CheckOptions) -> EarlyEnd {
-    let refused = |diagnostic| Report::new(Verdict::ConfigError, vec![diagnostic]);
-    EarlyEnd::from(match halt {
-        Failure::Stopped(Stop::Memory) => {
-            let message = format!("the share of the states does not fit in {} MiB", options.memory >> 20);
-            let diagnostic = Diagnostic::note(codes::INCOMPLETE, message).help("raise `--memory`, or add processes");
-            Report::new(Verdict::Incomplete, vec![diagnostic])
-        }
-        Failure::Stopped(stop) => return stop.into(),
-        Failure::Garbled => incomplete("another process sent something that cannot be read".to_owned(), world, options),
-        Failure::Refused(refusal) => {
-            stops::refusal(&refusal, &seat.folder(&options.checkpointing.resume.clone().unwrap_or_default()))
-        }
-        Failure::Diverged => refused(
-            refusal("the processes found different initial states")
-                .help("files and environment variables that the spec reads must be the same on every machine"),
-        ),
-        Failure::Unportable => refused(
+/// The report of a search that has stopped for a reason that only several processes can have.
+pub fn stopped(stop: &Stop) -> Report {
+    let (verdict, diagnostic) = match stop {
+        Stop::Unportable => (
+            Verdict::ConfigError,
             refusal("a state has a model value that was made while the spec ran, which other machines cannot know")
                 .help("declare it in the configuration, or leave out `--hosts`"),
         ),
-        Failure::Unconfirmed => {
-            let diagnostic =
-                Diagnostic::error(codes::INTERNAL, "a violation that a process found could not be confirmed").help(
-                    "run again without `--hosts`, and report this if the spec reads the same input on every machine",
-                );
-            Report::new(Verdict::EvalError, vec![diagnostic])
-        }
-    })
+        Stop::Unconfirmed => (
+            Verdict::EvalError,
+            Diagnostic::error(codes::INTERNAL, "a violation that a process found could not be confirmed")
+                .help("run again without `--hosts`, and report this if the spec reads the same input on every machine"),
+        ),
+        _ => (
+            Verdict::Incomplete,
+            Diagnostic::note(codes::INCOMPLETE, "another process sent something that cannot be read"),
+        ),
+    };
+    Report::new(verdict, vec![diagnostic])
 }
 
 /// Waits for the others to end. A verdict stands unless a process that is still there has come to another.

@@ -99,7 +99,7 @@ impl Explorer {
         let (m, plans) = (&mut self.m, self.plans.as_mut()?);
         let (steps, taken) = (plans.outputs.list(), &plans.taken);
         let (mut keys, mut states) = (taken.successors(), None);
-        if self.common.has_keys {
+        if self.common.gives_keys() {
             // A view may read the level, which is the successor's.
             m.run.level += 1;
             (keys, states) = (self.keys.of_all(m, taken.kept(), keys, &mut plans.keys).ok()?, Some(keys));

@@ -1,149 +1,141 @@
-//! Takes states to and from the form in which they travel, a variable at a time.
-//!
-//! A variable has far fewer values than there are states, so the work for each value is remembered.
+//! Takes states to other processes, and to and from the checkpoints of several.
 
-use std::ops::Range;
-
-use primed_state::Portable;
-use primed_system::{Courier, Position, Successors, Worker};
-use primed_value::order::mix;
-use primed_value::{Atom, Value};
+use primed_state::{Classifier, Portable, Receiver, Sender};
+use primed_system::{Courier, Inbox};
+use primed_value::Value;
 use rustc_hash::FxHashMap;
 use smallvec::SmallVec;
 
 use super::Explorer;
+use crate::system::symbol_names;
 
-/// Past this many bytes it forgets what it has worked out.
-pub const CARRIER_BYTES: usize = 32 << 20;
+/// Past this many bytes it forgets the variables that it has exported and imported.
+const MOST_REMEMBERED: usize = 32 << 20;
 const ENTRY_BYTES: usize = 96;
 
 type Words = SmallVec<[u64; 2]>;
 
-#[derive(Clone)]
-struct Parcel {
-    class: u64,
-    /// In `Memory::bytes`.
-    bytes: Range<usize>,
+pub struct Carrier {
+    portable: Portable,
+    /// Of what the view shows, and of all that is sent.
+    classifier: Option<Classifier>,
+    whole: Option<Classifier>,
+    /// For each process.
+    senders: Vec<Sender>,
+    memory: Memory,
+    state: Vec<u64>,
 }
 
+/// A variable has far fewer values than there are states, so the work for each value is remembered.
 #[derive(Default)]
 struct Memory {
     /// By variable and its bits.
-    outgoing: FxHashMap<(usize, Words), Parcel>,
-    bytes: Vec<u8>,
-    /// For each variable, the bits that it sets in a state.
-    incoming: Vec<FxHashMap<Box<[u8]>, Words>>,
+    exported: FxHashMap<(usize, Words), Vec<u8>>,
+    /// For each variable, the bits that a value sets in a state.
+    imported: FxHashMap<usize, FxHashMap<Box<[u8]>, Words>>,
     size: usize,
 }
 
-pub struct Carrier {
-    explorer: Explorer,
-    portable: Portable,
-    /// The model values that the symmetry moves.
-    moved: Vec<Atom>,
-    variables: usize,
-    memory: Memory,
-}
-
 impl Carrier {
-    pub fn new(explorer: Explorer, portable: Portable) -> Self {
-        let moved = explorer.common.space.group.atoms.clone();
-        let variables = explorer.m.world.model.program.variables.len();
-        Self { explorer, portable, moved, variables, memory: Memory::default() }
+    #[inline(always)]
+    fn of<'a>(known: &'a mut Option<Carrier>, m: &primed_interp::Machine) -> &'a mut Self {
+        known.get_or_insert_with(|| {
+            let (classifier, whole, senders, memory, state) = Default::default();
+            Self {
+                portable: Portable { symbols: symbol_names(&m.world).len() as u32 },
+                classifier,
+                whole,
+                senders,
+                memory,
+                state,
+            }
+        })
+    }
+
+    #[inline(always)]
+    fn load(&mut self, state: &[u64], width: usize) {
+        self.state.resize(width, 0);
+        self.state.iter_mut().enumerate().for_each(|(at, word)| *word = state.get(at).copied().unwrap_or(0));
     }
 
     fn make_room(&mut self) {
-        if self.memory.size > CARRIER_BYTES {
+        if self.memory.size > MOST_REMEMBERED {
             self.memory = Memory::default();
         }
     }
+}
 
-    fn pieces(&mut self, state: &[u64], mut take: impl FnMut(u64, &[u8])) -> Option<()> {
-        self.make_room();
-        let (packed, memory) = (&mut self.explorer.m.packed, &mut self.memory);
-        for variable in 0..self.variables {
+impl Courier for Explorer {
+    fn class(&mut self, state: &[u64]) -> Option<u64> {
+        let (carrier, m) = (Carrier::of(&mut self.carrier, &self.m), &mut self.m);
+        carrier.load(state, m.packed.width());
+        if !self.keys.project(&m.packed, &mut carrier.state) {
+            return carrier.portable.class(&self.keys.viewed(m, state)?, &[]);
+        }
+        let classifier = carrier.classifier.get_or_insert_with(|| Classifier::new(&m.packed, carrier.portable));
+        classifier.class(&mut m.packed, &carrier.state).ok()
+    }
+
+    fn send(&mut self, to: usize, state: &[u64], bytes: &mut Vec<u8>) -> Option<()> {
+        let (carrier, packed) = (Carrier::of(&mut self.carrier, &self.m), &mut self.m.packed);
+        carrier.load(state, packed.width());
+        // Only a class finds out whether values are portable, and that of the view has not seen them all.
+        if self.keys.has_view() {
+            let classifier = carrier.whole.get_or_insert_with(|| Classifier::new(packed, carrier.portable));
+            classifier.class(packed, &carrier.state).ok()?;
+        }
+        carrier.senders.resize_with(carrier.senders.len().max(to + 1), Sender::default);
+        carrier.senders[to].send(packed, &carrier.state, bytes).ok()
+    }
+
+    fn receive<'a>(&mut self, inbox: &'a mut Inbox, bytes: &mut &[u8]) -> Option<&'a [u64]> {
+        let receiver: &mut Receiver = inbox.get_or_insert_with(|| Box::new(Receiver::default())).downcast_mut()?;
+        receiver.receive(&mut self.m.packed, bytes)
+    }
+
+    fn keyed<'a>(&'a mut self, state: &'a [u64]) -> Option<(&'a [u64], &'a [u64])> {
+        Some(if self.common.has_keys { (self.keys.of(&mut self.m, state).ok()?, state) } else { (state, &[]) })
+    }
+
+    fn export(&mut self, state: &[u64], bytes: &mut Vec<u8>) -> Option<()> {
+        let (carrier, packed) = (Carrier::of(&mut self.carrier, &self.m), &mut self.m.packed);
+        carrier.make_room();
+        packed.sync().ok()?;
+        for variable in 0..self.m.cur.values.len() {
             let bits = packed.bits_of(variable).iter();
             let key = (variable, bits.map(|bits| state.get(bits.word as usize).unwrap_or(&0) & bits.mask).collect());
-            let piece = match memory.outgoing.get(&key) {
-                Some(piece) => piece.clone(),
-                None => {
-                    let value = &match packed.roots.get(variable)? {
-                        Some(_) => packed.variable_in(state, variable).ok()?,
-                        None => Value::Unset,
-                    };
-                    let start = memory.bytes.len();
-                    self.portable.write(value, &mut memory.bytes)?;
-                    let piece =
-                        Parcel { class: self.portable.class(value, &self.moved)?, bytes: start..memory.bytes.len() };
-                    memory.size += ENTRY_BYTES + piece.bytes.len();
-                    memory.outgoing.insert(key, piece.clone());
-                    piece
-                }
-            };
-            take(piece.class, &memory.bytes[piece.bytes]);
+            if !carrier.memory.exported.contains_key(&key) {
+                let value =
+                    packed.roots.get(variable)?.map_or(Ok(Value::Unset), |_| packed.variable_in(state, variable));
+                let mut piece = Vec::new();
+                carrier.portable.write(&value.ok()?, &mut piece)?;
+                carrier.memory.size += ENTRY_BYTES + piece.len();
+                carrier.memory.exported.insert(key.clone(), piece);
+            }
+            let piece = &carrier.memory.exported[&key];
+            postcard::to_io(&piece.len(), &mut *bytes).ok()?;
+            bytes.extend_from_slice(piece);
         }
         Some(())
     }
 
-    fn value(&self, mut piece: &[u8]) -> Option<Value> {
-        self.portable.read(&mut piece).filter(|_| piece.is_empty())
-    }
-
-    /// The values of an exported state.
-    pub fn values(&self, mut bytes: &[u8]) -> Option<Vec<Value>> {
-        (0..self.variables).map(|_| self.value(next_piece(&mut bytes)?)).collect()
-    }
-}
-
-fn next_piece<'a>(bytes: &mut &'a [u8]) -> Option<&'a [u8]> {
-    let piece;
-    (piece, *bytes) = postcard::take_from_bytes(bytes).ok()?;
-    Some(piece)
-}
-
-impl Courier for Carrier {
-    fn begin(&mut self, level: u64) {
-        self.explorer.begin(Position { level, ..Position::default() });
-    }
-
-    fn class(&mut self, state: &[u64]) -> Option<u64> {
-        if self.explorer.m.world.model.view.is_some() {
-            return self.portable.class(&self.explorer.keys.viewed(&mut self.explorer.m, state)?, &[]);
-        }
-
-        let mut sum = 0;
-        self.pieces(state, |class, _| sum = mix(sum, class)).map(|()| sum)
-    }
-
-    fn export(&mut self, state: &[u64], bytes: &mut Vec<u8>) -> Option<()> {
-        self.pieces(state, |_, piece| {
-            // Writing to a vector cannot fail.
-            drop(postcard::to_io(&piece.len(), &mut *bytes));
-            bytes.extend_from_slice(piece);
-        })
-    }
-
-    fn import(&mut self, mut bytes: &[u8], to: &mut Successors) -> Option<()> {
-        self.make_room();
-        self.memory.incoming.resize_with(self.variables, FxHashMap::default);
-        let mut state = SmallVec::<[u64; 8]>::new();
-        let mut set = |words: &[u64]| {
-            state.resize(state.len().max(words.len()), 0);
-            state.iter_mut().zip(words).for_each(|(word, bits)| *word |= bits);
-        };
-        for variable in 0..self.variables {
-            let piece = next_piece(&mut bytes)?;
-            if let Some(words) = self.memory.incoming[variable].get(piece) {
-                set(words);
-                continue;
+    fn import(&mut self, mut bytes: &[u8]) -> Option<Vec<u64>> {
+        let (carrier, packed, mut state) = (Carrier::of(&mut self.carrier, &self.m), &mut self.m.packed, Vec::new());
+        carrier.make_room();
+        for variable in 0..Some(self.m.cur.values.len()).filter(|count| *count == packed.roots.len())? {
+            let piece: &[u8];
+            (piece, bytes) = postcard::take_from_bytes(bytes).ok()?;
+            let known = carrier.memory.imported.entry(variable).or_default();
+            if !known.contains_key(piece) {
+                let (mut rest, mut words) = (piece, Vec::new());
+                let value = carrier.portable.read(&mut rest).filter(|_| rest.is_empty())?;
+                packed.repack(variable, &value, &mut words).ok()?;
+                carrier.memory.size += ENTRY_BYTES + piece.len() + 8 * words.len();
+                known.insert(piece.into(), words.into());
             }
-            let (value, mut words) = (self.value(piece)?, Vec::new());
-            self.explorer.m.packed.repack(variable, &value, &mut words).ok()?;
-            set(&words);
-            self.memory.size += ENTRY_BYTES + piece.len() + 8 * words.len();
-            self.memory.incoming[variable].insert(piece.into(), words.into());
+            state.resize(packed.width(), 0);
+            state.iter_mut().zip(&known[piece]).for_each(|(word, bits)| *word |= bits);
         }
-        state.resize(self.explorer.m.packed.width(), 0);
-        self.explorer.add(&state, None, 0, to).ok().filter(|()| bytes.is_empty())
+        bytes.is_empty().then_some(state)
     }
 }

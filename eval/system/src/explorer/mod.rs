@@ -13,7 +13,7 @@ use std::sync::{Arc, PoisonError};
 
 use primed_interp::{History, Machine, Res};
 use primed_state::{Legacy, Packed};
-use primed_system::{Candidates, Position, States, Successors, Work, Worker, trimmed};
+use primed_system::{Candidates, Courier, Position, States, Successors, Work, Worker, trimmed};
 use primed_value::{Problem, Value};
 use rustc_hash::FxHashMap;
 
@@ -25,6 +25,7 @@ use crate::keys::Keys;
 use crate::parts::Parts;
 use crate::premises::Premises;
 use cached::Plans;
+use courier::Carrier;
 use initial::Filter;
 use plain::Expansions;
 
@@ -40,6 +41,7 @@ pub struct Explorer {
     filter: Option<Filter>,
     premises: Premises,
     keys: Keys,
+    carrier: Option<Carrier>,
     level: u64,
     /// For a spec that need not do the same thing twice: what the search did in each state.
     expansions: Expansions,
@@ -71,6 +73,7 @@ impl Explorer {
             filter,
             premises,
             keys,
+            carrier: None,
             level: 0,
             expansions,
             histories,
@@ -113,8 +116,8 @@ impl Explorer {
 
     /// Adds a state under its key.
     fn add(&mut self, state: &[u64], labels: Option<&[u64]>, action: u32, out: &mut Successors) -> Res<()> {
-        let key = if self.common.has_keys { self.keys.of(&mut self.m, state)? } else { state };
-        out.add(key, labels.unwrap_or(if self.common.has_keys { state } else { &[] }), action);
+        let key = if self.common.gives_keys() { self.keys.of(&mut self.m, state)? } else { state };
+        out.add(key, labels.unwrap_or(if self.common.gives_keys() { state } else { &[] }), action);
         Ok(())
     }
 
@@ -185,6 +188,10 @@ impl Worker for Explorer {
         };
         self.require_sound()?;
         if is_fine { Ok(()) } else { self.check_plainly(state) }
+    }
+
+    fn courier(&mut self) -> Option<&mut dyn Courier> {
+        Some(self)
     }
 
     fn label(&mut self, state: &[u64], out: &mut Successors) -> Ruling {

@@ -1,0 +1,139 @@
+//! A run of states for one worker, and how long such runs should be.
+
+use std::ops::ControlFlow;
+use std::time::{Duration, Instant};
+
+use primed_system::{BATCH, Candidates, Position, Rows, Seeds, States, Successors, Work, Worker};
+
+use crate::Tuning;
+use crate::crew::Hand;
+use crate::store::Offspring;
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(crate) enum Task {
+    Start,
+    Expand,
+    Check,
+    /// Like `Check`, but going on after a finding.
+    CheckAll,
+    Label,
+}
+
+pub(crate) struct Job<F> {
+    /// Of its states in the store, or of its seeds.
+    pub first: u64,
+    pub count: usize,
+    /// Empty until a worker takes them from memory.
+    pub states: Rows,
+    pub offspring: Offspring,
+    /// Each with the place of its state in the store.
+    pub findings: Vec<(u64, F)>,
+    pub took: Duration,
+}
+
+impl<F> Job<F> {
+    pub fn new(first: u64, count: usize, (mut states, mut offspring): (Rows, Offspring)) -> Self {
+        states.len = 0;
+        offspring.successors.clear();
+        Self { first, count, states, offspring, findings: Vec::new(), took: Duration::ZERO }
+    }
+
+    pub fn run(
+        &mut self,
+        hand: &mut Hand<impl Worker<Finding = F>>,
+        task: Task,
+        position: Position,
+        seeds: Option<&Seeds>,
+    ) {
+        let (start, worker) = (Instant::now(), &mut *hand.worker);
+        worker.begin(position);
+        std::mem::swap(&mut self.offspring.successors.recent, &mut hand.recent);
+        let mut candidates = Candidates::default();
+        let _ = (0..self.count).step_by(BATCH).try_for_each(|first| match task {
+            Task::Start => {
+                seeds.inspect(|seeds| {
+                    seeds.list(self.first + first as u64, BATCH.min(self.count - first), &mut candidates)
+                });
+                let result = worker.start(&candidates, &mut self.offspring.successors);
+                self.findings.extend(result.err().map(|finding| (self.first, finding)));
+                if self.findings.is_empty() { ControlFlow::Continue(()) } else { ControlFlow::Break(()) }
+            }
+            Task::Expand => self.run_batch(worker, first, Work::Expand, task),
+            Task::Check | Task::CheckAll => self.run_batch(worker, first, Work::Check, task),
+            Task::Label => self.run_batch(worker, first, Work::Label, task),
+        });
+        std::mem::swap(&mut self.offspring.successors.recent, &mut hand.recent);
+        self.took = start.elapsed();
+    }
+
+    fn run_batch(
+        &mut self,
+        worker: &mut impl Worker<Finding = F>,
+        first: usize,
+        work: Work,
+        task: Task,
+    ) -> ControlFlow<()> {
+        let (width, count) = (self.states.width, BATCH.min(self.count - first));
+        let states = States { words: &self.states.words[first * width..][..count * width], width, count };
+        let successors: &mut Successors = &mut self.offspring.successors;
+        successors.parent = first as u32;
+        if worker.at_once(work, states, successors) {
+            return ControlFlow::Continue(());
+        }
+        for (state, at) in states.iter().zip(first as u32..) {
+            successors.parent = at;
+            let result = match work {
+                Work::Expand => worker.expand(state, successors),
+                Work::Check => worker.check(state),
+                Work::Label => worker.label(state, successors),
+            };
+            if let Err(finding) = result {
+                self.findings.push((self.first + u64::from(at), finding));
+                if task != Task::CheckAll {
+                    return ControlFlow::Break(());
+                }
+            }
+        }
+        ControlFlow::Continue(())
+    }
+}
+
+/// What the last round of one task took.
+#[derive(Clone, Copy, Default)]
+pub(crate) struct Pace {
+    states: u64,
+    successors: u64,
+    took: Duration,
+}
+
+impl Pace {
+    pub fn of<F>(jobs: &[Job<F>]) -> Self {
+        Self {
+            states: jobs.iter().map(|job| job.count as u64).sum(),
+            successors: jobs.iter().map(|job| job.offspring.successors.len() as u64).sum(),
+            took: jobs.iter().map(|job| job.took).sum(),
+        }
+    }
+
+    /// The states for a job of the next round. It grows slowly, since the states to come may be far more costly.
+    pub fn job(self, tuning: &Tuning) -> u64 {
+        let timely = (u128::from(self.states) * tuning.job_time.as_nanos() / self.took.as_nanos().max(1)) as u64;
+        let fitting = (self.states * tuning.job_successors as u64).checked_div(self.successors).unwrap_or(timely);
+        timely.min(fitting).min(2 * self.states).max(1)
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn quick_jobs_grow_only_while_they_hand_back_little() {
+        let tuning = Tuning::default();
+        let job = |states, successors, took| Pace { states, successors, took }.job(&tuning);
+        assert_eq!(job(512, 0, Duration::ZERO), 1024);
+        assert_eq!(job(512, 1024, tuning.job_time * 4), 128);
+        assert_eq!(job(512, 1 << 16, Duration::ZERO), 64);
+        assert_eq!(job(1, 1 << 16, tuning.job_time * 3), 1);
+    }
+}

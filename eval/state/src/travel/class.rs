@@ -1,0 +1,140 @@
+//! A hash of a state that is the same in every process, and for every image under the symmetry.
+
+use primed_value::order::mix;
+use primed_value::{Atom, Attempt, ShapeId, deep};
+use rustc_hash::FxHashMap;
+
+use super::unportable;
+use crate::layout::Owner;
+use crate::pool::{NodeKind, Ref};
+use crate::{Packed, Portable};
+
+/// It is a sum over the parts, so it is updated by those in which a state differs from the last.
+pub struct Classifier {
+    values: Values,
+    state: Vec<u64>,
+    sum: u64,
+    /// What each part adds at present.
+    parts: Vec<u64>,
+    /// What is added by each code in the dictionary of a part, and by the element at each bit. Zero if not known.
+    of_codes: Vec<Vec<u64>>,
+    of_members: Vec<u64>,
+}
+
+struct Values {
+    portable: Portable,
+    /// The model values that the symmetry moves.
+    moved: Vec<Atom>,
+    known: FxHashMap<Ref, u64>,
+    paths: FxHashMap<ShapeId, u64>,
+}
+
+fn pair(a: u64, b: u64) -> u64 {
+    mix(mix(mix(0x243f_6a88_85a3_08d3, a), b), 1)
+}
+
+impl Values {
+    /// That of a whole value is not remembered, since most are met only once.
+    fn of_whole(&mut self, packed: &mut Packed, value: Ref) -> Attempt<u64> {
+        let pool = packed.codec.pool.clone();
+        let Some(node) = value.is_node().then(|| pool.node(value)).transpose()?.filter(|node| !node.is_scalar()) else {
+            return self.portable.class(&packed.codec.decode(value)?, &self.moved).ok_or_else(unportable);
+        };
+        let mut sum = u64::from(node.kind == NodeKind::Set);
+        for (key, value) in node.entries() {
+            sum = sum.wrapping_add(pair(self.of(packed, key)?, self.of(packed, value)?));
+        }
+        Ok(sum)
+    }
+
+    #[inline(always)]
+    fn of(&mut self, packed: &mut Packed, value: Ref) -> Attempt<u64> {
+        match self.known.get(&value) {
+            Some(known) => Ok(*known),
+            None if value == Ref::NOTHING => Ok(0),
+            None => deep(|| self.of_whole(packed, value)).inspect(|class| _ = self.known.insert(value, *class)),
+        }
+    }
+
+    fn of_path(&mut self, packed: &mut Packed, shape: ShapeId) -> Attempt<u64> {
+        if let Some(known) = self.paths.get(&shape) {
+            return Ok(*known);
+        }
+        let path = match packed.key_of_part(shape) {
+            Some((parent, key)) => {
+                pair(self.of_path(packed, parent)?, self.portable.class(&key, &self.moved).ok_or_else(unportable)?)
+            }
+            None => shape.0.into(),
+        };
+        self.paths.insert(shape, path);
+        Ok(path)
+    }
+
+    /// An element adds the same whether it has a bit or not.
+    #[inline(never)]
+    fn contribution(&mut self, packed: &mut Packed, owner: Owner, code: u64) -> Attempt<u64> {
+        let (path, value) = (self.of_path(packed, owner.shape)?, packed.referent(owner, code)?);
+        let elements = match owner.member {
+            Some(_) => Some(vec![value]),
+            None => packed.members(owner.shape).and_then(|_| packed.elements_of(value)),
+        };
+        match elements {
+            Some(all) => {
+                all.into_iter().try_fold(0u64, |sum, item| Ok(sum.wrapping_add(pair(path, self.of(packed, item)?))))
+            }
+            None => Ok(pair(!path, self.of_whole(packed, value)?)),
+        }
+    }
+}
+
+impl Classifier {
+    pub fn new(packed: &Packed, portable: Portable) -> Self {
+        let (moved, known, paths) = (packed.space.group.atoms.clone(), FxHashMap::default(), FxHashMap::default());
+        Self {
+            values: Values { portable, moved, known, paths },
+            state: vec![0; packed.capacity],
+            sum: 0,
+            parts: vec![0; packed.shapes.len()],
+            of_codes: vec![Vec::new(); packed.shapes.len()],
+            of_members: vec![0; 64 * packed.capacity],
+        }
+    }
+
+    /// The state is as wide as the layout.
+    #[inline]
+    pub fn class(&mut self, packed: &mut Packed, state: &[u64]) -> Attempt<u64> {
+        let Self { values, state: known, sum, parts, of_codes, of_members } = self;
+        if 32 * values.known.len() > packed.space.tuning.memo_bytes {
+            values.known.clear();
+        }
+        packed.each_change(known, state, |packed, owner, position, code| {
+            if owner.member.is_some() {
+                if of_members[position] == 0 {
+                    of_members[position] = values.contribution(packed, owner, 1)?;
+                }
+                *sum = sum.wrapping_add(if code == 0 {
+                    of_members[position].wrapping_neg()
+                } else {
+                    of_members[position]
+                });
+                return Ok(());
+            }
+            let (part, at) = (owner.shape.0 as usize, code as usize);
+            let new = match of_codes[part].get(at) {
+                Some(known) if *known != 0 || code == 0 => *known,
+                _ if code == 0 => 0,
+                _ => {
+                    let (new, known) = (values.contribution(packed, owner, code)?, &mut of_codes[part]);
+                    if at < packed.space.tuning.dictionary {
+                        known.resize(known.len().max(at + 1), 0);
+                        known[at] = new;
+                    }
+                    new
+                }
+            };
+            *sum = sum.wrapping_add(new).wrapping_sub(std::mem::replace(&mut parts[part], new));
+            Ok(())
+        })?;
+        Ok(pair(*sum, 0))
+    }
+}
