@@ -331,6 +331,10 @@ fn checkpoint(folder: &Path, number: usize) -> PathBuf {
     folder.join(format!("saved/process-{number}-of-3/checkpoint"))
 }
 
+fn fixture(version: u8) -> String {
+    format!("{}/tests/fixtures/cluster-v{version}", env!("CARGO_MANIFEST_DIR"))
+}
+
 fn copy_fixture(cluster: &Cluster, fixture: &str, number: usize) {
     let copy = checkpoint(cluster.folder.path(), number);
     fs::create_dir_all(copy.parent().unwrap()).unwrap();
@@ -338,32 +342,30 @@ fn copy_fixture(cluster: &Cluster, fixture: &str, number: usize) {
 }
 
 #[test]
-fn the_first_format_resumes_from_the_newest_level_that_all_have() {
-    let cluster = Cluster::new();
-    let expected = cluster.alone("Shelves.tla").result();
-    assert_all_end(&results(cluster.start("Shelves.tla --checkpoint saved --max-depth 6")), 3, "depth 6");
-    // The fixture ends at level 4.
-    for numbers in [1..2, 0..3] {
-        numbers.for_each(|number| copy_fixture(&cluster, FIXTURE, number));
-        for result in results(cluster.start("Shelves.tla --resume saved --max-depth 1")) {
-            assert_eq!(result["depth"], 4, "{result}");
+fn every_format_resumes() {
+    for version in 1..=3 {
+        let cluster = Cluster::new();
+        let expected = cluster.alone("Shelves.tla").result();
+        (0..3).for_each(|number| copy_fixture(&cluster, &fixture(version), number));
+        let alone = cluster.alone("Shelves.tla --resume saved").result();
+        for result in results(cluster.start("Shelves.tla --resume saved")).into_iter().chain([alone]) {
+            assert_eq!(figures(&result), figures(&expected), "version {version}");
         }
-        for result in results(cluster.start("Shelves.tla --resume saved")) {
-            assert_eq!(figures(&result), figures(&expected));
-        }
-        assert_eq!(figures(&cluster.alone("Shelves.tla --resume saved").result()), figures(&expected));
     }
 }
 
 #[test]
-fn the_second_format_resumes() {
-    let cluster = Cluster::new();
-    let expected = cluster.alone("Shelves.tla").result();
-    (0..3).for_each(|number| {
-        copy_fixture(&cluster, concat!(env!("CARGO_MANIFEST_DIR"), "/tests/fixtures/cluster-v2"), number)
-    });
-    for result in results(cluster.start("Shelves.tla --resume saved")) {
-        assert_eq!(figures(&result), figures(&expected));
+fn a_search_resumes_from_the_newest_level_that_all_have() {
+    // The fixtures end at level 4.
+    for fixture in [1, 3].map(fixture) {
+        let cluster = Cluster::new();
+        (0..3).for_each(|number| copy_fixture(&cluster, &fixture, number));
+        assert_all_end(&results(cluster.start(&format!("Shelves.tla {SAVED} --max-depth 6"))), 3, "depth 6");
+        copy_fixture(&cluster, &fixture, 1);
+        assert_eq!(cluster.alone("Shelves.tla --resume saved --max-depth 1").result()["depth"], 4);
+        let [resumed, whole] =
+            ["--resume saved", ""].map(|flags| cluster.alone(&format!("Shelves.tla {flags}")).result());
+        assert_eq!(figures(&resumed), figures(&whole));
     }
 }
 

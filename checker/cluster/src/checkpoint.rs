@@ -9,10 +9,28 @@ use primed_checker::{Kept, Refusal, Search};
 use primed_system::{Counts, Courier};
 
 const MAGIC: [u8; 16] = *b"primed process\n\0";
-const VERSION: u64 = 2;
+const VERSION: u64 = 3;
 const FILE: &str = "checkpoint";
+/// One of an earlier era stays until the other processes have replaced theirs too.
+const EARLIER: &str = "checkpoint.old";
 const DRAFT: &str = "checkpoint.new";
 const LOCK: &str = "lock";
+
+/// How states were shared out. Only files of one era have every state between them.
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord, serde::Serialize, serde::Deserialize)]
+pub(crate) enum Era {
+    /// From version 3 on.
+    Present,
+    Earlier,
+}
+
+impl Era {
+    /// `None` if there is no such file.
+    fn of(path: &Path) -> Option<Self> {
+        let version = array::<24>(&mut File::open(path).ok()?).map(|head| u64::from_le_bytes(head.as_chunks().0[2]));
+        Some(if matches!(version, Ok(1 | 2)) { Self::Earlier } else { Self::Present })
+    }
+}
 
 /// Whose checkpoint it is.
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -28,14 +46,15 @@ impl Seat {
         shared.join(format!("process-{}-of-{}", self.process, self.processes))
     }
 
-    /// The process and the number of processes of each checkpoint in a shared folder.
-    pub(crate) fn all_in(shared: &Path) -> Vec<(usize, usize)> {
+    /// The process, the number of processes and the era of each checkpoint in a shared folder.
+    pub(crate) fn all_in(shared: &Path) -> Vec<(usize, usize, Era)> {
         let seat = |entry: fs::DirEntry| {
-            let name = entry.file_name().into_string().ok().filter(|_| entry.path().join(FILE).exists())?;
+            let name = entry.file_name().into_string().ok()?;
             let (process, processes) = name.strip_prefix("process-")?.split_once("-of-")?;
-            process.parse().ok().zip(processes.parse().ok())
+            let (process, processes) = (process.parse().ok()?, processes.parse().ok()?);
+            Some([FILE, EARLIER].map(|file| Some((process, processes, Era::of(&entry.path().join(file))?))))
         };
-        fs::read_dir(shared).into_iter().flatten().flatten().filter_map(seat).collect()
+        fs::read_dir(shared).into_iter().flatten().flatten().filter_map(seat).flatten().flatten().collect()
     }
 }
 
@@ -58,7 +77,7 @@ impl Checkpoints {
             fs::TryLockError::WouldBlock => Refusal::InUse,
             fs::TryLockError::Error(error) => Refusal::Io(error),
         })?;
-        match Saved::open(shared, seat) {
+        match Saved::read(&folder.join(FILE), seat) {
             Ok(_) | Err(Refusal::Missing) => Ok(Self { folder, seat, interval, last: Instant::now(), _lock: lock }),
             Err(refusal) => Err(refusal),
         }
@@ -75,10 +94,13 @@ impl Checkpoints {
         search: &mut Search,
         courier: &mut dyn Courier,
     ) -> io::Result<()> {
-        let draft = self.folder.join(DRAFT);
-        let result = self
-            .write(&draft, inputs, levels, search, courier)
-            .and_then(|()| fs::rename(&draft, self.folder.join(FILE)));
+        let [draft, file, earlier] = [DRAFT, FILE, EARLIER].map(|name| self.folder.join(name));
+        let result = self.write(&draft, inputs, levels, search, courier).and_then(|()| {
+            if Era::of(&file) == Some(Era::Earlier) {
+                fs::rename(&file, earlier)?;
+            }
+            fs::rename(&draft, &file)
+        });
         if result.is_err() {
             drop(fs::remove_file(&draft));
         }
@@ -155,8 +177,13 @@ fn has_right_sum(file: &mut BufReader<File>) -> io::Result<bool> {
 }
 
 impl Saved {
-    pub fn open(shared: &Path, seat: Seat) -> Result<Self, Refusal> {
-        let mut file = match File::open(seat.folder(shared).join(FILE)) {
+    pub fn open(shared: &Path, seat: Seat, era: Era) -> Result<Self, Refusal> {
+        let mut paths = [FILE, EARLIER].into_iter().map(|file| seat.folder(shared).join(file));
+        Self::read(&paths.find(|path| Era::of(path) == Some(era)).ok_or(Refusal::Missing)?, seat)
+    }
+
+    fn read(path: &Path, seat: Seat) -> Result<Self, Refusal> {
+        let mut file = match File::open(path) {
             Err(error) if error.kind() == io::ErrorKind::NotFound => return Err(Refusal::Missing),
             file => BufReader::new(file?),
         };

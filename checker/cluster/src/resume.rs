@@ -6,7 +6,7 @@ use std::path::{Path, PathBuf};
 use primed_checker::{Network, Refusal, Source, Stop, gather};
 use primed_system::Counts;
 
-use crate::checkpoint::{Saved, Seat};
+use crate::checkpoint::{Era, Saved, Seat};
 
 pub enum Unusable {
     /// With the folder that it is about.
@@ -30,19 +30,21 @@ impl Resumption {
     /// `None` unless the processes together can see all the files of some run.
     pub fn find(folder: &Path, model: [u8; 32], network: &mut dyn Network) -> Result<Option<Self>, Unusable> {
         let ((own, count), seen) = (network.seat(), gather(network, &Seat::all_in(folder))?);
-        // By the size of the run and then by process: who reads the file. That is the process in its place, if it can.
-        let mut readers = BTreeMap::<usize, BTreeMap<usize, usize>>::new();
+        // By the run and then by process: who reads the file. That is the process in its place, if it can.
+        let mut readers = BTreeMap::<(usize, Era), BTreeMap<usize, usize>>::new();
         for (reader, seats) in seen.iter().enumerate() {
-            for (process, processes) in seats.iter().filter(|(process, processes)| process < processes) {
-                let chosen = readers.entry(*processes).or_default().entry(*process).or_insert(reader);
+            for (process, processes, era) in seats.iter().filter(|(process, processes, _)| process < processes) {
+                let chosen = readers.entry((*processes, *era)).or_default().entry(*process).or_insert(reader);
                 *chosen = if reader == process % count { reader } else { *chosen };
             }
         }
         let mut best: Option<Self> = None;
-        for (processes, readers) in readers.into_iter().filter(|(processes, readers)| readers.len() == *processes) {
+        for ((processes, era), readers) in
+            readers.into_iter().filter(|((processes, _), readers)| readers.len() == *processes)
+        {
             let open = |process| {
                 let seat = Seat { model, process, processes };
-                Saved::open(folder, seat)
+                Saved::open(folder, seat, era)
                     .map(|saved| (seat, saved))
                     .map_err(|why| Unusable::Refused(why, seat.folder(folder)))
             };

@@ -5,8 +5,9 @@
 //!
 //! 1. expand their own states of a stretch, and send each successor to its owner (`route`);
 //! 2. put what arrives in the order of the parents, and add it to their stores;
-//! 3. tell each other the origins of the new states, and number those as one process would (`together`).
+//! 3. tell each other the origins of the new states, and number those as one process would (`news`).
 
+mod news;
 mod restore;
 mod route;
 mod together;

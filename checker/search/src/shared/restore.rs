@@ -69,8 +69,8 @@ impl<S: TransitionSystem> Exploration<'_, '_, '_, '_, S> {
                 let (state, place) = state.zip(number.checked_sub(first)).ok_or(Stop::Garbled)?;
                 states.add_from((place as u32, parent), &state, &[], 0);
             }
-            let mut router = Router::new(seat, 1, 0, None);
-            router.route(&mut self.crew.own, &states, |place| place);
+            let mut router = Router::new(seat, 1, 0, Some((0..count as u32).collect()));
+            router.route(0, self.crew.own.worker.courier(), &states, 0);
             let (_, lists) = self.deliver(&mut router, &(), (count as u32, position))?;
             self.take_in(lists, (count as u32, position))?;
             let tree = &self.search.tree;
@@ -79,13 +79,13 @@ impl<S: TransitionSystem> Exploration<'_, '_, '_, '_, S> {
             } else {
                 parents.as_ref().map_or(0, |all| all.start)
             };
-            let parent_of = |(_, parent): (u32, u64)| match &parents {
+            let mut parent_of = |(_, parent): (u32, u64)| match &parents {
                 Some(parents) => {
                     (parents.contains(&parent) && std::mem::replace(&mut least, parent) <= parent).then_some(parent)
                 }
                 None => Some(crate::tree::INITIAL),
             };
-            self.number(parent_of, u64::MAX)?;
+            self.number(&mut parent_of, u64::MAX)?;
             // With a state missing, its successors might never be looked at.
             if self.search.tree.len != first + count {
                 return Err(Stop::Garbled);

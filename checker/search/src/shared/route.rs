@@ -3,7 +3,7 @@
 use std::ops::Range;
 use std::sync::Mutex;
 
-use primed_system::{Inbox, Position, Successors, TransitionSystem, Worker, varint};
+use primed_system::{Courier, Inbox, Position, Successors, TransitionSystem, Worker, varint};
 
 use crate::Stop;
 use crate::crew::{Hand, Threads};
@@ -44,26 +44,25 @@ impl Router {
     }
 
     pub fn route_job<W: Worker>(hand: &mut Hand<W>, router: &Self, job: &mut Job<W::Finding>) {
-        router.route(hand, &job.offspring.successors, |state| router.parent(job.first, state));
+        router.route(hand.number, hand.worker.courier(), &job.offspring.successors, job.first);
     }
 
-    /// The parents must not come before any that this thread has routed.
-    pub fn route(&self, hand: &mut Hand<impl Worker>, successors: &Successors, parent: impl Fn(u32) -> u32) {
-        let Ok(mut outbox) = self.outboxes[hand.number].lock() else { return };
+    /// The job must not come before any that this thread has routed.
+    pub fn route(&self, thread: usize, courier: Option<&mut dyn Courier>, successors: &Successors, job: u64) {
+        let Ok(mut outbox) = self.outboxes[thread].lock() else { return };
         let Outbox { streams, own, is_unportable } = &mut *outbox;
-        let routed = hand.worker.courier().and_then(|courier| {
+        let routed = courier.and_then(|courier| {
             successors.candidates.iter().try_for_each(|candidate| {
-                let (state, parent) = (successors.key(candidate), parent(candidate.parent));
+                let (state, parent) = (successors.key(candidate), self.parent(job, candidate.parent));
                 let owner = home(courier.class(state)?, self.seat.1);
                 if owner == self.seat.0 {
                     own.add_from((parent, candidate.generated), state, &[], candidate.action);
                     return Some(());
                 }
                 let (bytes, last) = &mut streams[owner];
-                let step = parent - std::mem::replace(last, parent);
-                [step.into(), candidate.generated, candidate.action.into()]
-                    .into_iter()
-                    .for_each(|word| varint::put(bytes, word));
+                varint::put(bytes, (parent - std::mem::replace(last, parent)).into());
+                varint::put(bytes, candidate.generated);
+                varint::put(bytes, candidate.action.into());
                 courier.send(owner, state, bytes)
             })
         });
@@ -79,10 +78,10 @@ struct Stream {
     states: Option<Successors>,
 }
 
-fn receive(worker: &mut impl Worker, mut bytes: &[u8], inbox: &mut Inbox, parents: u32) -> Option<Successors> {
-    let (courier, mut states, mut parent) = (worker.courier()?, Successors::default(), 0u32);
+fn receive(courier: &mut dyn Courier, mut bytes: &[u8], inbox: &mut Inbox, parents: u32) -> Option<Successors> {
+    let (mut states, mut parent) = (Successors::default(), 0u32);
     while !bytes.is_empty() {
-        let [step, generated, action] = [(); 3].map(|()| varint::take(&mut bytes));
+        let (step, generated, action) = (varint::take(&mut bytes), varint::take(&mut bytes), varint::take(&mut bytes));
         parent = parent.checked_add(step?.try_into().ok()?).filter(|parent| *parent < parents)?;
         let action = action?.try_into().ok().filter(|action| *action < 1 << 24)?;
         states.add_from((parent, generated?), courier.receive(inbox, &mut bytes)?, &[], action);
@@ -91,7 +90,7 @@ fn receive(worker: &mut impl Worker, mut bytes: &[u8], inbox: &mut Inbox, parent
 }
 
 /// Adds the successors of some parents, in order and under their keys. Those of one parent are in one list.
-fn merge(worker: &mut impl Worker, lists: &[Successors], parents: &Range<u32>, to: &mut Successors) -> Option<()> {
+fn merge(courier: &mut dyn Courier, lists: &[Successors], parents: &Range<u32>, to: &mut Successors) -> Option<()> {
     let mut runs = vec![(0, 0, 0); parents.len()];
     for (list, successors) in lists.iter().enumerate() {
         let [start, end] =
@@ -101,7 +100,6 @@ fn merge(worker: &mut impl Worker, lists: &[Successors], parents: &Range<u32>, t
             *run = (list as u32, if run.2 == 0 { at as u32 } else { run.1 }, at as u32 + 1);
         }
     }
-    let courier = worker.courier()?;
     runs.into_iter().try_for_each(|(list, start, end)| {
         let successors = &lists[list as usize];
         successors.candidates.get(start as usize..end as usize)?.iter().try_for_each(|candidate| {
@@ -153,7 +151,7 @@ impl<S: TransitionSystem> Exploration<'_, '_, '_, '_, S> {
         let (_, streams) = self.crew.work(parcels, streams, move |hand, parcels, stream| {
             hand.worker.begin(position);
             let bytes = parcels[stream.sender.0].get(stream.bytes.clone());
-            stream.states = bytes.and_then(|bytes| receive(hand.worker, bytes, &mut stream.inbox, parents));
+            stream.states = bytes.and_then(|bytes| receive(hand.worker.courier()?, bytes, &mut stream.inbox, parents));
         });
         let mut lists: Vec<Successors> = outboxes.into_iter().map(|outbox| outbox.own).collect();
         for Stream { sender, inbox, states, .. } in streams {
@@ -173,7 +171,10 @@ impl<S: TransitionSystem> Exploration<'_, '_, '_, '_, S> {
         let (_, jobs) = self.crew.work(lists, jobs.collect(), move |hand, lists, (parents, done)| {
             let mut offspring = Offspring::default();
             hand.worker.begin(position);
-            *done = merge(hand.worker, lists, parents, &mut offspring.successors)
+            *done = hand
+                .worker
+                .courier()
+                .and_then(|courier| merge(courier, lists, parents, &mut offspring.successors))
                 .map(|()| offspring.sort(shards))
                 .map(|()| offspring);
         });
