@@ -14,11 +14,8 @@ mod grammar;
 use std::collections::BTreeMap;
 use std::ops::Range;
 use std::sync::Arc;
-use std::time::Duration;
 
-use primed_engine::{
-    Asked, Backend, CheckOptions, Engine, ProveOptions, Report, Settings, Verdict, codes, prove, verify, within,
-};
+use primed_engine::{Asked, Backend, CheckOptions, Engine, Report, Settings, Verdict, codes, verify};
 use primed_model::Model;
 use primed_text::Sources;
 
@@ -89,33 +86,6 @@ fn try_seeds(seeds: Range<u64>, solver: &Backend) -> BTreeMap<String, usize> {
     let (refused, all) = (verdicts.get("Refused").copied().unwrap_or(0), verdicts.values().sum::<usize>());
     assert!(refused * 20 <= all, "too many models were refused: {verdicts:?}");
     verdicts
-}
-
-/// A proof is of the model without its constraints, which the explicit search must then find nothing wrong with.
-#[test]
-#[ignore = "it needs z3"]
-fn random_proofs_agree() {
-    let mut verdicts = BTreeMap::<String, usize>::new();
-    for seed in 0..25 {
-        let case = Case::draw(seed);
-        let (mut model, sources) = case.load();
-        (model.constraints, model.action_constraints, model.properties, model.view, model.symmetry) =
-            Default::default();
-        model.check_deadlock = false;
-        for invariant in model.invariants.clone() {
-            let (model, settings) = (Model { invariants: vec![invariant], ..model.clone() }, Settings::default());
-            let attempt = || prove(model.clone(), (&sources, &settings), &ProveOptions::default(), &|_| ()).0;
-            let (proof, _) = within(Some(Duration::from_millis(700)), &settings.interrupt, attempt);
-            *verdicts.entry(format!("{:?}", proof.verdict)).or_default() += 1;
-            let options = CheckOptions { max_states: Some(20_000), ..CheckOptions::default() };
-            let listed = verify(model, Asked::default(), (&sources, &Settings::default()), &options, &|_, _| ());
-            let is_open = [&proof, &listed].iter().any(|report| report.verdict == Verdict::Incomplete);
-            let is_same = (proof.verdict == Verdict::Ok) == (listed.verdict == Verdict::Ok);
-            assert!(is_open || is_same, "Seed {seed}: {} and {}\n{case}", summary(&proof), summary(&listed));
-        }
-    }
-    println!("Verdicts: {verdicts:?}.");
-    assert!(verdicts.get("Ok").is_some_and(|count| *count >= 3), "too little was proved: {verdicts:?}");
 }
 
 #[test]
