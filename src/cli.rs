@@ -6,7 +6,7 @@ use std::time::Duration;
 use clap::{Args, Parser, Subcommand, ValueEnum};
 use primed_model::Language;
 
-use crate::commands::{CompareArgs, MutateArgs, PcalArgs, ProveArgs, SuiteArgs, TlcArgs, TranslateArgs};
+use crate::commands::{CompareArgs, CoverageArgs, MutateArgs, PcalArgs, ProveArgs, SuiteArgs, TlcArgs, TranslateArgs};
 
 const EXAMPLES: &str = "\
 Examples:
@@ -37,6 +37,9 @@ pub struct Cli {
     /// Fail if there is any warning
     #[arg(long, global = true)]
     pub strict: bool,
+    /// Also write each diagnostic as an annotation of GitHub Actions, on standard error
+    #[arg(long, global = true)]
+    pub github: bool,
 }
 
 #[derive(Subcommand)]
@@ -210,7 +213,7 @@ pub struct TraceArgs {
     /// 0 prints nothing, 1 no traces, 2 what each step changes, 3 whole states [default: 2]
     #[arg(long, value_name = "LEVEL")]
     pub verbosity: Option<u8>,
-    /// Variables to leave out of printed traces
+    /// Variables to leave out of all traces but ITF, by their whole names or the last parts of those
     #[arg(long, value_name = "NAME", num_args = 1..)]
     pub hide: Vec<String>,
     /// Add each step's action and picks to ITF states, for model-based testing
@@ -254,9 +257,6 @@ pub struct CheckArgs {
     /// Show up to N different routes to a violation
     #[arg(long, value_name = "N", value_parser = clap::value_parser!(u16).range(1..))]
     pub counterexamples: Option<u16>,
-    /// Show how often each action fired, and found new states
-    #[arg(long)]
-    pub coverage: bool,
     /// Show what limits the gain from more workers and processes
     #[arg(long)]
     pub statistics: bool,
@@ -266,6 +266,8 @@ pub struct CheckArgs {
     /// Check again whenever a file of the model is saved
     #[arg(long)]
     pub watch: bool,
+    #[command(flatten)]
+    pub coverage: CoverageArgs,
 }
 
 /// Flags that choose among Quint's own engines. They are accepted so that scripts keep working.
@@ -293,7 +295,7 @@ pub struct VerifyArgs {
     pub engine: EngineArgs,
 }
 
-#[derive(Args, Clone)]
+#[derive(Args, Clone, Default)]
 pub struct SampleArgs {
     /// The most runs to try [default: 10000, or 1 with --seed]
     #[arg(long, value_name = "N")]
@@ -301,6 +303,12 @@ pub struct SampleArgs {
     /// Threads [default: every core]
     #[arg(long, visible_alias = "n-threads", value_name = "N", value_parser = clap::value_parser!(u16).range(1..=1024))]
     pub workers: Option<u16>,
+    /// Stop, incomplete, after this long: seconds, or a time such as 5m
+    #[arg(long, value_name = "TIME", value_parser = duration)]
+    pub timeout: Option<Duration>,
+    /// Run again whenever a file of the model is saved
+    #[arg(long)]
+    pub watch: bool,
     #[command(flatten)]
     pub engine: EngineArgs,
 }
@@ -321,6 +329,8 @@ pub struct RunArgs {
     /// How many traces to keep
     #[arg(long, value_name = "N", default_value_t = 1, value_parser = clap::value_parser!(u32).range(1..))]
     pub n_traces: u32,
+    #[command(flatten)]
+    pub coverage: CoverageArgs,
     #[command(flatten)]
     pub samples: SampleArgs,
     #[command(flatten)]

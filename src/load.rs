@@ -2,18 +2,20 @@
 
 use std::path::Path;
 use std::sync::Arc;
-use std::sync::atomic::AtomicBool;
+use std::sync::atomic::{AtomicBool, Ordering};
+use std::time::Duration;
 
-use primed_engine::{Access, Exec, Settings};
+use primed_engine::codes::INCOMPLETE;
+use primed_engine::{Access, Exec, Settings, Verdict};
 use primed_model::{Goal, Model, Request};
-use primed_text::{Origin, Sources};
+use primed_text::{Diagnostic, Origin, Sources};
 use sha2::Digest;
 
 use crate::cli::{ModelArgs, ScopeArgs};
 use crate::library::Spec;
 use crate::library::load::folder_of;
 pub use crate::library::load::{default_memory, language_of, load, workers};
-use crate::outcome::{Attempt, Strictness};
+use crate::outcome::{Attempt, Outcome, Strictness};
 use crate::output::{self, Format};
 
 /// What every command runs in.
@@ -23,10 +25,34 @@ pub struct Context {
     pub strictness: Strictness,
     /// Whether a spec is kept to its own folder.
     pub is_sandboxed: bool,
+    /// Whether diagnostics are also written as annotations of GitHub Actions.
+    pub annotates: bool,
     pub interrupt: Arc<AtomicBool>,
 }
 
 impl Context {
+    pub fn annotate(&self, outcome: &Outcome) {
+        for diagnostic in outcome.report.diagnostics.iter().filter(|_| self.annotates) {
+            output::print_error(&output::annotations::command(diagnostic, &outcome.sources));
+        }
+    }
+
+    /// Stops the work at the limit, and says so in its outcome. The clock does not stop what comes after it.
+    pub fn within(&self, limit: Option<Duration>, work: impl FnOnce() -> Attempt) -> Attempt {
+        let (mut attempt, is_late) = primed_engine::within(limit, &self.interrupt, work);
+        if let Some(limit) = limit.filter(|_| is_late) {
+            self.interrupt.store(false, Ordering::Relaxed);
+            if let Ok(Outcome { report, .. }) = &mut attempt
+                && report.verdict == Verdict::Incomplete
+            {
+                let message = format!("the run stopped at the limit of {}", humantime::format_duration(limit));
+                report.diagnostics.retain(|found| found.code != INCOMPLETE);
+                report.diagnostics.push(Diagnostic::note(INCOMPLETE, message));
+            }
+        }
+        attempt
+    }
+
     pub fn access(&self, spec: Option<&Path>) -> Access {
         if self.is_sandboxed { Access::Within(folder_of(spec)) } else { Access::Everything }
     }

@@ -30,6 +30,7 @@ pub mod codes {
         ASSUMPTION_IGNORED = "assumption-ignored",
         STRICT = "strict",
         CHECK_WARNS = "check-has-warnings",
+        NOT_COVERED = "not-covered",
     }
 }
 

@@ -34,7 +34,9 @@ pub use primed_system::{Counts, Host, STACK_BYTES};
 pub use primed_value::Data;
 pub use prove::{AnySize, Proof, ProofProgress, ProveOptions, prove};
 pub use replay::{Observation, Spelling, replay};
-pub use report::{ActionCoverage, Assignment, Ending, Graph, Label, Report, Step, Trace, Verdict, codes};
+pub use report::{
+    ActionCoverage, Assignment, Ending, ExpressionCoverage, Graph, Label, Report, Step, Trace, Verdict, codes,
+};
 pub use simulate::{Lengths, Sampling, SimulateOptions, Simulation, simulate};
 pub use step::steps_from;
 pub use symbolic::{Engine, Solved};

@@ -51,10 +51,18 @@ fn check(
     let engine = symbolic::engine(args, load::language_of(&args.model.spec)?, usual)?;
     let (expressions, constant_init) = (expressions.cloned().collect(), args.method.cinit.clone());
     let settings = args.model.scope.settings(Some(&args.model.spec), context);
-    let model =
+    let mut model =
         Spec::of(Request { expressions, constant_init, ctl: args.ctl.clone(), ..args.model.request() }, settings)
             .lower()?;
     let mut options = args.search.options();
+    args.coverage.instrument(&mut model);
+    if args.coverage.counts_expressions() {
+        if args.search.resume.is_some() || args.cluster.hosts.is_some() || args.search.evaluator.audit.is_some() {
+            let message = "expressions cannot be counted with `--resume`, `--hosts` or `--audit`";
+            return Err(Outcome::refusal(Diagnostic::error(codes::USAGE, message).help("use `--coverage=actions`")));
+        }
+        options.caching = Caching::Off;
+    }
     if let Some(steps) = args.method.max_steps {
         (options.max_depth, options.is_bounded) = (Some(steps.saturating_add(1)), true);
     }
@@ -77,7 +85,9 @@ fn check(
     let (deadlock, solver) = (args.model.deadlock, args.method.backend());
     check.asked = Asked { reachable: named(&args.reachable)?, inductive, deadlock, engine, solver };
     check.timeout = args.search.timeout;
-    check.observer = Arc::new(move |counts, early| progress.show(counts, early, &sources));
+    if args.traces.verbosity != Some(0) {
+        check.observer = Arc::new(move |counts, early| progress.show(counts, early, &sources));
+    }
     let held = summary::asked_of(&model.lowered);
     let mut outcome = runs::check(model, &check);
     if outcome.report.verdict == Verdict::Ok {
@@ -88,7 +98,8 @@ fn check(
 }
 
 fn add_extras(outcome: &mut Outcome, args: &CheckArgs) {
-    if args.coverage {
+    args.coverage.report(outcome);
+    if args.coverage.grain.is_some() {
         outcome.summary.table = summary::coverage(&outcome.report.coverage);
         outcome.set("coverage", output::json::coverage(&outcome.report.coverage, &outcome.sources));
     }

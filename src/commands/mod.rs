@@ -4,6 +4,7 @@ mod batch;
 pub mod check;
 pub mod cluster;
 mod compare;
+mod coverage;
 mod eval;
 
 mod mutate;
@@ -33,6 +34,7 @@ use crate::load::Context;
 use crate::outcome::{Attempt, Outcome, Strictness, WRONG, codes, exit_code};
 use crate::output::{self, Format, Style};
 pub use compare::CompareArgs;
+pub use coverage::CoverageArgs;
 pub use prove::ProveArgs;
 pub use {mutate::MutateArgs, pcal::PcalArgs, suite::SuiteArgs, tlc::TlcArgs, translate::TranslateArgs};
 
@@ -47,6 +49,7 @@ pub fn dispatch(words: Vec<OsString>) -> u8 {
     // A signal ends a command at once, unless it asks for `context`.
     let base = Context {
         is_sandboxed: cli.sandbox,
+        annotates: cli.github,
         format: if cli.json { Format::Json } else { Format::Text },
         strictness: if cli.strict { Strictness::Strict } else { Strictness::Lenient },
         interrupt: Arc::default(),
@@ -54,15 +57,27 @@ pub fn dispatch(words: Vec<OsString>) -> u8 {
     let context = || Context { interrupt: crate::interrupt::on_signal(), ..base };
     let plain = TraceArgs::default;
     let (attempt, traces) = match cli.command {
-        Command::Check(args) if args.watch => return watch::watch(&args, &base, search),
+        Command::Check(args) if args.watch => {
+            return watch::watch(&args.model.request(), &args.traces, &base, || search(&args, &base));
+        }
         Command::Check(args) => (search(&args, &context()), args.traces),
         Command::Verify(args) if args.check.watch => {
-            return watch::watch(&args.check, &base, |_, context| verify(&args, context));
+            return watch::watch(&args.check.model.request(), &args.check.traces, &base, || verify(&args, &base));
         }
         Command::Verify(args) => (verify(&args, &context()), args.check.traces),
         Command::Prove(args) => (prove::command(&args, &context()).map(suggest_waiver), args.traces),
+        Command::Run(args) if args.samples.watch => {
+            return watch::watch(&args.model.request(), &args.traces, &base, || run::run(&args, &base));
+        }
         Command::Run(args) => (run::run(&args, &context()), args.traces),
-        Command::Test(args) => (test::test(&args, &context()), TraceArgs { out_itf: None, ..args.traces }),
+        Command::Test(args) => {
+            // Each test writes its own trace.
+            let traces = TraceArgs { out_itf: None, ..args.traces.clone() };
+            if args.samples.watch {
+                return watch::watch(&args.request(), &traces, &base, || test::test(&args, &base));
+            }
+            (test::test(&args, &context()), traces)
+        }
         Command::Parse(args) => (statics::parse(&args), TraceArgs { out: args.out, ..plain() }),
         Command::Typecheck(args) => (statics::typecheck(&args), TraceArgs { out: args.out, ..plain() }),
         Command::Eval(args) => (eval::eval(&args, &context()), plain()),
@@ -113,6 +128,7 @@ pub fn finish(attempt: Attempt, context: &Context, traces: &TraceArgs) -> u8 {
     let mut outcome = attempt.unwrap_or_else(|early| *early);
     outcome.judge(context.strictness);
     output::write_files(&mut outcome, traces);
+    context.annotate(&outcome);
     let delivery = output::show(&outcome, context.format, &Style::of(traces));
     output::exit_after(delivery, exit_code(outcome.report.verdict), WRONG)
 }

@@ -7,6 +7,7 @@ use primed_engine::{Lengths, Verdict};
 use primed_text::Diagnostic;
 use serde_json::json;
 
+use super::coverage::Grain;
 use super::observe;
 use crate::cli::{RunArgs, SampleArgs, ScopeArgs};
 use crate::library::{Simulate, runs};
@@ -21,13 +22,22 @@ impl SampleArgs {
 }
 
 pub fn run(args: &RunArgs, context: &Context) -> Attempt {
+    if args.coverage.grain == Some(Grain::Actions) {
+        let error = Diagnostic::error(codes::USAGE, "only a search counts the states that each action finds");
+        return Err(Outcome::refusal(error.help("`--coverage` counts each disjunct of a run's step")));
+    }
+    context.within(args.samples.timeout, || simulate(args, context))
+}
+
+fn simulate(args: &RunArgs, context: &Context) -> Attempt {
     let (scope, started) = (&args.model.scope, Instant::now());
     let samples = args.samples.count(scope);
     if u64::from(args.n_traces) > samples {
         let message = format!("`--n-traces` is {}, but `--max-samples` is only {samples}", args.n_traces);
         return Err(Outcome::refusal(Diagnostic::error(codes::USAGE, message)));
     }
-    let (model, observations) = observe::load_for_run(args, context)?;
+    let (mut model, observations) = observe::load_for_run(args, context)?;
+    args.coverage.instrument(&mut model);
     let seed = scope.seed_or_random();
     let workers = load::workers(args.samples.workers);
     let mut options = Simulate::new().seed(seed).workers(workers).max_samples(samples).max_steps(args.max_steps);
@@ -75,5 +85,6 @@ pub fn run(args: &RunArgs, context: &Context) -> Attempt {
         args.witnesses.iter().zip(simulation.witnessed).map(|(name, count)| json!({"name": name, "samples": count}));
     outcome.set("witnesses", witnesses.collect::<Vec<_>>());
     observe::report_run(&mut outcome, args, &observations, &observed, samples, &repeat);
+    args.coverage.report(&mut outcome);
     Ok(outcome)
 }

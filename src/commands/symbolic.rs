@@ -72,7 +72,7 @@ pub fn engine(args: &CheckArgs, language: Language, usual: Engine) -> Attempt<En
         ("--always-reachable", !args.always_reachable.is_empty()),
         ("--ctl", !args.ctl.is_empty()),
         ("--counterexamples", args.counterexamples.is_some()),
-        ("--coverage", args.coverage),
+        ("--coverage", args.coverage.is_asked()),
         ("--dot", args.dot.is_some()),
         ("--max-states", search.max_states.is_some()),
         ("--max-depth", search.max_depth.is_some()),

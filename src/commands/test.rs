@@ -4,7 +4,7 @@ use std::fmt::Write;
 use std::time::Instant;
 
 use primed_engine::{Report, Settings, TestOptions, TestResult, Verdict};
-use primed_model::{Formula, Goal, Language};
+use primed_model::{Formula, Goal, Language, Request};
 use primed_text::Diagnostic;
 
 use crate::cli::TestArgs;
@@ -12,13 +12,23 @@ use crate::load::{self, Context};
 use crate::outcome::{Attempt, Outcome, codes};
 use crate::output::{self, BAD, GOOD, Style, plain};
 
+impl TestArgs {
+    pub fn request(&self) -> Request {
+        self.scope.request(Goal::Test, Some(&self.spec))
+    }
+}
+
 pub fn test(args: &TestArgs, context: &Context) -> Attempt {
+    context.within(args.samples.timeout, || run_tests(args, context))
+}
+
+fn run_tests(args: &TestArgs, context: &Context) -> Attempt {
     if load::language_of(&args.spec)? == Language::Tla {
         let diagnostic = Diagnostic::error(codes::USAGE, "`test` runs the `run` definitions of a .qnt file");
         return Err(Outcome::refusal(diagnostic.help("to evaluate the ASSUMEs of a TLA+ module, use `primed check`")));
     }
     let started = Instant::now();
-    let (model, sources) = load::load(Language::Quint, &args.scope.request(Goal::Test, Some(&args.spec)))?;
+    let (model, sources) = load::load(Language::Quint, &args.request())?;
     let is_chosen = |test: &&Formula| {
         let name = test.name.rsplit("::").next().unwrap_or_default();
         args.pattern.as_ref().map_or(name.ends_with("Test"), |pattern| pattern.is_match(name))
@@ -72,7 +82,7 @@ pub fn test(args: &TestArgs, context: &Context) -> Attempt {
         outcome.summary.details = text;
     }
     // As text, those of a failed test are already under its name.
-    if context.format == output::Format::Json || args.traces.out.is_some() {
+    if context.format == output::Format::Json || context.annotates || args.traces.out.is_some() {
         diagnostics.splice(..0, failed.iter().flat_map(|result| result.report.diagnostics.clone()));
     }
     for found in passed.iter().flat_map(|result| &result.report.diagnostics) {

@@ -1,4 +1,4 @@
-//! `--watch`: checks again whenever a file of the model is saved.
+//! `--watch`: runs a command again whenever a file of the model is saved.
 
 use std::collections::BTreeSet;
 use std::path::{Path, PathBuf};
@@ -7,11 +7,12 @@ use std::sync::{Arc, Mutex, PoisonError, mpsc};
 use std::time::Duration;
 
 use notify::{EventKind, RecursiveMode, Watcher};
+use primed_model::Request;
 use primed_text::{Diagnostic, Origin};
 
 use super::finish;
-use crate::cli::CheckArgs;
-use crate::load::Context;
+use crate::cli::TraceArgs;
+use crate::load::{self, Context};
 use crate::outcome::{Attempt, Outcome, codes};
 use crate::output;
 
@@ -25,15 +26,17 @@ fn resolved(path: &Path) -> Option<PathBuf> {
 }
 
 /// The files of the model as far as it loads now, and whether it does.
-fn files_of(args: &CheckArgs) -> (BTreeSet<PathBuf>, bool) {
-    let (sources, loads) =
-        args.model.load(Vec::new()).map_or_else(|failure| (failure.sources, false), |(_, sources)| (sources, true));
+fn files_of(request: &Request) -> (BTreeSet<PathBuf>, bool) {
+    let spec = request.spec.clone().unwrap_or_default();
+    let loaded = load::language_of(&spec).and_then(|language| load::load(language, request));
+    let (sources, loads) = loaded.map_or_else(|failure| (failure.sources, false), |(_, sources)| (sources, true));
     let read = sources.files().filter(|(_, file)| file.origin == Origin::File).map(|(_, file)| file.path.clone());
-    let config = args.model.scope.config.clone().unwrap_or_else(|| args.model.spec.with_extension("cfg"));
-    (read.chain([args.model.spec.clone(), config]).filter_map(|path| resolved(&path)).collect(), loads)
+    let config = request.config.clone().unwrap_or_else(|| spec.with_extension("cfg"));
+    (read.chain([spec, config]).filter_map(|path| resolved(&path)).collect(), loads)
 }
 
-pub fn watch(args: &CheckArgs, context: &Context, command: impl Fn(&CheckArgs, &Context) -> Attempt) -> u8 {
+/// The command must stop when the context is interrupted.
+pub fn watch(request: &Request, traces: &TraceArgs, context: &Context, command: impl Fn() -> Attempt) -> u8 {
     let files = Arc::new(Mutex::new((BTreeSet::new(), false)));
     let (saved, saves) = mpsc::channel();
     let (watched, interrupt) = (files.clone(), context.interrupt.clone());
@@ -41,7 +44,7 @@ pub fn watch(args: &CheckArgs, context: &Context, command: impl Fn(&CheckArgs, &
         let Ok(event) = event else { return };
         let (files, loads) = &*watched.lock().unwrap_or_else(PoisonError::into_inner);
         // A model that does not load may be waiting for a file that it does not have yet.
-        let matters = |path: &PathBuf| files.contains(path) || (!loads && crate::load::language_of(path).is_ok());
+        let matters = |path: &PathBuf| files.contains(path) || (!loads && load::language_of(path).is_ok());
         if !matches!(event.kind, EventKind::Access(_)) && event.paths.iter().any(matters) {
             interrupt.store(true, Ordering::Relaxed);
             let _ = saved.send(());
@@ -51,7 +54,7 @@ pub fn watch(args: &CheckArgs, context: &Context, command: impl Fn(&CheckArgs, &
         finish(
             Err(Outcome::refusal(Diagnostic::error(codes::USAGE, format!("cannot watch the files: {error}")))),
             context,
-            &args.traces,
+            traces,
         )
     };
     let mut watcher = match notify::recommended_watcher(on_event) {
@@ -59,9 +62,9 @@ pub fn watch(args: &CheckArgs, context: &Context, command: impl Fn(&CheckArgs, &
         Err(error) => return refuse(error),
     };
     loop {
-        let current = files_of(args);
+        let current = files_of(request);
         if current.0.is_empty() {
-            return finish(command(args, context), context, &args.traces);
+            return finish(command(), context, traces);
         }
         if let Err(error) = current
             .0
@@ -73,10 +76,10 @@ pub fn watch(args: &CheckArgs, context: &Context, command: impl Fn(&CheckArgs, &
         }
         *files.lock().unwrap_or_else(PoisonError::into_inner) = current;
         context.interrupt.store(false, Ordering::Relaxed);
-        let attempt = command(args, context);
+        let attempt = command();
         if saves.try_recv().is_err() {
             output::clear_screen(context.format);
-            finish(attempt, context, &args.traces);
+            finish(attempt, context, traces);
             output::print_error("Watching for changes. Ctrl-C ends.\n");
             if saves.recv().is_err() {
                 return 0;

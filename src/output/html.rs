@@ -35,6 +35,8 @@ struct Page {
     exit_code: u8,
     summary: String,
     explanation: String,
+    /// Markup from a template of its own.
+    coverage: String,
     steps: Vec<Step>,
     ending: Option<String>,
 }
@@ -109,6 +111,7 @@ pub fn page(outcome: &Outcome) -> String {
             .iter()
             .map(|each| unstyled(&diagnostic::render(each, &outcome.sources)))
             .collect(),
+        coverage: super::coverage::html(&report.expressions, &outcome.sources),
         steps: steps(&report.trace, outcome),
         ending: trace::ending(&report.trace, outcome.language),
     };

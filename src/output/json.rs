@@ -11,7 +11,7 @@ use crate::outcome::{Outcome, verdict_name};
 
 const VERSION: u32 = 1;
 
-fn located(span: Option<Span>, sources: &Sources, mut fields: Json) -> Json {
+pub fn located(span: Option<Span>, sources: &Sources, mut fields: Json) -> Json {
     if let Some(span) = span {
         let at = sources.location(span);
         fields["file"] = sources.file(span.file).path.to_string_lossy().into();

@@ -1,5 +1,7 @@
 //! Every form in which an outcome is shown or saved.
 
+pub mod annotations;
+pub mod coverage;
 pub mod diagnostic;
 pub mod dot;
 pub mod escape;
@@ -14,7 +16,7 @@ pub mod trace;
 use std::io::{self, IsTerminal, Write};
 
 use anstyle::AnsiColor;
-use primed_engine::Verdict;
+use primed_engine::{Report, Verdict};
 use primed_text::Sources;
 
 use crate::cli::TraceArgs;
@@ -58,6 +60,13 @@ impl Style {
             Some(_) => Detail::WholeStates,
         };
         Self { detail, hidden: args.hide.clone() }
+    }
+
+    /// A variable of an instance is also hidden by the last parts of its name.
+    pub fn hides(&self, variable: &str) -> bool {
+        let prefixes =
+            self.hidden.iter().flat_map(|names| names.split(',')).filter_map(|name| variable.strip_suffix(name));
+        prefixes.into_iter().any(|prefix| prefix.is_empty() || prefix.ends_with("::") || prefix.ends_with('!'))
     }
 }
 
@@ -126,6 +135,7 @@ pub fn show(outcome: &Outcome, format: Format, style: &Style) -> io::Result<()> 
     Ok(())
 }
 
+/// Also takes the hidden variables out of the traces.
 pub fn write_files(outcome: &mut Outcome, args: &TraceArgs) {
     if let Some(pattern) = &args.out_itf {
         let report = &outcome.report;
@@ -143,6 +153,11 @@ pub fn write_files(outcome: &mut Outcome, args: &TraceArgs) {
             })
             .collect();
         files.iter().for_each(|(path, trace)| outcome.write(path, &escape::json(trace)));
+    }
+    // ITF is for programs, which need every variable.
+    let (style, Report { trace, others, .. }) = (Style::of(args), &mut outcome.report);
+    for step in others.iter_mut().map(|(_, other)| other).chain([trace]).flat_map(|trace| &mut trace.steps) {
+        step.alias.iter_mut().chain([&mut step.state]).for_each(|state| state.retain(|(name, _)| !style.hides(name)));
     }
     if let Some(path) = &args.html {
         outcome.write(path, &plain(&html::page(outcome)));

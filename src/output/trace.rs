@@ -8,6 +8,8 @@ use primed_model::Language;
 use super::{Detail, FAINT, STRONG, Style, UNSURE, plain};
 
 const WIDTH: usize = 100;
+/// Parts of a value that are no longer than this share lines.
+const SHORT: usize = 12;
 /// Of a longer trace, the middle is left out unless whole states are asked for.
 const MOST_STEPS: usize = 400;
 /// A value is broken over lines down to this indentation.
@@ -33,13 +35,31 @@ pub fn wrapped(data: &Data, language: Language, indent: usize) -> String {
             let entry = |(key, value): &(Data, Data)| format!("{}{}{}", part(key), either(" :> ", " -> "), part(value));
             (either("(", "Map("), either(" @@", ","), ")", entries.iter().map(entry).collect())
         }
+        Data::Variant(tag, payload) if flat != *tag => {
+            return format!("{}({})", plain(tag), wrapped(payload, language, indent));
+        }
         _ => return flat,
     };
-    if parts.iter().all(|part| part.len() <= 12) {
-        return flat;
-    }
     let (outer, inner) = (" ".repeat(indent), " ".repeat(indent + 2));
-    format!("{open}\n{inner}{}\n{outer}{close}", parts.join(&format!("{between}\n{inner}")))
+    format!("{open}\n{inner}{}\n{outer}{close}", filled(&parts, between, indent + 2))
+}
+
+/// Long parts get a line each, and short ones share lines.
+fn filled(parts: &[String], between: &str, indent: usize) -> String {
+    let are_short = parts.iter().all(|part| part.chars().count() <= SHORT);
+    let (mut text, mut column) = (String::new(), indent);
+    for (at, part) in parts.iter().enumerate() {
+        let width = part.chars().count() + between.len() + 1;
+        if at > 0 && are_short && column + width <= WIDTH {
+            text += &format!("{between} ");
+        } else if at > 0 {
+            text += &format!("{between}\n{}", " ".repeat(indent));
+            column = indent;
+        }
+        text += part;
+        column += width;
+    }
+    text
 }
 
 /// A part of a variable that a step changed.
@@ -108,8 +128,12 @@ impl Change {
                 let only = |these: &[Data], others: &[Data], word: &str| {
                     let others: std::collections::HashSet<&Data> = others.iter().collect();
                     let items: Vec<Data> = these.iter().filter(|item| !others.contains(item)).cloned().collect();
-                    (!items.is_empty())
-                        .then(|| format!("{word} {}", items.iter().map(show).collect::<Vec<_>>().join(", ")))
+                    let parts: Vec<String> = items.iter().map(show).collect();
+                    match parts.join(", ") {
+                        _ if parts.is_empty() => None,
+                        line if parts.len() == 1 || line.len() <= WIDTH - 24 => Some(format!("{word} {line}")),
+                        _ => Some(format!("{word}\n      {}", filled(&parts, ",", 6))),
+                    }
                 };
                 format!(
                     "{path} {}",
@@ -134,7 +158,7 @@ pub fn shown(step: &Step) -> &[Assignment] {
 }
 
 fn visible(state: &[Assignment], style: &Style) -> Vec<Assignment> {
-    state.iter().filter(|(name, _)| !style.hidden.contains(name)).cloned().collect()
+    state.iter().filter(|(name, _)| !style.hides(name)).cloned().collect()
 }
 
 pub fn whole_state(state: &[Assignment], language: Language, style: &Style) -> String {

@@ -122,3 +122,22 @@ fn a_save_cancels_the_search_and_starts_another() {
     project.write("Count.cfg", "INIT Init NEXT Next");
     watch.until("5 distinct states");
 }
+
+#[test]
+fn run_and_test_can_watch() {
+    let spec = |start: u32| {
+        format!(
+            "module w {{ var n: int  action init = n' = {start}  action step = n' = n  run zeroTest = init.expect(n == 0) }}"
+        )
+    };
+    for (line, good, bad) in
+        [("run w.qnt --invariant n==0", "[ok]", "[violation]"), ("test w.qnt", "1 passing", "1 failed")]
+    {
+        let project = Project::new();
+        project.write("w.qnt", &spec(0));
+        let watch = Watch::start(&project, &format!("{line} --max-samples 3 --watch"));
+        watch.until(good);
+        project.write("w.qnt", &spec(1));
+        watch.until(bad);
+    }
+}

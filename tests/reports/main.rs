@@ -1,9 +1,11 @@
 //! What users see, through the binary.
 
 mod cases;
+mod coverage;
 mod delivery;
 mod documents;
 mod files;
+mod flags;
 mod interactive;
 mod project;
 mod quint;

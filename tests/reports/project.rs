@@ -58,6 +58,8 @@ impl Run {
         child.stdin.take().expect("a pipe").write_all(input.as_bytes()).expect("the input is taken");
         let output = child.wait_with_output().expect("primed ends");
         let text = String::from_utf8([output.stdout, output.stderr].concat()).expect("the output is text");
+        // Whether there is time for progress depends on the machine.
+        let text = text.split_inclusive('\n').filter(|line| !line.starts_with("progress: ")).collect();
         Self { code: output.status.code().expect("primed exits by itself"), text }
     }
 

@@ -29,6 +29,8 @@ impl Run {
     pub fn of(command: &mut Command) -> Self {
         let output = command.output().expect("primed starts");
         let text = String::from_utf8([output.stdout, output.stderr].concat()).expect("the output is text");
+        // Whether there is time for progress depends on the machine.
+        let text = text.split_inclusive('\n').filter(|line| !line.starts_with("progress: ")).collect();
         Self { code: output.status.code().expect("primed exits by itself"), text }
     }
 

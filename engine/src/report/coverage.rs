@@ -1,4 +1,7 @@
-//! The actions that can name a step, and how often each did.
+//! The actions that can name a step, how often each did, and how often each branch, disjunct and guard held.
+
+use std::collections::BTreeMap;
+use std::sync::atomic::Ordering;
 
 use indexmap::IndexMap;
 use primed_explorer::Steps;
@@ -6,7 +9,7 @@ use primed_interp::{Form, Naming, Term, World, action_number};
 use primed_model::{Builtin, DefId};
 use primed_value::deep;
 
-use super::ActionCoverage;
+use super::{ActionCoverage, ExpressionCoverage};
 
 /// The definitions that can name a step, with whether others inside them can. Says whether there are any.
 fn actions(world: &World, term: &Term, naming: Naming, all: &mut IndexMap<DefId, bool>) -> bool {
@@ -44,4 +47,17 @@ pub fn coverage(world: &World, steps: &Steps, fired: &[u64], found: &[u64]) -> V
             found: count(found, number),
         })
         .collect()
+}
+
+/// In the order of the source. One piece of text is several probes if its module has several instances.
+pub fn of_expressions(world: &World) -> Vec<ExpressionCoverage> {
+    let mut all = BTreeMap::new();
+    for (probe, [failed, held]) in world.model.probes.iter().zip(&world.hits) {
+        let (span, kind, definition) = (world.model.program[probe.expr].span, probe.kind, probe.definition.clone());
+        let sum = all.entry((span.file, span.start, std::cmp::Reverse(span.end), kind));
+        let sum = sum.or_insert(ExpressionCoverage { span, kind, definition, held: 0, failed: 0 });
+        sum.held += held.load(Ordering::Relaxed);
+        sum.failed += failed.load(Ordering::Relaxed);
+    }
+    all.into_values().collect()
 }

@@ -23,6 +23,14 @@ pub fn listed(names: impl IntoIterator<Item = String>) -> String {
     }
 }
 
+/// A function to counts that is no sequence, or the empty function, which is the empty bag too.
+fn is_bag(value: &Value) -> bool {
+    Function::of(value).is_some_and(|view| {
+        view.values.is_empty()
+            || view.keys.is_some() && view.values.iter().all(|count| matches!(count, Value::Int(0..)))
+    })
+}
+
 /// A diagnostic without its place, and the words for that place.
 struct Words(Diagnostic, String);
 
@@ -270,7 +278,11 @@ impl Describer<'_> {
             Expected::Integer if self.world.text(found).is_ok_and(|text| text.parse::<i64>().is_ok()) => {
                 words.help("write the number without quotes")
             }
-            Expected::Set if self.world.model.language == Language::Tla => {
+            Expected::Set if self.world.model.language == Language::Tla && is_bag(found) && (self.world.fields(found).is_none() || written.contains("Bag")) => words.help(
+"a bag is a function from its elements to their counts: add to it with `B (+) SetToBag({x})`, take from it with `(-)`, and get its elements with `DOMAIN B`"),
+Expected::Set if self.world.model.language == Language::Tla && is_bag(found) => words.help(
+"if this is a bag, add to it with `(+)` and get its elements with `DOMAIN`; the set of just this record is `{x}`"),
+Expected::Set if self.world.model.language == Language::Tla => {
                 words.help("for the set that has just this value, put braces around it: `{x}`")
             }
             Expected::Integer if self.world.fields(found).is_some() && written.contains('@') => words.help(

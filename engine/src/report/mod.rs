@@ -109,6 +109,16 @@ pub struct ActionCoverage {
     pub found: u64,
 }
 
+/// How often one of the model's probes held, and how often it did not.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct ExpressionCoverage {
+    pub span: Span,
+    pub kind: primed_model::ProbeKind,
+    pub definition: String,
+    pub held: u64,
+    pub failed: u64,
+}
+
 #[derive(Clone, Debug, Default)]
 pub struct Report {
     pub verdict: Verdict,
@@ -126,6 +136,7 @@ pub struct Report {
     pub others: Vec<(String, Trace)>,
     pub diagnostics: Vec<Diagnostic>,
     pub coverage: Vec<ActionCoverage>,
+    pub expressions: Vec<ExpressionCoverage>,
     pub graph: Option<Graph>,
     /// The run was bounded by request, so `Ok` is no proof.
     pub is_bounded: bool,
@@ -180,6 +191,6 @@ impl Report {
             self.diagnostics.extend(doubts);
         }
         self.stopped_by = world.signal.cause().filter(|_| self.verdict == Verdict::Incomplete);
-        Self { inputs: world.host.inputs(), ..self }
+        Self { inputs: world.host.inputs(), expressions: coverage::of_expressions(world), ..self }
     }
 }

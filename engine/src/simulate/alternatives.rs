@@ -2,7 +2,8 @@
 
 use primed_explorer::complete_action;
 use primed_interp::{
-    Action, Choices, Flow, Form, Machine, Mode, Quantifier, Res, Slot, StepNote, Term, hand_over, is_wider_than,
+    Action, Choices, Counter, Flow, Form, Machine, Mode, Quantifier, Res, Slot, StepNote, Term, hand_over,
+    is_wider_than,
 };
 use primed_model::Builtin;
 use primed_value::{Value, deep};
@@ -17,6 +18,8 @@ pub struct Alternative {
     pub bindings: Vec<(Slot, Value)>,
     /// What traced code would have noted on its way here.
     pub note: StepNote,
+    /// Those of the disjuncts on its way here.
+    pub counters: Vec<Counter>,
 }
 
 /// The ways to take a step, each of which hands over its outcomes.
@@ -51,7 +54,14 @@ impl Splitter {
             }
             Form::Shared(body, _) => return self.split(m, body, inner, bindings, note),
             Form::Op(Builtin::Or, parts) => {
-                return parts.iter().try_for_each(|part| self.split(m, part, inner, bindings, note));
+                for part in parts {
+                    let first = self.all.len();
+                    self.split(m, part, inner, bindings, note)?;
+                    // The code of a part that is not split counts it already.
+                    let counter = m.compiler().counter(part).filter(|_| !self.codes.contains_key(part));
+                    self.all[first..].iter_mut().for_each(|alternative| alternative.counters.extend(counter));
+                }
+                return Ok(());
             }
             Form::Bind(Quantifier::Exists, binders, body) if binders[0].domain.is_rigid() => {
                 let (binder, domain) = (&binders[0], m.compiler().domain(&binders[0], None, mode.cx));
@@ -72,7 +82,12 @@ impl Splitter {
         let flow = if mode.choices == Choices::Random { Flow::Stop } else { Flow::Continue };
         let action =
             self.codes.entry(term.clone()).or_insert_with(|| complete_action(m, term, mode, hand_over(mode.aim, flow)));
-        self.all.push(Alternative { action: action.clone(), bindings: bindings.to_vec(), note: note.clone() });
+        self.all.push(Alternative {
+            action: action.clone(),
+            bindings: bindings.to_vec(),
+            note: note.clone(),
+            counters: Vec::new(),
+        });
         Ok(())
     }
 }

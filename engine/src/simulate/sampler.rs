@@ -265,11 +265,18 @@ impl Sampler {
     }
 
     fn outcomes(&self, m: &mut Machine, at: usize) -> Res<Vec<Outcome>> {
-        let Alternative { action, bindings, note } = &self.alternatives[at];
+        let Alternative { action, bindings, note, counters } = &self.alternatives[at];
         m.poll()?;
         m.bind_all(bindings);
         let outer = m.run.resume(self.is_traced().then(|| Box::new(note.clone())));
+        if !m.world.hits.is_empty() {
+            // What an invariant has evaluated in this state must be evaluated again to be counted.
+            m.restamp();
+        }
+        m.run.is_stepping = true;
         let outcomes = m.outcomes_of(action);
+        counters.iter().for_each(|counter| counter.note(m, outcomes.as_ref().is_ok_and(|all| !all.is_empty())));
+        m.run.is_stepping = false;
         m.run.resume(outer);
         outcomes
     }

@@ -17,6 +17,7 @@ pub use compile::Context;
 pub use compile::action::{Choices, Mode};
 pub use compile::binder::Domain;
 pub use compile::naming::Naming;
+pub use compile::probe::Counter;
 pub use machine::calls::MAX_DEPTH;
 pub use machine::choices::{Effort, Guidance, MOST_IN_REACH, is_wider_than};
 pub use machine::code::{Code, Detail, Test};

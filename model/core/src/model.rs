@@ -2,7 +2,7 @@
 
 use primed_text::Diagnostic;
 
-use crate::{ExprId, Program, Rules, VarId};
+use crate::{ExprId, Probe, Program, Rules, VarId};
 
 /// Decides how values and advice are written.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -74,6 +74,8 @@ pub struct Model {
     pub observations: Vec<String>,
     /// Other names that stored traces may have for variables.
     pub synonyms: Vec<(String, VarId)>,
+    /// Where coverage is counted. A search with any must do without caches.
+    pub probes: Vec<Probe>,
     pub warnings: Vec<Diagnostic>,
 }
 
@@ -103,6 +105,7 @@ impl Model {
             tests: Vec::new(),
             observations: Vec::new(),
             synonyms: Vec::new(),
+            probes: Vec::new(),
             warnings: Vec::new(),
         }
     }

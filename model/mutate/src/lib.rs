@@ -6,7 +6,7 @@ mod detach;
 mod sites;
 mod updates;
 
-use primed_model::{Builtin, ExprId, ExprKind, Model, VarId};
+use primed_model::{Builtin, ExprId, ExprKind, Model, Probe, VarId};
 use primed_text::{Sources, Span};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
@@ -42,7 +42,12 @@ pub fn mutations(model: &Model, sources: &Sources) -> Vec<Mutation> {
         };
         Mutation { change, span, definition: site.definition, description, targets: site.targets }
     };
-    sites::find(model, sources).into_iter().map(mutation).collect()
+    sites::find(model, sources).sites.into_iter().map(mutation).collect()
+}
+
+/// Every branch, disjunct and guard of the user's own text that a step can reach.
+pub fn probes(model: &Model, sources: &Sources) -> Vec<Probe> {
+    sites::find(model, sources).probes.into_values().collect()
 }
 
 impl Mutation {

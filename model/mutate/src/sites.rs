@@ -1,8 +1,8 @@
-//! Walks the behaviour, and notes where it can be changed.
+//! Walks the behaviour, and notes where it can be changed, and where it decides.
 
 use std::collections::BTreeMap;
 
-use primed_model::{Behavior, Builtin, DefId, ExprId, ExprKind, Model, Program};
+use primed_model::{Behavior, Builtin, DefId, ExprId, ExprKind, Model, Probe, ProbeKind, Program};
 use primed_text::{Origin, Sources, Span};
 use rustc_hash::FxHashSet;
 
@@ -37,10 +37,16 @@ struct Walk<'a> {
     actions: FxHashSet<ExprId>,
     local_definitions: FxHashSet<DefId>,
     pending: Vec<Visit<'a>>,
-    sites: BTreeMap<(Span, Change), Site>,
+    found: Found,
 }
 
-pub fn find(model: &Model, sources: &Sources) -> BTreeMap<(Span, Change), Site> {
+#[derive(Default)]
+pub struct Found {
+    pub sites: BTreeMap<(Span, Change), Site>,
+    pub probes: BTreeMap<ExprId, Probe>,
+}
+
+pub fn find(model: &Model, sources: &Sources) -> Found {
     let roots = match &model.behavior {
         Behavior::None => Vec::new(),
         Behavior::Steps { init, next } => vec![(init, Role::Start), (next, Role::Step)],
@@ -56,25 +62,49 @@ pub fn find(model: &Model, sources: &Sources) -> BTreeMap<(Span, Change), Site> 
             .iter()
             .map(|(root, role)| Visit { expr: root.expr, role: *role, definition: &root.name })
             .collect(),
-        sites: BTreeMap::new(),
+        found: Found::default(),
     };
     let mut seen = FxHashSet::default();
     while let Some(visit) = walk.pending.pop() {
         if seen.insert((visit.expr, visit.role)) {
             walk.note_changes(visit);
+            walk.note_probes(visit);
             walk.descend(visit);
         }
     }
-    walk.sites
+    walk.found
 }
 
 impl<'a> Walk<'a> {
+    /// An empty span marks what a PlusCal translation adds to keep track of control.
+    fn is_written(&self, expr: ExprId) -> bool {
+        let span = self.program[expr].span;
+        self.sources.file(span.file).origin == Origin::File && span.start < span.end
+    }
+
     fn note(&mut self, visit: Visit, target: ExprId, change: Change) {
-        let span = self.program[target].span;
-        // An empty span marks what a PlusCal translation adds to keep track of control.
-        if self.sources.file(span.file).origin == Origin::File && span.start < span.end {
+        if self.is_written(target) {
             let site = || Site { definition: visit.definition.to_owned(), targets: Vec::new() };
-            self.sites.entry((span, change)).or_insert_with(site).targets.push(target);
+            self.found.sites.entry((self.program[target].span, change)).or_insert_with(site).targets.push(target);
+        }
+    }
+
+    fn note_probes(&mut self, visit: Visit) {
+        let (kind, parts): (_, Vec<ExprId>) = match &self.program[visit.expr].kind {
+            _ if visit.role == Role::Start => return,
+            ExprKind::If(_, then, otherwise) => (ProbeKind::Branch, vec![*then, *otherwise]),
+            ExprKind::Case(arms, other) => (ProbeKind::Branch, arms.iter().map(|arm| arm.1).chain(*other).collect()),
+            ExprKind::Match(_, arms) => (ProbeKind::Branch, arms.iter().map(|arm| arm.body).collect()),
+            ExprKind::Builtin(Builtin::Or, parts) => (ProbeKind::Disjunct, parts.clone()),
+            ExprKind::Builtin(Builtin::And, parts) if visit.role == Role::Step => {
+                (ProbeKind::Guard, parts.iter().copied().filter(|part| self.is_guard(*part)).collect())
+            }
+            _ => return,
+        };
+        for expr in parts {
+            if self.is_written(expr) {
+                self.found.probes.insert(expr, Probe { expr, kind, definition: visit.definition.to_owned() });
+            }
         }
     }
 

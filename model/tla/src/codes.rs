@@ -13,6 +13,7 @@ primed_text::codes! {
     EXPECTED_OPERATOR = "expected-operator",
     DUPLICATE_FIELD = "duplicate-field",
     STRAY_AT = "stray-at",
+    ARROW_IN_FUNCTION = "arrow-in-function",
     BAD_RECURSIVE = "bad-recursive",
     BAD_SUBSTITUTION = "bad-substitution",
     BAD_SELECTOR = "bad-selector",

@@ -20,18 +20,22 @@ pub fn load(sources: &mut Sources, request: &Request) -> Result<Model, Failure> 
         resolver.main_module(path, request.main.as_deref());
     }
     stop_at_errors(&mut resolver, Stage::Static)?;
+    let config = configure::find(resolver.sources, request).map_err(|error| resolver.report(error)).ok().flatten();
+    stop_at_errors(&mut resolver, Stage::Config)?;
+    let (overrides, words) =
+        configure::constants(&mut resolver, config.as_ref().unwrap_or(&Config::default()), request);
+    // These may name the model values that the constants have made.
+    let stage = if resolver.has_errors() { Stage::Config } else { Stage::Static };
     request.declarations.iter().for_each(|text| resolver.declaration(text));
     let expressions =
         request.expressions.iter().filter_map(|text| Some((text.clone(), resolver.argument("<input>", text, None)?)));
     let expressions: Vec<(String, NodeId)> = expressions.collect();
     let constant_init =
         request.constant_init.as_ref().and_then(|text| Some((text.clone(), resolver.argument("--cinit", text, None)?)));
-    stop_at_errors(&mut resolver, Stage::Static)?;
+    if stage == Stage::Static {
+        stop_at_errors(&mut resolver, stage)?;
+    }
 
-    let config = configure::find(resolver.sources, request).map_err(|error| resolver.report(error)).ok().flatten();
-    stop_at_errors(&mut resolver, Stage::Config)?;
-    let (overrides, words) =
-        configure::constants(&mut resolver, config.as_ref().unwrap_or(&Config::default()), request);
     let formulas = match request.goal {
         Goal::Explore => configure::formulas(&mut resolver, config.as_ref(), request, &overrides),
         _ => Vec::new(),

@@ -187,7 +187,7 @@ fn run_tests(check: &Check, scope: ScopeArgs, args: &SuiteArgs, context: &Contex
         samples: SampleArgs {
             max_samples: Some(SAMPLES_OF_A_TEST),
             workers: args.batch.evaluator.workers,
-            engine: Default::default(),
+            ..SampleArgs::default()
         },
         scope: ScopeArgs { config: request.config, main: request.main, constants: request.constants, ..scope },
         traces: Default::default(),

@@ -107,7 +107,10 @@ impl Compiler<'_> {
         if mode.is_guard(term) {
             return self.guard(term, mode, rest);
         }
-        deep(|| self.action_of_form(term, mode, rest))
+        match self.counter(term) {
+            Some(counter) => counter.around_action(rest, |rest| deep(|| self.action_of_form(term, mode, rest))),
+            None => deep(|| self.action_of_form(term, mode, rest)),
+        }
     }
 
     /// Like [`Self::action`], for a whole step. Traced code also names the alternatives that lack a variable.
@@ -117,6 +120,7 @@ impl Compiler<'_> {
             _ if !mode.cx.is_traced() || mode.aim == Aim::Current || mode.choices == Choices::Random => {
                 self.action(term, mode, rest)
             }
+            _ if self.counter(term).is_some() => self.action(term, mode, rest),
             Form::Named(def, _, body) if mode.naming != Naming::Closed => {
                 self.named(term, *def, true, mode, rest, |compiler, rest| compiler.alternatives(body, inner, rest))
             }
@@ -289,10 +293,7 @@ impl Compiler<'_> {
         let body = if names_step { numbered(action_number(def), body) } else { body };
         Rc::new(move |m| {
             let outer = names_step.then(|| tracer.caller(m)).map(|caller| {
-                (
-                    m.run.step.replace(caller),
-                    std::mem::replace(&mut m.run.step_is_buried, mode.naming == Naming::Buried),
-                )
+                (m.run.step.replace(caller), std::mem::replace(&mut m.run.step_is_buried, mode.naming.is_buried()))
             });
             let flow = body(m);
             if let Some(outer) = outer {

@@ -34,7 +34,8 @@ impl Compiler<'_> {
     pub fn hopeless(&mut self, binder: &Binder, body: &Term, cx: Context) -> Option<Test> {
         let mut guards = Vec::new();
         opening_guards(body, *binder.target.slots().first()?, &mut guards);
-        let holds = (!guards.is_empty()).then(|| self.test(&Term::junction(Builtin::And, &guards), cx))?;
+        let holds = (!guards.is_empty() && !self.is_probing())
+            .then(|| self.test(&Term::junction(Builtin::And, &guards), cx))?;
         // A guard that fails is an error only if there is something to choose.
         Some(Rc::new(move |m| {
             let holds = holds(m);

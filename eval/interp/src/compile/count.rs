@@ -20,6 +20,11 @@ impl Compiler<'_> {
 
     /// `None` for a term that is true in at most one way.
     pub fn branching_count(&mut self, term: &Term, cx: Context) -> Option<Count> {
+        let count = self.count_of_form(term, cx)?;
+        Some(self.counter(term).into_iter().fold(count, |count, counter| counter.around(count, |ways| ways > 0)))
+    }
+
+    fn count_of_form(&mut self, term: &Term, cx: Context) -> Option<Count> {
         if !branches(term, &mut 10_000) {
             return None;
         }

@@ -15,6 +15,7 @@ pub mod enabled;
 pub mod higher;
 pub mod lazy;
 pub mod naming;
+pub mod probe;
 pub mod run;
 pub mod sieve;
 pub mod test;
@@ -114,7 +115,7 @@ impl Compiler<'_> {
         if matches!(code, Code::Const(_)) {
             return code;
         }
-        if term.is_constant() && term.info.cost < FOLDED_COST {
+        if term.is_constant() && term.info.cost < FOLDED_COST && !self.is_probing() {
             match code.run(self.m) {
                 Ok(value) => return Code::Const(value),
                 Err(_) => drop(self.m.take_fault()),

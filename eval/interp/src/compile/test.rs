@@ -34,7 +34,8 @@ fn negated(test: Test) -> Test {
 
 impl Compiler<'_> {
     pub fn test(&mut self, term: &Term, cx: Context) -> Test {
-        if cx.hoists(term) { self.tested_value(term, cx) } else { self.test_here(term, cx) }
+        let test = if cx.hoists(term) { self.tested_value(term, cx) } else { self.test_here(term, cx) };
+        self.counter(term).into_iter().fold(test, |test, counter| counter.around(test, |holds| holds))
     }
 
     fn tested_value(&mut self, term: &Term, cx: Context) -> Test {

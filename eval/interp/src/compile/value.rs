@@ -5,6 +5,7 @@ use primed_text::Span;
 use primed_value::symbolic::Symbolic;
 use primed_value::{Atom, Expected, Kind, Problem, Value, deep, function, integer, set};
 
+use super::probe::Counter;
 use super::test::is_test;
 use super::{Compiler, Context};
 use crate::machine::code::{Code, Test, Wanted};
@@ -16,6 +17,8 @@ pub enum Selector {
     If(Test),
     Case(Vec<Test>, Option<Span>),
     Match(Code, Vec<(Option<Atom>, Slot)>, Span),
+    /// One that counts coverage.
+    Counted(Box<Selector>, Vec<Option<Counter>>),
 }
 
 impl Selector {
@@ -42,7 +45,18 @@ impl Selector {
                 m.bind(arms[at].1, payload.clone());
                 Ok(at)
             }
+            Self::Counted(selector, counters) => selector.select_counted(counters, m),
         }
+    }
+
+    #[cold]
+    #[inline(never)]
+    fn select_counted(&self, counters: &[Option<Counter>], m: &mut Machine) -> Res<usize> {
+        let chosen = self.select(m)?;
+        for (at, counter) in counters.iter().enumerate() {
+            counter.iter().for_each(|counter| counter.note(m, at == chosen));
+        }
+        Ok(chosen)
     }
 }
 
@@ -60,7 +74,7 @@ impl Compiler<'_> {
 
     /// The selector and the branches of a conditional term, each with its context.
     pub fn branches(&mut self, term: &Term, cx: Context) -> Option<(Selector, Vec<(Term, Context)>)> {
-        Some(match &term.form {
+        let (selector, branches) = match &term.form {
             Form::If(condition, then, otherwise) => {
                 (Selector::If(self.test(condition, cx)), vec![(then.clone(), cx), (otherwise.clone(), cx)])
             }
@@ -75,7 +89,12 @@ impl Compiler<'_> {
                 (Selector::Match(self.value(subject, cx), tags, term.span), bodies.collect())
             }
             _ => return None,
-        })
+        };
+        if !self.is_probing() {
+            return Some((selector, branches));
+        }
+        let counters = branches.iter().map(|(branch, _)| self.branch_counter(term, branch)).collect();
+        Some((Selector::Counted(Box::new(selector), counters), branches))
     }
 
     /// The forms that pass on the value of a part, whether that is wanted lazily or not.

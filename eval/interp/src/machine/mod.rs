@@ -108,7 +108,7 @@ impl Machine {
             caches: Caches::default(),
             run: RunState::default(),
             explainer,
-            specialised: Specialised::new(&world.model.program),
+            specialised: Specialised::new(&world.model),
             compiled: Compiled::default(),
             world,
         }

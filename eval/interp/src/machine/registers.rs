@@ -43,6 +43,8 @@ pub struct RunState {
     pub activity: Activity,
     /// Something is being evaluated for a second time, for a report, and must have no effects.
     pub quiet: bool,
+    /// Whether a search or a run is taking a step, which is what coverage counts.
+    pub is_stepping: bool,
     pub refuses_temporal: bool,
     /// If this is there, evaluation is only for its warnings, which go here and not to the world.
     pub doubts: Option<Vec<Diagnostic>>,

@@ -28,15 +28,27 @@ pub struct Specialised {
     /// For each slot, the function whose frame it is in.
     owners: Vec<Option<Rc<Frame>>>,
     has_runs: bool,
+    /// The numbers of the model's probes, by their expressions and by the terms made of those.
+    probes: FxHashMap<ExprId, usize>,
+    pub probed: FxHashMap<Term, usize>,
 }
 
 impl Specialised {
-    pub fn new(program: &Program) -> Self {
+    pub fn new(Model { program, probes, .. }: &Model) -> Self {
         let takes_steps = |expr: &primed_model::Expr| {
             matches!(expr.kind, ExprKind::Builtin(Builtin::Then | Builtin::Reps | Builtin::Expect, _))
         };
-        let (top, sizes, estimates) = Default::default();
-        Self { top, sizes, estimates, owners: vec![None], has_runs: program.exprs.iter().any(takes_steps) }
+        let (top, sizes, estimates, probed) = Default::default();
+        let probes = probes.iter().map(|probe| probe.expr).zip(0..).collect();
+        Self {
+            probes,
+            probed,
+            top,
+            sizes,
+            estimates,
+            owners: vec![None],
+            has_runs: program.exprs.iter().any(takes_steps),
+        }
     }
 
     pub fn slots(&self) -> usize {
@@ -130,7 +142,15 @@ impl Specialiser<'_> {
     }
 
     fn term(&mut self, expr: ExprId, env: &Env) -> Term {
-        deep(|| self.term_here(expr, env))
+        let mut term = deep(|| self.term_here(expr, env));
+        if let Some(&probe) = self.known.probes.get(&expr) {
+            // Other uses of an argument have the same term, and must not be counted with this one.
+            if matches!(self.program[expr].kind, ExprKind::Local(..) | ExprKind::Let(..)) {
+                term = Term::new(Form::Shared(term, Lifetime::Derived), self.program[expr].span);
+            }
+            self.known.probed.insert(term.clone(), probe);
+        }
+        term
     }
 
     fn term_here(&mut self, expr: ExprId, env: &Env) -> Term {

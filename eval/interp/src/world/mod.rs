@@ -5,6 +5,7 @@ pub mod signal;
 pub mod text;
 
 use std::collections::BTreeMap;
+use std::sync::atomic::AtomicU64;
 use std::sync::{Arc, Mutex, PoisonError};
 
 use Builtin::*;
@@ -75,6 +76,8 @@ pub struct World {
     pub uses: Uses,
     /// The most bytes that one value, or the successors of one state, may take.
     pub room: usize,
+    /// For each of the model's probes, how often it did not hold, and how often it did.
+    pub hits: Vec<[AtomicU64; 2]>,
     /// For each place where evaluation met something doubtful, the warning whose text comes first.
     doubts: Mutex<BTreeMap<(usize, u32, u32), Diagnostic>>,
     /// Model values that were made while it ran.
@@ -87,7 +90,8 @@ impl World {
     pub fn new(model: Model, sources: Arc<Sources>, host: Arc<dyn Host>, signal: Signal, room: usize) -> Self {
         let state_mask = model.state.iter().fold(0, |mask, variable| mask | variable_bit(variable.0 as usize));
         let (uses, (doubts, late_names)) = (Uses::of(&model), Default::default());
-        Self { model, sources, host: Recorder::new(host), signal, state_mask, uses, room, doubts, late_names }
+        let hits = model.probes.iter().map(|_| Default::default()).collect();
+        Self { hits, model, sources, host: Recorder::new(host), signal, state_mask, uses, room, doubts, late_names }
     }
 
     pub fn list_style(&self) -> SeqStyle {

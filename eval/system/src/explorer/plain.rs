@@ -120,8 +120,9 @@ impl Explorer {
             m.rng = SeedableRng::seed_from_u64(hash);
             self.expansions.last = self.common.needs_graph.then(|| values.to_vec());
         }
-        (m.weight, m.action) = (1, 0);
+        (m.weight, m.action, m.run.is_stepping) = (1, 0, purpose == Purpose::Search);
         let failure = judge.next(m, &steps.next)(m).err().map(|_| Flaw::of(m));
+        m.run.is_stepping = false;
         let outcomes = std::mem::take(&mut m.outcomes);
         if outcomes.is_empty() && failure.is_none() && purpose == Purpose::Search {
             self.common.has_dead_end.store(true, Ordering::Relaxed);

@@ -222,7 +222,10 @@ impl Reader<'_, '_> {
             ValueKind::Boolean(value) => NodeKind::Boolean(*value),
             ValueKind::Integer(value) => NodeKind::Integer(value.clone()),
             ValueKind::String(text) => NodeKind::String(text.clone()),
-            ValueKind::Model(name) => NodeKind::ModelValue(name.clone()),
+            ValueKind::Model(name) => {
+                self.resolver.model_values.insert(name.clone());
+                NodeKind::ModelValue(name.clone())
+            }
             ValueKind::Set(elements) => {
                 NodeKind::Builtin(Builtin::Set, elements.iter().map(|element| self.value(element)).collect())
             }

@@ -44,6 +44,15 @@ impl Resolver<'_> {
                     span,
                 );
             }
+            ExprKind::Form(ast::Form::FunctionSet, operands) if self.binds_unknown_name(operands.first()) => {
+                let error = Diagnostic::error(codes::ARROW_IN_FUNCTION, "a function is written with `|->`, not `->`");
+                return self.reject(
+                    error.help(
+                        "write `[x \\in S |-> e]` for one function; `[S -> T]` is the set of all functions from S to T",
+                    ),
+                    span,
+                );
+            }
             ExprKind::Form(form, operands) => NodeKind::Builtin(language::form(*form), self.expressions(operands)),
             ExprKind::Index(function, indices) => self.application(function, indices, span),
             ExprKind::Field(record, field) => {
@@ -72,6 +81,17 @@ impl Resolver<'_> {
             ExprKind::Sequent(hypotheses, goal) => self.scoped(span, |this| this.sequent(hypotheses, goal)),
         };
         self.node(kind, span)
+    }
+
+    /// Whether it is `x \in S` for an `x` that means nothing here.
+    fn binds_unknown_name(&self, expr: Option<&Expr>) -> bool {
+        let Some(ExprKind::Apply(operator, sides)) = expr.map(|expr| &expr.kind) else { return false };
+        let is_unknown = |side: &Expr| matches!(&side.kind, ExprKind::Apply(name, args) if args.is_empty() && !self.scope.names.contains_key(&name.text));
+        operator.text == "\\in"
+            && sides.first().is_some_and(|left| match &left.kind {
+                ExprKind::Form(ast::Form::Tuple, names) => names.iter().any(is_unknown),
+                _ => is_unknown(left),
+            })
     }
 
     fn expressions(&mut self, exprs: &[Expr]) -> Vec<NodeId> {

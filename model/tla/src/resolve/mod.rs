@@ -31,6 +31,8 @@ pub struct Resolver<'a> {
     pub sources: &'a mut Sources,
     pub spec: Spec,
     pub index: Option<Index>,
+    /// Those that the configuration and `--const` have made, which text from a flag or the REPL may name.
+    pub model_values: FxHashSet<String>,
     diagnostics: Vec<Diagnostic>,
     folders: Vec<PathBuf>,
     /// The modules that follow the main one in its file, until they are needed.
@@ -97,6 +99,7 @@ impl<'a> Resolver<'a> {
             sources,
             spec,
             index: None,
+            model_values: FxHashSet::default(),
             diagnostics: Vec::new(),
             folders: library.to_vec(),
             siblings: Vec::new(),

@@ -164,11 +164,14 @@ impl Resolver<'_> {
     }
 
     fn is_model_value(&mut self, name: &str, span: Span) -> bool {
-        match &self.scope.assigning {
+        let is_known = self.origin(span) == Origin::Argument && self.model_values.contains(name);
+        let is_model_value = match &self.scope.assigning {
             Some(constant) if constant == name => true,
-            Some(_) => !self.scope.names.contains_key(name) && self.implicit(name, span).is_none(),
-            None => false,
-        }
+            None if !is_known => false,
+            _ => !self.scope.names.contains_key(name) && self.implicit(name, span).is_none(),
+        };
+        self.model_values.extend(is_model_value.then(|| name.to_owned()));
+        is_model_value
     }
 
     pub(super) fn entity_arguments(&mut self, entity: EntityId, step: &Step, open: &mut Open) -> Option<Vec<NodeId>> {

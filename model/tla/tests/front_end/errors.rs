@@ -43,6 +43,7 @@ const CASES: &[(&str, &str, &str)] = &[
     ("expected-operator", "Op(F(_)) == F(1)\nA == Op(1)", ""),
     ("duplicate-field", "A == [a |-> 1, a |-> 2]", ""),
     ("stray-at", "A == @", ""),
+    ("arrow-in-function", "A == [s \\in {1} -> s]\nB == [<<a, b>> \\in {} -> a]", ""),
     ("bad-recursive", "RECURSIVE F(_), G(_)\nF(a, b) == a", ""),
     ("bad-substitution", "---- MODULE Inner ----\nCONSTANT Size\n====\nINSTANCE Inner WITH Sise <- 1", ""),
     ("bad-selector", "A == <<1, 2>>\nB == A!3", ""),
