@@ -89,6 +89,7 @@ impl ScopeArgs {
             access: context.access(spec),
             folder: folder_of(spec),
             memory: default_memory(),
+            host: None,
             interrupt: context.interrupt.clone(),
             print: Arc::new(move |line| output::print_from_spec(line, format)),
         }

@@ -9,6 +9,8 @@ use std::time::Duration;
 
 use primed_system::{Exit, Host, WriteMode};
 
+use crate::limits::DEFAULT_MEMORY;
+
 /// Whether a spec may start programs.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 pub enum Exec {
@@ -36,6 +38,8 @@ pub struct Settings {
     pub folder: PathBuf,
     /// In bytes. A run that outgrows it ends as incomplete.
     pub memory: usize,
+    /// What the spec touches in place of this computer.
+    pub host: Option<Arc<dyn Host>>,
     /// Ends the run once it is set.
     pub interrupt: Arc<AtomicBool>,
     /// Takes each line that the spec prints.
@@ -45,7 +49,7 @@ pub struct Settings {
 impl Default for Settings {
     fn default() -> Self {
         let (exec, access, folder, interrupt) = Default::default();
-        Self { seed: 0, exec, access, folder, memory: 4 << 30, interrupt, print: Arc::new(|_| ()) }
+        Self { seed: 0, exec, access, folder, memory: DEFAULT_MEMORY, host: None, interrupt, print: Arc::new(|_| ()) }
     }
 }
 

@@ -21,7 +21,7 @@ mod step;
 mod symbolic;
 
 pub use check::options::{Asked, CheckOptions, Checkpointing, Exploration, Extent, Looks, Tuning};
-pub use check::{check, verify};
+pub use check::{check, verify, verify_alone};
 pub use evaluate::{Evaluation, TestOptions, TestResult, evaluate, test};
 pub use host::{Access, Exec, Settings};
 pub use limits::within;
@@ -34,9 +34,10 @@ pub use primed_system::{Counts, Host, STACK_BYTES};
 pub use primed_value::Data;
 pub use prove::{AnySize, Proof, ProofProgress, ProveOptions, prove};
 pub use replay::{Observation, Spelling, replay};
+pub use report::deadlock::Disabled;
 pub use report::{
     ActionCoverage, Assignment, Ending, ExpressionCoverage, Graph, Label, Report, Step, Trace, Verdict, codes,
 };
 pub use simulate::{Lengths, Sampling, SimulateOptions, Simulation, simulate};
-pub use step::steps_from;
+pub use step::{disabled_in, steps_from};
 pub use symbolic::{Engine, Solved};

@@ -5,7 +5,9 @@ use std::sync::mpsc::{self, RecvTimeoutError};
 use std::time::Duration;
 
 use primed_interp::{Cause, World};
-use primed_system::STACK_BYTES;
+use primed_system::{IN_BROWSER, STACK_BYTES};
+
+pub const DEFAULT_MEMORY: usize = if IN_BROWSER { 1 << 30 } else { 4 << 30 };
 
 /// Runs `work`, while another thread calls `look` at each interval until that returns true. Says whether it did.
 pub fn watching<T>(interval: Duration, look: impl Fn() -> bool + Send, work: impl FnOnce() -> T) -> (T, bool) {

@@ -14,7 +14,8 @@ use crate::report::reporter::machine;
 
 fn world(model: Model, sources: Arc<Sources>, settings: Settings) -> Arc<World> {
     let (signal, room) = (Signal::new(settings.interrupt.clone()), settings.memory);
-    Arc::new(World::new(model, sources, Arc::new(settings), signal, room))
+    let host = settings.host.clone().unwrap_or_else(|| Arc::new(settings));
+    Arc::new(World::new(model, sources, host, signal, room))
 }
 
 /// The constant definitions that may compute strings, in the order in which TLC evaluates them.

@@ -2,12 +2,14 @@
 
 use std::sync::Arc;
 
-use primed_explorer::Parts;
+use primed_explorer::{Parts, Steps};
 use primed_interp::{Flow, Machine, Outcome, World};
 use primed_text::Diagnostic;
 use primed_value::Value;
 
 use crate::limits::guarded;
+use crate::report::deadlock::Disabled;
+use crate::report::explain::Inquiry;
 use crate::report::reporter::machine;
 use crate::report::trace::{Tracing, assignments, step_label};
 use crate::report::{Assignment, Report, Step, Verdict, codes};
@@ -18,9 +20,24 @@ pub fn steps_from(world: &Arc<World>, state: Option<&[Assignment]>) -> Result<Ve
     guarded(world, world.room, || list(&mut machine(world), state))
 }
 
-fn list(m: &mut Machine, state: Option<&[Assignment]>) -> Result<Vec<Step>, Box<Report>> {
+/// The actions that cannot be taken in a state, each with its guard. Only the first elements of a large set are tried.
+pub fn disabled_in(world: &Arc<World>, state: &[Assignment]) -> Result<Vec<Disabled>, Box<Report>> {
+    guarded(world, world.room, || {
+        let m = &mut machine(world);
+        let steps = steps_of(m)?;
+        m.load(&values_of(world, state)?, None);
+        m.run.level = 1;
+        Ok(Inquiry { m }.disabled(&steps.next, &steps.next_name))
+    })
+}
+
+fn steps_of(m: &mut Machine) -> Result<Steps, Box<Report>> {
     let parts = Parts::of(m).map_err(|_| Report::of_fault(m))?;
-    let steps = parts.steps.as_ref().ok_or_else(|| misfit("the spec has no initial predicate and step".into()))?;
+    parts.steps.ok_or_else(|| misfit("the spec has no initial predicate and step".into()))
+}
+
+fn list(m: &mut Machine, state: Option<&[Assignment]>) -> Result<Vec<Step>, Box<Report>> {
+    let steps = &steps_of(m)?;
     let from = state.map(|state| values_of(&m.world, state)).transpose()?;
     let unknown = vec![Value::Unset; m.world.model.program.variables.len()];
     m.run.level = u64::from(from.is_some());

@@ -5,9 +5,9 @@
 use std::sync::atomic::{AtomicU64, AtomicUsize, Ordering};
 use std::sync::{Arc, Condvar, Mutex, MutexGuard, PoisonError};
 use std::thread::Scope;
-use std::time::{Duration, Instant};
+use std::time::Duration;
 
-use primed_system::{Recent, STACK_BYTES, TransitionSystem};
+use primed_system::{Instant, Recent, STACK_BYTES, TransitionSystem};
 
 /// Waking a thread takes about as long, so it is cheaper to wait this long awake.
 const SPIN: Duration = Duration::from_micros(150);

@@ -2,9 +2,8 @@
 
 use std::ops::Range;
 use std::sync::atomic::Ordering;
-use std::time::Instant;
 
-use primed_system::{Counts, Finding, Position, TransitionSystem};
+use primed_system::{Counts, Finding, Instant, Position, TransitionSystem};
 
 use crate::crew::{Crew, Threads, with_crew};
 use crate::job::Task;

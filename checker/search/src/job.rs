@@ -1,9 +1,9 @@
 //! A run of states for one worker, and how long such runs should be.
 
 use std::ops::ControlFlow;
-use std::time::{Duration, Instant};
+use std::time::Duration;
 
-use primed_system::{BATCH, Candidates, Position, Rows, Seeds, States, Successors, Work, Worker};
+use primed_system::{BATCH, Candidates, Instant, Position, Rows, Seeds, States, Successors, Work, Worker};
 
 use crate::Tuning;
 use crate::crew::Hand;

@@ -5,6 +5,8 @@
 //! A state is a few words. Trailing words that are zero do not count, so a system may widen its states while a
 //! search is under way. Two states are the same exactly if their keys are.
 
+#[cfg(target_family = "wasm")]
+mod clock;
 mod courier;
 mod formula;
 pub mod partitioned;
@@ -16,7 +18,11 @@ mod successors;
 use std::io;
 use std::sync::atomic::AtomicBool;
 use std::time::Duration;
+#[cfg(not(target_family = "wasm"))]
+pub use std::time::Instant;
 
+#[cfg(target_family = "wasm")]
+pub use clock::Instant;
 pub use courier::{Courier, Inbox, varint};
 pub use formula::{Ctl, Fair, Ltl, Paths, Strength};
 pub use seeds::{Candidates, Factor, Seeds};
@@ -162,4 +168,7 @@ pub struct Position {
 pub const BATCH: usize = 256;
 
 /// The size of the stack that a worker needs, since values may nest deeply.
-pub const STACK_BYTES: usize = 256 << 20;
+pub const STACK_BYTES: usize = if IN_BROWSER { 32 << 20 } else { 256 << 20 };
+
+/// Whether this is WebAssembly, which has one thread, no disk, and addresses of 32 bits.
+pub const IN_BROWSER: bool = cfg!(target_family = "wasm");

@@ -1,10 +1,9 @@
 //! Which other engine may suit a model whose search is taking long.
 
 use std::sync::{Mutex, OnceLock, PoisonError};
-use std::time::Instant;
 
 use primed_explorer::{ModelSystem, Parts};
-use primed_system::Counts;
+use primed_system::{Counts, Instant};
 use primed_text::Diagnostic;
 
 use super::options::{CheckOptions, Exploration};

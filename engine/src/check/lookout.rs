@@ -5,12 +5,12 @@
 //! once. Only the search for cycles is repeated, on graphs that together are at most half of the last.
 
 use std::sync::Arc;
-use std::time::{Duration, Instant};
+use std::time::Duration;
 
 use primed_checker::{Pause, Stop};
 use primed_interp::Cause;
 use primed_liveness::{Aborted, Graph, Room};
-use primed_system::TransitionSystem;
+use primed_system::{Instant, TransitionSystem};
 
 use super::liveness::{Broken, Share};
 use super::options::{CheckOptions, Extent, Looks};

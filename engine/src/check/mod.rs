@@ -39,13 +39,30 @@ pub type Progress<'a> = &'a (dyn Fn(Counts, &[Diagnostic]) + Sync);
 
 /// Checks the assumptions, then safety over all reachable states, then liveness.
 pub fn check(world: &Arc<World>, options: &CheckOptions, progress: Progress) -> Report {
-    guarded(world, options.memory, || {
-        let report = match &options.cluster {
-            Some(membership) => cluster::check(world, options, membership, progress),
-            None => run::search(world, options, progress, None).unwrap_or_else(|report| *report),
-        };
-        report.closed(world)
-    })
+    match &options.cluster {
+        Some(membership) => {
+            guarded(world, options.memory, || cluster::check(world, options, membership, progress).closed(world))
+        }
+        None => check_alone(world, options, progress),
+    }
+}
+
+fn check_alone(world: &Arc<World>, options: &CheckOptions, progress: Progress) -> Report {
+    let search = || run::search(world, options, progress, None).unwrap_or_else(|report| *report).closed(world);
+    guarded(world, options.memory, search)
+}
+
+/// As [`verify`] with the explicit search in one process. A program that calls only this links no other engine.
+pub fn verify_alone(
+    model: Model,
+    (sources, settings): (&Arc<Sources>, &Settings),
+    options: &CheckOptions,
+    progress: Progress,
+) -> Report {
+    let search = |model, options: &CheckOptions| {
+        check_alone(&prepare(model, sources.clone(), settings.clone()), options, progress)
+    };
+    Agenda::new(model, Asked::default(), options.clone()).carry_out(&search)
 }
 
 /// Makes every check that the model lists or that is asked for, or else names it in the report as not made.

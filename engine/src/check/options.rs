@@ -5,6 +5,9 @@ use std::time::Duration;
 
 use primed_explorer::{Caching, Setup};
 use primed_model::Formula;
+use primed_system::IN_BROWSER;
+
+use crate::limits::DEFAULT_MEMORY;
 
 /// How many violations are wanted.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
@@ -66,6 +69,8 @@ pub struct CheckOptions {
     pub start: Option<Formula>,
     /// Whether the report should have every state and step, if there are at most so many states.
     pub graph: Option<u64>,
+    /// Whether it should have the graph as far as it was searched, if that is small and costs the verdict nothing.
+    pub sketches: bool,
     /// The processes that share the search.
     pub cluster: Option<primed_cluster::Membership>,
     /// Whether a state without a successor deserves a warning, where it is no violation.
@@ -81,8 +86,8 @@ impl Default for CheckOptions {
             workers: 1,
             caching: Caching::On,
             exploration: Exploration::Whole,
-            memory: 4 << 30,
-            spill_folder: std::env::temp_dir(),
+            memory: DEFAULT_MEMORY,
+            spill_folder: if IN_BROWSER { PathBuf::new() } else { std::env::temp_dir() },
             bitstate: None,
             max_states: None,
             max_depth: None,
@@ -93,6 +98,7 @@ impl Default for CheckOptions {
             always_reachable: Vec::new(),
             start: None,
             graph: None,
+            sketches: false,
             cluster: None,
             warns_of_deadlock: false,
             patience: Duration::from_secs(60),

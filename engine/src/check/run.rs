@@ -229,8 +229,11 @@ impl Run<'_> {
         if report.verdict == Verdict::Ok {
             self.doubt_the_pass(report, steps, is_whole);
         }
-        if self.options.graph.is_some_and(|most| self.search.counts().distinct <= most) {
-            report.graph = self.whole_graph(steps).ok();
+        let Counts { distinct, queue, .. } = self.search.counts();
+        if self.options.graph.is_some_and(|most| distinct <= most) {
+            report.graph = self.graph(steps, distinct).ok();
+        } else if self.is_sketched(report) {
+            report.graph = self.graph(steps, distinct.saturating_sub(queue)).ok();
         }
         let m = &mut self.own.m;
         m.run.initial = self.search.initial();
@@ -375,7 +378,17 @@ impl Run<'_> {
             .collect()
     }
 
-    fn whole_graph(&mut self, steps: &Steps) -> Result<Graph, Stop> {
+    /// Taking the steps again must have no effect that the spec could see, and must give those of the search.
+    fn is_sketched(&self, report: &Report) -> bool {
+        const MOST_STATES: u64 = 100;
+        let CheckOptions { sketches, cluster, bitstate, exploration, .. } = self.options;
+        let is_plain = cluster.is_none() && bitstate.is_none() && *exploration == Exploration::Whole;
+        let is_repeatable = !self.world.uses.order && report.verdict != Verdict::Incomplete;
+        *sketches && is_plain && is_repeatable && self.search.counts().distinct <= MOST_STATES
+    }
+
+    /// Every state, with the steps from the first so many.
+    fn graph(&mut self, steps: &Steps, expanded: u64) -> Result<Graph, Stop> {
         let states = self.states(&(0..self.search.counts().distinct).collect::<Vec<_>>())?;
         let tracing = Tracing::new(&mut self.own.m, steps, Flow::Continue);
         let mut keys = rustc_hash::FxHashMap::default();
@@ -385,6 +398,9 @@ impl Run<'_> {
         let mut graph = Graph { initial: self.search.initial() as usize, ..Default::default() };
         for (from, state) in states.iter().enumerate() {
             graph.states.push(assignments(&self.own.m.world, state));
+            if from as u64 >= expanded {
+                continue;
+            }
             let unknown = vec![Value::Unset; state.len()];
             for way in self.own.m.quietly(|m| tracing.ways(m, Some(state), &unknown)).unwrap_or_default() {
                 let to = self.own.key_of(&way.values).and_then(|key| keys.get(&key));

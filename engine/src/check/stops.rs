@@ -4,6 +4,7 @@ use std::path::Path;
 
 use primed_checker::{Refusal, Stop};
 use primed_interp::World;
+use primed_system::IN_BROWSER;
 use primed_text::Diagnostic;
 
 use super::options::CheckOptions;
@@ -20,6 +21,10 @@ pub fn report(stop: &Stop, world: &World, options: &CheckOptions) -> Report {
             (format!("the search stopped at the limit of {} states", options.max_states.unwrap_or(0)), None)
         }
         Stop::Depth => (format!("the search stopped at the limit of depth {}", options.max_depth.unwrap_or(0)), None),
+        Stop::Memory | Stop::Disk(_) if IN_BROWSER => (
+            format!("the search cannot go on within {memory} MiB, and a browser has no disk for its states"),
+            Some("allow more memory, shrink the model, or check it with the `primed` command"),
+        ),
         Stop::Memory => {
             (format!("the search cannot go on within {memory} MiB, even with its states on disk"), Some(smaller))
         }

@@ -21,9 +21,21 @@ struct Block {
     why: String,
 }
 
+/// An action that cannot be taken, with a guard that blocks it.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Disabled {
+    pub action: String,
+    /// `None` if a translation has added it.
+    pub guard: Option<Span>,
+    pub why: String,
+}
+
 #[derive(Default)]
 struct Blocks {
     all: Vec<Block>,
+    each: Vec<Disabled>,
+    /// The actions that can be taken. `None` where it is known that there are none.
+    enabled: Option<Vec<String>>,
     /// Constants that a false comparison has on one side.
     bounds: Vec<String>,
     visits: usize,
@@ -32,7 +44,9 @@ struct Blocks {
 impl Blocks {
     fn add(&mut self, action: &str, guard: Span, why: String) {
         // What a translation has added, such as a test of `pc`, has no text to point at.
-        if guard.start == guard.end {
+        let has_text = guard.start != guard.end;
+        self.each.push(Disabled { action: action.to_owned(), guard: has_text.then_some(guard), why: why.clone() });
+        if !has_text {
             return;
         }
         match self.all.iter_mut().find(|block| block.guard == guard) {
@@ -85,6 +99,16 @@ impl Inquiry<'_> {
         blocks.labels()
     }
 
+    /// The parts of an action that cannot be taken, in a state where others may be.
+    pub fn disabled(&mut self, action: &Term, name: &str) -> Vec<Disabled> {
+        let mut blocks = Blocks { enabled: Some(Vec::new()), ..Blocks::default() };
+        self.find_blocks(action, name, MODE.naming, &mut blocks);
+        let enabled = blocks.enabled.unwrap_or_default();
+        blocks.each.retain(|block| !enabled.contains(&block.action));
+        blocks.each.dedup();
+        blocks.each
+    }
+
     fn can_take(&mut self, parts: &[Term]) -> bool {
         let action = self.m.compiler().conjunction(parts, MODE, Rc::new(|_| Ok(Flow::Stop)));
         self.m.quietly(|m| action(m)) == Some(Flow::Stop)
@@ -95,8 +119,13 @@ impl Inquiry<'_> {
         if blocks.visits > 8 * MOST_VISITS {
             return;
         }
+        let enabled = blocks.enabled.as_mut().filter(|_| self.can_take(std::slice::from_ref(term)));
+        let is_enabled = enabled.map(|enabled| enabled.push(action.to_owned())).is_some();
         if !term.is_action() {
-            return self.add_block(term, action, blocks);
+            if !is_enabled {
+                self.add_block(term, action, blocks);
+            }
+            return;
         }
         let (names_step, naming) = naming.enter(term, &self.m.world);
         if let Some((selector, branches)) = self.m.compiler().branches(term, MODE.cx) {
@@ -119,6 +148,11 @@ impl Inquiry<'_> {
             Form::Op(Builtin::Or, parts) => {
                 parts.iter().for_each(|part| self.find_blocks(part, action, naming, blocks))
             }
+            Form::Op(Builtin::And, parts) if is_enabled => {
+                for part in parts.iter().filter(|part| part.is_action()) {
+                    self.find_blocks(part, action, naming, blocks);
+                }
+            }
             Form::Op(Builtin::And, parts) => {
                 if let Some(at) = (0..parts.len()).find(|at| !self.can_take(&parts[..=*at])) {
                     self.find_blocks(&parts[at], action, naming, blocks);
@@ -129,7 +163,10 @@ impl Inquiry<'_> {
                 let elements: Vec<_> =
                     self.m.quietly(|m| domain.elements(m)).into_iter().flatten().take(MOST_VISITS / 16).collect();
                 if elements.is_empty() {
-                    blocks.add(action, domain.span, "it is empty".into());
+                    // Without an element it has no name of its own, and the action around it may be enabled.
+                    let is_inside = blocks.enabled.iter().flatten().any(|enabled| enabled == action);
+                    let name = if is_inside { self.m.world.quote(term.span) } else { action.to_owned() };
+                    blocks.add(&name, domain.span, "it is empty".into());
                 }
                 for element in elements {
                     if self.m.quietly(|m| domain.bind(m, element)).is_some() {

@@ -121,7 +121,9 @@ impl Function<'_> {
     #[inline(always)]
     pub fn position(&self, key: &Value) -> Option<usize> {
         match (self.keys, key) {
-            (None, Value::Int(index)) => Some(index.wrapping_sub(1) as usize).filter(|at| *at < self.values.len()),
+            (None, Value::Int(index)) => {
+                usize::try_from(index.wrapping_sub(1) as u64).ok().filter(|at| *at < self.values.len())
+            }
             (None, _) => None,
             (Some(keys), _) => position(keys, key),
         }

@@ -55,7 +55,7 @@ pub fn over(style: MapStyle, domain: &Value, values: Vec<Value>) -> Value {
     let counts_from_one = match keys.keys() {
         [] => true,
         [Value::Int(1)] => true,
-        [Value::Int(1), .., Value::Int(last)] => *last as usize == values.len(),
+        [Value::Int(1), .., Value::Int(last)] => *last == values.len() as i64,
         _ => false,
     };
     if style == MapStyle::Function && counts_from_one {

@@ -121,6 +121,8 @@ impl Sources {
         }
         let text = match self.buffers.get(path) {
             Some(text) => text.clone(),
+            // A browser has no files but its buffers.
+            None if cfg!(target_family = "wasm") => return Err(LoadError::Io(std::io::ErrorKind::NotFound.into())),
             None => read_text(path)?,
         };
         Ok(self.add(path, Origin::File, text))

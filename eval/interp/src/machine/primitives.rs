@@ -118,7 +118,8 @@ impl Machine {
             (Slice, [items, start, end]) => {
                 let (items, start, end) = (sequence(items)?.1, start.clamped()?, end.clamped()?);
                 let length = items.len();
-                match (start >= 0 && end >= 0).then(|| items.get(start as usize..end as usize)).flatten() {
+                let bounds = usize::try_from(start).ok().zip(usize::try_from(end).ok());
+                match bounds.and_then(|(start, end)| items.get(start..end)) {
                     Some(part) => seq(list, part)?,
                     None => {
                         return Err(undefined(format!("a list of length {length} has no slice from {start} to {end}")));
