@@ -104,7 +104,7 @@ impl Post {
         let (builders, guard) = initialize_networking_from_sockets(local, links, self.seat.0, 1, hooks)?;
         std::thread::Builder::new().spawn(move || {
             let worker = |builder: timely::communication::allocator::zero_copy::allocator::TcpBuilder| {
-                self.serve(Worker::new(WorkerConfig::default(), Allocator::Tcp(builder.build()), None))
+                self.serve(Worker::new(WorkerConfig::default(), Allocator::Tcp(builder.build()), Some(Instant::now())))
             };
             let departures = builders.into_iter().flat_map(worker).collect();
             drop(guard);

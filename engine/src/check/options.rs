@@ -149,6 +149,7 @@ impl CheckOptions {
         Setup {
             workers: self.workers,
             is_shared: self.cluster.is_some(),
+            steering: None,
             caching: self.caching,
             memory: self.memory,
             caches: self.tuning.caches,

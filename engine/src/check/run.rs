@@ -138,7 +138,7 @@ fn attempt(
         return Ok(Some(Report { counts: Some(Counts::default()), ..Report::default() }));
     };
     let quotient = plan(&mut m, &parts, options);
-    let setup = Setup { has_quotient: quotient.is_ok(), ..setup };
+    let setup = Setup { has_quotient: quotient.is_ok(), steering: super::cluster::steering(world, options), ..setup };
     let mut run = Run::new(ModelSystem::new(m, parts, setup)?, &steps, quotient, (world, options, progress))?;
     let mut result = match peers {
         Some(peers) => run.search_across(&steps, peers),

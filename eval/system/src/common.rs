@@ -25,6 +25,8 @@ pub struct Setup {
     pub workers: usize,
     /// Whether other processes share the search.
     pub is_shared: bool,
+    /// The parts of a state that then decide its owner, unless all do.
+    pub steering: Option<Vec<primed_value::ShapeId>>,
     pub caching: Caching,
     /// In bytes, for the whole search.
     pub memory: usize,

@@ -109,10 +109,6 @@ impl Keys {
         Ok((&self.key, canoniser.permutation()))
     }
 
-    pub fn has_view(&self) -> bool {
-        self.view.is_some()
-    }
-
     /// Clears what the view hides, and says whether that is all that it does.
     #[inline]
     pub fn project(&mut self, packed: &Packed, state: &mut [u64]) -> bool {

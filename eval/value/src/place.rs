@@ -6,7 +6,7 @@ use smallvec::SmallVec;
 use crate::Value;
 
 /// A part of the layout of states.
-#[derive(Clone, Copy, PartialEq, Eq, Hash, Serialize, Deserialize)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
 pub struct ShapeId(pub u32);
 
 /// One of the packed states that a worker holds.

@@ -58,6 +58,8 @@ pub(crate) struct Share {
     last: together::LastRound,
     /// What it knows of each thread of each other process.
     inboxes: FxHashMap<(usize, usize), primed_system::Inbox>,
+    /// Empty lists, for the sake of their memory.
+    spare: Vec<primed_system::Successors>,
     /// The states of counterexamples, whoever has them.
     pub fetched: FxHashMap<u64, Vec<u64>>,
 }

@@ -70,6 +70,7 @@ impl<S: TransitionSystem> Exploration<'_, '_, '_, '_, S> {
                 states.add_from((place as u32, parent), &state, &[], 0);
             }
             let mut router = Router::new(seat, 1, 0, Some((0..count as u32).collect()));
+            router.reuse(&mut self.share().spare);
             router.route(0, self.crew.own.worker.courier(), &states, 0);
             let (_, lists) = self.deliver(&mut router, &(), (count as u32, position))?;
             self.take_in(lists, (count as u32, position))?;

@@ -38,6 +38,14 @@ impl Router {
         Self { seat, first, parents, outboxes: (0..threads).map(outbox).collect() }
     }
 
+    /// Gives each thread one of these lists to fill.
+    pub fn reuse(&mut self, spare: &mut Vec<Successors>) {
+        self.outboxes
+            .iter_mut()
+            .flat_map(Mutex::get_mut)
+            .for_each(|outbox| outbox.own = spare.pop().unwrap_or_default());
+    }
+
     pub fn parent(&self, job: u64, state: u32) -> u32 {
         let first = (job - self.first) as u32;
         self.parents.as_ref().map_or(first, |parents| parents[(first + state) as usize])
@@ -78,8 +86,14 @@ struct Stream {
     states: Option<Successors>,
 }
 
-fn receive(courier: &mut dyn Courier, mut bytes: &[u8], inbox: &mut Inbox, parents: u32) -> Option<Successors> {
-    let (mut states, mut parent) = (Successors::default(), 0u32);
+fn receive(
+    courier: &mut dyn Courier,
+    mut bytes: &[u8],
+    inbox: &mut Inbox,
+    parents: u32,
+    mut states: Successors,
+) -> Option<Successors> {
+    let mut parent = 0u32;
     while !bytes.is_empty() {
         let (step, generated, action) = (varint::take(&mut bytes), varint::take(&mut bytes), varint::take(&mut bytes));
         parent = parent.checked_add(step?.try_into().ok()?).filter(|parent| *parent < parents)?;
@@ -143,15 +157,17 @@ impl<S: TransitionSystem> Exploration<'_, '_, '_, '_, S> {
                     sender,
                     bytes,
                     inbox: share.inboxes.remove(&sender).unwrap_or_default(),
-                    states: None,
+                    states: share.spare.pop(),
                 });
             }
             heads.push(head);
         }
         let (_, streams) = self.crew.work(parcels, streams, move |hand, parcels, stream| {
             hand.worker.begin(position);
+            let states = stream.states.take().unwrap_or_default();
             let bytes = parcels[stream.sender.0].get(stream.bytes.clone());
-            stream.states = bytes.and_then(|bytes| receive(hand.worker.courier()?, bytes, &mut stream.inbox, parents));
+            stream.states =
+                bytes.and_then(|bytes| receive(hand.worker.courier()?, bytes, &mut stream.inbox, parents, states));
         });
         let mut lists: Vec<Successors> = outboxes.into_iter().map(|outbox| outbox.own).collect();
         for Stream { sender, inbox, states, .. } in streams {
@@ -168,7 +184,7 @@ impl<S: TransitionSystem> Exploration<'_, '_, '_, '_, S> {
         let jobs =
             (0..parents).step_by(size as usize).map(|first| (first..parents.min(first.saturating_add(size)), None));
         let shards = search.store.shards;
-        let (_, jobs) = self.crew.work(lists, jobs.collect(), move |hand, lists, (parents, done)| {
+        let (mut lists, jobs) = self.crew.work(lists, jobs.collect(), move |hand, lists, (parents, done)| {
             let mut offspring = Offspring::default();
             hand.worker.begin(position);
             *done = hand
@@ -179,6 +195,8 @@ impl<S: TransitionSystem> Exploration<'_, '_, '_, '_, S> {
                 .map(|()| offspring);
         });
         let mut jobs = jobs.into_iter().map(|(_, done)| done).collect::<Option<Vec<_>>>().ok_or(Stop::Unportable)?;
+        lists.iter_mut().for_each(Successors::clear);
+        search.share.iter_mut().for_each(|share| share.spare.append(&mut lists));
         // One thread does better with what fits in its cache.
         while !jobs.is_empty() {
             let rest = jobs.split_off(if self.crew.count() == 1 { 1 } else { jobs.len() });

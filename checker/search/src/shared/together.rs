@@ -115,7 +115,8 @@ impl<S: TransitionSystem> Exploration<'_, '_, '_, '_, S> {
             share.expanded += parents.len() as u64;
             (first, first..share.expanded, Some(parents))
         };
-        let router = Router::new(seat, self.search.threads(), first, parents);
+        let mut router = Router::new(seat, self.search.threads(), first, parents);
+        router.reuse(&mut self.share().spare);
         let (mut router, jobs) =
             self.search.round(self.crew, (task, position), own, router, Router::route_job).map_err(Stop::Disk)?;
         self.poll()?;

@@ -8,10 +8,11 @@ use std::sync::{Arc, PoisonError};
 
 use primed_checker::{Company, Network, Refusal, Stop, gather};
 use primed_cluster::{Alone, Checkpoints, Member, Membership, Peers, Resumption, Seat, Unusable};
-use primed_explorer::{Steps, machine_for, symbol_names, take_apart};
+use primed_explorer::{ModelSystem, Steps, machine_for, symbol_names, take_apart};
 use primed_interp::World;
 use primed_system::{Candidates, Counts, Courier, TransitionSystem};
 use primed_text::Diagnostic;
+use primed_value::ShapeId;
 use primed_value::order::mix;
 
 use super::checkpoints::{adopt_inputs, unknown_inputs};
@@ -45,6 +46,16 @@ fn obstacle(world: &Arc<World>, options: &CheckOptions) -> Option<Diagnostic> {
     Some(property.iter().fold(diagnostic, |diagnostic, property| {
         diagnostic.label(world.model.program[property.expr].span, "this needs the whole graph of states")
     }))
+}
+
+/// The parts of a state that decide which process owns it. A system of its own takes the walks, so that they count for
+/// nothing.
+pub fn steering(world: &Arc<World>, options: &CheckOptions) -> Option<Vec<ShapeId>> {
+    let (processes, setup) = (options.cluster.as_ref()?.addresses.len(), options.setup());
+    let mut m = machine_for(world, EXPLAINER, &setup);
+    m.run.quiet = true;
+    let (parts, _) = take_apart(&mut m, &setup).ok()?;
+    ModelSystem::new(m, parts, setup).ok()?.1.steering(processes)
 }
 
 /// States travel with symbols by number, so the numbers are part of the model.
@@ -85,7 +96,7 @@ impl Run<'_> {
         let ((seeds, failure), mut first, mut bytes) = (self.own.candidates(steps), Candidates::default(), Vec::new());
         seeds.list(0, seeds.count().min(1) as usize, &mut first);
         first.states().iter().try_for_each(|state| self.own.export(state, &mut bytes)).ok_or(Stop::Unportable)?;
-        let own = (seeds.count(), bytes, failure.is_some());
+        let own = (seeds.count(), bytes, failure.is_some(), self.common.setup.steering.clone());
         if gather(peers, &own)?.iter().any(|start| *start != own) {
             return Err(differs("the initial states are"));
         }

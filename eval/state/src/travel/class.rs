@@ -19,7 +19,12 @@ pub struct Classifier {
     /// What is added by each code in the dictionary of a part, and by the element at each bit. Zero if not known.
     of_codes: Vec<Vec<u64>>,
     of_members: Vec<u64>,
+    /// Some recent states by their hashes, each with its class. Few parts decide, so most states are here.
+    recent: Vec<u64>,
+    width: usize,
 }
+
+const RECENT_BITS: u32 = 12;
 
 struct Values {
     portable: Portable,
@@ -94,6 +99,8 @@ impl Classifier {
             values: Values { portable, moved, known, paths },
             state: vec![0; packed.capacity],
             sum: 0,
+            recent: Vec::new(),
+            width: 0,
             parts: vec![0; packed.shapes.len()],
             of_codes: vec![Vec::new(); packed.shapes.len()],
             of_members: vec![0; 64 * packed.capacity],
@@ -103,7 +110,24 @@ impl Classifier {
     /// The state is as wide as the layout.
     #[inline]
     pub fn class(&mut self, packed: &mut Packed, state: &[u64]) -> Attempt<u64> {
-        let Self { values, state: known, sum, parts, of_codes, of_members } = self;
+        if self.width != state.len() || self.recent.is_empty() {
+            (self.width, self.recent) = (state.len(), vec![0; (state.len() + 1) << RECENT_BITS]);
+        }
+        let start = (primed_system::hash(state) >> (64 - RECENT_BITS)) as usize * (state.len() + 1);
+        if let [class @ (1..), known @ ..] = &self.recent[start..=start + state.len()]
+            && known.iter().zip(state).all(|(known, word)| known == word)
+        {
+            return Ok(*class);
+        }
+        let class = self.work_out(packed, state)?;
+        self.recent[start] = class;
+        self.recent[start + 1..=start + state.len()].copy_from_slice(state);
+        Ok(class)
+    }
+
+    #[inline(never)]
+    fn work_out(&mut self, packed: &mut Packed, state: &[u64]) -> Attempt<u64> {
+        let Self { values, state: known, sum, parts, of_codes, of_members, .. } = self;
         if 32 * values.known.len() > packed.space.tuning.memo_bytes {
             values.known.clear();
         }

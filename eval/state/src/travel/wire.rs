@@ -9,10 +9,11 @@ use primed_value::{Attempt, ShapeId, deep};
 use rustc_hash::FxHashMap;
 use smallvec::SmallVec;
 
+use super::unportable;
 use crate::codec::intern_entries;
 use crate::layout::Owner;
-use crate::pool::{NodeKind, Ref};
-use crate::{Bits, Packed};
+use crate::pool::{NodeKind, Ref, Referent};
+use crate::{Bits, Packed, Portable};
 
 #[derive(Clone, Copy, PartialEq, Eq, strum::FromRepr)]
 #[repr(u8)]
@@ -28,8 +29,8 @@ const FORGET: u32 = 15;
 /// A receiver remembers no more nodes of one sender.
 const MOST_NODES: usize = 1 << 21;
 
-#[derive(Default)]
 pub struct Sender {
+    portable: Portable,
     last: Vec<u64>,
     /// For each set, its value apart from its bits.
     rests: FxHashMap<ShapeId, Ref>,
@@ -44,17 +45,25 @@ fn put(bytes: &mut Vec<u8>, change: Change, subject: u32, value: Ref) {
 }
 
 impl Sender {
+    pub fn new(portable: Portable) -> Self {
+        Self { portable, last: Vec::new(), rests: FxHashMap::default(), sent: FixedBitSet::new(), nodes: 0 }
+    }
+
     #[inline(always)]
     fn introduce(&mut self, packed: &Packed, value: Ref, bytes: &mut Vec<u8>) -> Attempt<()> {
-        if value.is_node() && !self.sent.contains(value.0 as usize >> 2) {
-            self.spell(packed, value, bytes)
-        } else {
-            Ok(())
+        match value.referent() {
+            Referent::Node if !self.sent.contains(value.0 as usize >> 2) => self.spell(packed, value, bytes),
+            Referent::Str(symbol) | Referent::Model(symbol) if symbol.0 >= self.portable.symbols => Err(unportable()),
+            _ => Ok(()),
         }
     }
 
     fn spell(&mut self, packed: &Packed, value: Ref, bytes: &mut Vec<u8>) -> Attempt<()> {
         let node = packed.codec.pool.node(value)?;
+        if node.kind == NodeKind::Model {
+            let stored: Vec<u8> = node.words().flat_map(u32::to_le_bytes).collect();
+            self.portable.read(&mut &stored[..]).ok_or_else(unportable)?;
+        }
         if !node.is_scalar() {
             deep(|| node.words().try_for_each(|part| self.introduce(packed, Ref(part), bytes)))?;
         }

@@ -17,9 +17,9 @@ type Words = SmallVec<[u64; 2]>;
 
 pub struct Carrier {
     portable: Portable,
-    /// Of what the view shows, and of all that is sent.
     classifier: Option<Classifier>,
-    whole: Option<Classifier>,
+    /// The bits that decide a class, as of so many updates of the layout. `None` for a view that computes something.
+    deciding: (Option<usize>, Option<Vec<u64>>),
     /// For each process.
     senders: Vec<Sender>,
     memory: Memory,
@@ -40,11 +40,11 @@ impl Carrier {
     #[inline(always)]
     fn of<'a>(known: &'a mut Option<Carrier>, m: &primed_interp::Machine) -> &'a mut Self {
         known.get_or_insert_with(|| {
-            let (classifier, whole, senders, memory, state) = Default::default();
+            let (classifier, deciding, senders, memory, state) = Default::default();
             Self {
                 portable: Portable { symbols: symbol_names(&m.world).len() as u32 },
                 classifier,
-                whole,
+                deciding,
                 senders,
                 memory,
                 state,
@@ -68,9 +68,17 @@ impl Carrier {
 impl Courier for Explorer {
     fn class(&mut self, state: &[u64]) -> Option<u64> {
         let (carrier, m) = (Carrier::of(&mut self.carrier, &self.m), &mut self.m);
-        carrier.load(state, m.packed.width());
-        if !self.keys.project(&m.packed, &mut carrier.state) {
-            return carrier.portable.class(&self.keys.viewed(m, state)?, &[]);
+        if carrier.deciding.0.replace(m.packed.updates.len()) != Some(m.packed.updates.len()) {
+            let steering = self.common.setup.steering.as_ref();
+            let mut mask = vec![if steering.is_some() { 0 } else { u64::MAX }; m.packed.width()];
+            let bits = steering.into_iter().flatten().flat_map(|shape| &m.packed.shape(*shape).all_bits);
+            bits.for_each(|bits| mask[bits.word as usize] |= bits.mask);
+            carrier.deciding.1 = self.keys.project(&m.packed, &mut mask).then_some(mask);
+        }
+        let Some(mask) = &carrier.deciding.1 else { return carrier.portable.class(&self.keys.viewed(m, state)?, &[]) };
+        carrier.state.resize(mask.len(), 0);
+        for (at, (word, mask)) in carrier.state.iter_mut().zip(mask).enumerate() {
+            *word = state.get(at).unwrap_or(&0) & mask;
         }
         let classifier = carrier.classifier.get_or_insert_with(|| Classifier::new(&m.packed, carrier.portable));
         classifier.class(&mut m.packed, &carrier.state).ok()
@@ -79,12 +87,9 @@ impl Courier for Explorer {
     fn send(&mut self, to: usize, state: &[u64], bytes: &mut Vec<u8>) -> Option<()> {
         let (carrier, packed) = (Carrier::of(&mut self.carrier, &self.m), &mut self.m.packed);
         carrier.load(state, packed.width());
-        // Only a class finds out whether values are portable, and that of the view has not seen them all.
-        if self.keys.has_view() {
-            let classifier = carrier.whole.get_or_insert_with(|| Classifier::new(packed, carrier.portable));
-            classifier.class(packed, &carrier.state).ok()?;
+        while carrier.senders.len() <= to {
+            carrier.senders.push(Sender::new(carrier.portable));
         }
-        carrier.senders.resize_with(carrier.senders.len().max(to + 1), Sender::default);
         carrier.senders[to].send(packed, &carrier.state, bytes).ok()
     }
 

@@ -7,6 +7,7 @@ pub mod initial;
 pub mod labels;
 pub mod plain;
 pub mod single;
+pub mod steering;
 
 use std::rc::Rc;
 use std::sync::{Arc, PoisonError};
