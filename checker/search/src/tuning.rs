@@ -56,7 +56,7 @@ impl Default for Tuning {
             first_table: 1 << 11,
             shards_per_thread: 8,
             least_shared_round: 1 << 10,
-            round_successors: 1 << 16,
+            round_successors: 1 << 17,
             most_in_memory: 4_000_000_000,
             block_states: 1 << 12,
             page_words: 1 << 9,

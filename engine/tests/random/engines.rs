@@ -1,7 +1,6 @@
 //! Decision diagrams and partial-order reduction, held to the reference on the safety part of a model.
 
 use std::sync::Arc;
-use std::time::Duration;
 
 use primed_engine::{
     Asked, CheckOptions, Engine, Exploration, Report, Settings, Tuning, Verdict, codes, verify, within,
@@ -12,20 +11,19 @@ use primed_text::Sources;
 use crate::reference::{self, State, is_behaviour, state_of};
 
 fn run(model: &Model, sources: &Arc<Sources>, engine: Engine, options: &CheckOptions) -> Report {
-    let (asked, settings) = (Asked { engine, ..Asked::default() }, Settings::default());
-    // The limit is only for a search that misses its violation, in a model without end.
-    let search = || verify(model.clone(), asked, (sources, &settings), options, &|_, _| ());
-    within(Some(Duration::from_secs(20)), &settings.interrupt, search).0
+    verify(model.clone(), Asked { engine, ..Asked::default() }, (sources, &Settings::default()), options, &|_, _| ())
 }
 
-/// Panics at the first difference. A model that fails is tried again without what it fails by.
+/// Panics at the first difference. A model that fails is tried again without what it fails by. These engines need not
+/// come to a violation soon, so they get only models that have few states in all.
 pub fn compare(model: &Model, sources: &Arc<Sources>, most_states: usize) {
     let mut model = Model { properties: Vec::new(), view: None, symmetry: None, ..model.clone() };
+    let bare = Model { invariants: Vec::new(), check_deadlock: false, ..model.clone() };
+    if reference::check(&bare, most_states).verdict == Verdict::Incomplete {
+        return;
+    }
     loop {
-        let expected = reference::check(&mut model, most_states);
-        if expected.verdict == Verdict::Incomplete {
-            return;
-        }
+        let expected = reference::check(&model, most_states);
         let (plain, tiny) = (CheckOptions::default(), CheckOptions { tuning: Tuning::TINY, ..CheckOptions::default() });
         let ways = [
             (Engine::Diagrams, plain),

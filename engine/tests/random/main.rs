@@ -6,6 +6,7 @@
 //! SEEDS=1000..3000 STATES=3000 cargo test --release -p primed-engine --test random chosen -- --ignored --nocapture
 //! ```
 
+mod advice;
 mod comparison;
 mod engines;
 mod generator;

@@ -16,7 +16,7 @@ use super::Explorer;
 const SAMPLED_STEPS: usize = 1 << 11;
 const LONGEST_WALK: usize = 48;
 /// The chosen parts must tell apart about so many classes of states for each process.
-const CLASSES: usize = 48;
+const CLASSES: usize = 12;
 
 /// A state and its successors.
 type Visit = (Vec<u64>, Vec<Vec<u64>>);
