@@ -2,9 +2,7 @@
 
 use std::sync::Arc;
 
-use primed_engine::{
-    Asked, CheckOptions, Engine, Exploration, Report, Settings, Tuning, Verdict, codes, verify, within,
-};
+use primed_engine::{Asked, CheckOptions, Engine, Exploration, Report, Settings, Tuning, Verdict, codes, verify};
 use primed_model::Model;
 use primed_text::Sources;
 
@@ -18,12 +16,12 @@ fn run(model: &Model, sources: &Arc<Sources>, engine: Engine, options: &CheckOpt
 /// come to a violation soon, so they get only models that have few states in all.
 pub fn compare(model: &Model, sources: &Arc<Sources>, most_states: usize) {
     let mut model = Model { properties: Vec::new(), view: None, symmetry: None, ..model.clone() };
-    let bare = Model { invariants: Vec::new(), check_deadlock: false, ..model.clone() };
-    if reference::check(&bare, most_states).verdict == Verdict::Incomplete {
+    let mut bare = Model { invariants: Vec::new(), check_deadlock: false, ..model.clone() };
+    if reference::check(&mut bare, most_states).verdict == Verdict::Incomplete {
         return;
     }
     loop {
-        let expected = reference::check(&model, most_states);
+        let expected = reference::check(&mut model, most_states);
         let (plain, tiny) = (CheckOptions::default(), CheckOptions { tuning: Tuning::TINY, ..CheckOptions::default() });
         let ways = [
             (Engine::Diagrams, plain),
@@ -32,6 +30,7 @@ pub fn compare(model: &Model, sources: &Arc<Sources>, most_states: usize) {
             (Engine::Reduced, CheckOptions { workers: 3, ..tiny }),
         ];
         let reports = ways.map(|(engine, options)| (engine, run(&model, sources, engine, &options)));
+        println!("The other engines had {:?} with {} states.", expected.verdict, expected.states.len());
         for (engine, report) in &reports {
             let what = format!("{engine:?} says {:?}: {:?}", report.verdict, report.diagnostics);
             assert!(report.diagnostics.iter().all(|found| found.code != codes::INTERNAL), "{what}");
