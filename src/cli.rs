@@ -1,5 +1,6 @@
 //! The command line.
 
+use std::collections::BTreeMap;
 use std::path::PathBuf;
 use std::time::Duration;
 
@@ -63,7 +64,7 @@ pub enum Command {
     Eval(EvalArgs),
     /// Evaluate expressions and take steps, interactively
     Repl(ReplArgs),
-    /// Tell whether an ITF trace is a behaviour of the spec
+    /// Tell whether an ITF trace, or a log of events, is a behaviour of the spec
     Replay(ReplayArgs),
     /// Run a file of checks, each with its expected result
     Suite(SuiteArgs),
@@ -105,6 +106,9 @@ pub struct ScopeArgs {
     /// The seed of random choices, in decimal or as 0x…
     #[arg(long, value_parser = seed)]
     pub seed: Option<u64>,
+    /// What a suite adds to the spec's environment
+    #[arg(skip)]
+    pub environment: BTreeMap<String, String>,
 }
 
 /// A spec, and what to check of it.
@@ -313,7 +317,7 @@ pub struct SampleArgs {
     pub engine: EngineArgs,
 }
 
-#[derive(Args, Clone)]
+#[derive(Args, Clone, Default)]
 pub struct RunArgs {
     #[command(flatten)]
     pub model: ModelArgs,
@@ -419,11 +423,23 @@ pub struct ReplArgs {
     pub engine: EngineArgs,
 }
 
-#[derive(Args)]
+#[derive(Args, Default)]
 pub struct ReplayArgs {
     /// The trace, in ITF
-    #[arg(long, value_name = "FILE")]
-    pub trace: PathBuf,
+    #[arg(long, value_name = "FILE", required_unless_present = "log")]
+    pub trace: Option<PathBuf>,
+    /// A log with one JSON object a line, or - for standard input
+    #[arg(long, value_name = "FILE", conflicts_with_all = ["trace", "out_itf"])]
+    pub log: Option<PathBuf>,
+    /// What the log's fields mean, and which actions it leaves out, in TOML [default: `action`, `args` and `state`]
+    #[arg(long, value_name = "FILE", conflicts_with = "trace")]
+    pub mapping: Option<PathBuf>,
+    /// Stop, incomplete, if the log leaves more states than this possible at once [default: 100000]
+    #[arg(long, value_name = "N", conflicts_with = "trace")]
+    pub max_states: Option<u64>,
+    /// Stop, incomplete, after this long: seconds, or a time such as 5m
+    #[arg(long, value_name = "TIME", value_parser = duration)]
+    pub timeout: Option<Duration>,
     #[command(flatten)]
     pub model: ModelArgs,
     #[command(flatten)]

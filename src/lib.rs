@@ -189,6 +189,7 @@ mod load;
 mod outcome;
 mod output;
 mod spelling;
+mod versioned;
 
 use std::ffi::OsString;
 

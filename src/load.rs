@@ -87,6 +87,7 @@ impl ScopeArgs {
             seed: self.seed.unwrap_or(0),
             exec: if self.allow_exec { Exec::Allowed } else { Exec::Refused },
             access: context.access(spec),
+            environment: self.environment.clone(),
             folder: folder_of(spec),
             memory: default_memory(),
             host: None,

@@ -31,6 +31,12 @@ pub mod codes {
         STRICT = "strict",
         CHECK_WARNS = "check-has-warnings",
         NOT_COVERED = "not-covered",
+        BAD_MAPPING = "bad-mapping",
+        BAD_LOG = "bad-log",
+        UNUSED_MAPPING = "unused-mapping",
+        POSSIBLE_STATE = "possible-state",
+        BAD_SURVIVORS = "bad-survivors",
+        STALE_SURVIVOR = "stale-survivor",
     }
 }
 
@@ -48,6 +54,8 @@ pub struct Outcome {
     /// Further members of the JSON result.
     pub fields: Map<String, Json>,
     pub summary: Summary,
+    /// The exact counts of the results among those members, in order. See [`crate::output::json::text`].
+    pub wide_counts: Vec<num_bigint::BigUint>,
 }
 
 /// The text after the trace and the diagnostics, in this order. It may have styles.
@@ -67,7 +75,7 @@ impl Summary {
 
 impl Outcome {
     pub fn new(report: Report, sources: Arc<Sources>, language: Language) -> Self {
-        Self { report, sources, language, fields: Map::new(), summary: Summary::default() }
+        Self { report, sources, language, fields: Map::new(), summary: Summary::default(), wide_counts: Vec::new() }
     }
 
     /// With the warnings of the model.

@@ -1,5 +1,6 @@
 //! The host of a spec that runs on this computer.
 
+use std::collections::BTreeMap;
 use std::io::{self, Write};
 use std::path::{Component, Path, PathBuf};
 use std::process::{Command, Stdio};
@@ -34,6 +35,8 @@ pub struct Settings {
     pub seed: u64,
     pub exec: Exec,
     pub access: Access,
+    /// Variables that stand in for, or beside, those of the process.
+    pub environment: BTreeMap<String, String>,
     /// Where the relative paths of a spec's input and output start.
     pub folder: PathBuf,
     /// In bytes. A run that outgrows it ends as incomplete.
@@ -48,8 +51,18 @@ pub struct Settings {
 
 impl Default for Settings {
     fn default() -> Self {
-        let (exec, access, folder, interrupt) = Default::default();
-        Self { seed: 0, exec, access, folder, memory: DEFAULT_MEMORY, host: None, interrupt, print: Arc::new(|_| ()) }
+        let (exec, access, environment, folder, interrupt) = Default::default();
+        Self {
+            seed: 0,
+            exec,
+            access,
+            environment,
+            folder,
+            memory: DEFAULT_MEMORY,
+            host: None,
+            interrupt,
+            print: Arc::new(|_| ()),
+        }
     }
 }
 
@@ -102,9 +115,9 @@ impl Host for Settings {
 
     fn environment(&self, name: Option<&str>) -> io::Result<Vec<(String, String)>> {
         let text = |text: std::ffi::OsString| text.to_string_lossy().into_owned();
-        let all = std::env::vars_os()
-            .filter(|_| self.access == Access::Everything)
-            .map(|(name, value)| (text(name), text(value)));
+        let inherited = std::env::vars_os().map(|(name, value)| (text(name), text(value)));
+        let all = inherited.filter(|(name, _)| !self.environment.contains_key(name)).chain(self.environment.clone());
+        let all = all.filter(|_| self.access == Access::Everything);
         Ok(all.filter(|(own, _)| name.is_none_or(|name| name == own)).collect())
     }
 
@@ -115,7 +128,11 @@ impl Host for Settings {
             _ => command.split_first().ok_or(io::ErrorKind::InvalidInput)?,
         };
         let mut process = Command::new(program);
-        process.args(args).envs(environment.iter().cloned()).current_dir(Path::new(".").join(&self.folder));
+        process
+            .args(args)
+            .envs(&self.environment)
+            .envs(environment.iter().cloned())
+            .current_dir(Path::new(".").join(&self.folder));
         let output = process.stdin(Stdio::null()).output()?;
         let text = |bytes: &[u8]| String::from_utf8_lossy(bytes).into_owned();
         Ok(Exit { code: output.status.code(), stdout: text(&output.stdout), stderr: text(&output.stderr) })

@@ -33,6 +33,7 @@ pub use primed_interp::{Cause, Input, Inputs, World};
 pub use primed_system::{Counts, Host, STACK_BYTES};
 pub use primed_value::Data;
 pub use prove::{AnySize, Proof, ProofProgress, ProveOptions, prove};
+pub use replay::log;
 pub use replay::{Observation, Spelling, replay};
 pub use report::deadlock::Disabled;
 pub use report::{

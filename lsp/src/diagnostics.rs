@@ -24,7 +24,7 @@ impl Published {
         };
         let mut now: BTreeMap<_, _> = workspace.documents.keys().map(|path| (path.clone(), empty(path))).collect();
         for snapshot in workspace.documents.values().filter_map(|document| document.current.as_deref()) {
-            for diagnostic in &snapshot.analysis.diagnostics {
+            for diagnostic in snapshot.diagnostics() {
                 let (path, converted) = convert(diagnostic, snapshot, workspace);
                 let of_file = &mut now.entry(path.to_owned()).or_insert_with(|| empty(path)).diagnostics;
                 if !of_file.contains(&converted) {
@@ -42,7 +42,11 @@ impl Published {
     }
 }
 
-fn convert<'a>(diagnostic: &Diagnostic, snapshot: &'a Snapshot, workspace: &Workspace) -> (&'a Path, lsp::Diagnostic) {
+pub fn convert<'a>(
+    diagnostic: &Diagnostic,
+    snapshot: &'a Snapshot,
+    workspace: &Workspace,
+) -> (&'a Path, lsp::Diagnostic) {
     let file = |label: &Label| snapshot.sources.file(label.span.file);
     let range = |label: &Label| positions::range(file(label), label.span);
     // An editor cannot open the library modules inside the binary.
@@ -56,6 +60,13 @@ fn convert<'a>(diagnostic: &Diagnostic, snapshot: &'a Snapshot, workspace: &Work
     let mut lines = vec![diagnostic.message.clone()];
     lines.extend(primary.map(|label| label.message.clone()).filter(|message| !message.is_empty()));
     lines.extend(diagnostic.help.iter().map(|help| format!("help: {help}")));
+    let related: Vec<_> = related.collect();
+    let is_shown = workspace.client.shows_related_places();
+    let as_line = |place: &lsp::DiagnosticRelatedInformation| {
+        let name = place.location.uri.0.rsplit('/').next().unwrap_or_default();
+        format!("{name}:{}: {}", place.location.range.start.line + 1, place.message)
+    };
+    lines.extend(related.iter().filter(|_| !is_shown).map(as_line));
     let converted = lsp::Diagnostic {
         range: primary.map(range).unwrap_or_default(),
         severity: Some(match diagnostic.severity {
@@ -66,7 +77,7 @@ fn convert<'a>(diagnostic: &Diagnostic, snapshot: &'a Snapshot, workspace: &Work
         code: Some(lsp::Code::String(diagnostic.code.0.to_owned())),
         source: Some("primed".to_owned()),
         message: lsp::Message::String(lines.join("\n")),
-        related_information: Some(related.collect()),
+        related_information: is_shown.then_some(related),
         ..Default::default()
     };
     (&primary.map_or(snapshot.text(), file).path, converted)

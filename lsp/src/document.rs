@@ -1,20 +1,52 @@
 //! An open file, and what is known of it.
 
+use std::collections::HashMap;
 use std::path::{Path, PathBuf};
 use std::rc::Rc;
 
 use gen_lsp_types::{Range, Uri};
-use primed_model::{Analysis, Declaration, Index, Language};
+use primed_model::{Analysis, Declaration, DeclarationKind, Index, Language};
 use primed_text::{Diagnostic, FileId, SourceFile, Sources, Span};
 
 use crate::positions::{self, Shift};
 
-pub fn language_of(path: &Path) -> Option<Language> {
-    match path.extension()?.to_str()?.to_ascii_lowercase().as_str() {
-        "qnt" => Some(Language::Quint),
-        "tla" => Some(Language::Tla),
-        _ => None,
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Kind {
+    Spec(Language),
+    /// A configuration of TLC.
+    Config,
+}
+
+impl Kind {
+    pub fn of(path: &Path) -> Option<Self> {
+        match path.extension()?.to_str()?.to_ascii_lowercase().as_str() {
+            "qnt" => Some(Self::Spec(Language::Quint)),
+            "tla" => Some(Self::Spec(Language::Tla)),
+            "cfg" => Some(Self::Config),
+            _ => None,
+        }
     }
+
+    pub fn language(self) -> Language {
+        if let Self::Spec(language) = self { language } else { Language::Tla }
+    }
+}
+
+/// The module beside a configuration whose name is the longest part of the configuration's: `Queue.tla` for
+/// `QueueLarge.cfg` or `MCQueue.cfg`. Other tools have `.cfg` files too, so one without such a module is left alone.
+fn module_of(config: &Path, sources: &Sources) -> Option<PathBuf> {
+    let (stem, same) = (config.file_stem()?.to_str()?, config.with_extension("tla"));
+    if sources.clone().load(&same).is_ok() {
+        return Some(same);
+    }
+    let files = std::fs::read_dir(config.parent()?).ok()?.filter_map(|entry| Some(entry.ok()?.path()));
+    let is_part = |path: &PathBuf| path.file_stem().and_then(|own| own.to_str()).is_some_and(|own| stem.contains(own));
+    let modules = files.filter(|path| Kind::of(path) == Some(Kind::Spec(Language::Tla))).filter(is_part);
+    modules.max_by_key(|path| (path.as_os_str().len(), path.clone()))
+}
+
+pub fn is_word(character: char) -> bool {
+    character.is_alphanumeric() || character == '_'
 }
 
 /// One analysis of a file, with the texts that it read.
@@ -25,11 +57,15 @@ pub struct Snapshot {
 }
 
 impl Snapshot {
-    pub fn take(mut sources: Sources, path: &Path, language: Language, library: &[PathBuf]) -> Option<Self> {
+    pub fn take(mut sources: Sources, path: &Path, library: &[PathBuf]) -> Option<Self> {
         let file = sources.load(path).ok()?;
-        let analysis = match language {
-            Language::Quint => primed_quint::analyze(&mut sources, path),
-            Language::Tla => primed_tla::analyze(&mut sources, path, library),
+        let analysis = match Kind::of(path)? {
+            Kind::Spec(Language::Quint) => primed_quint::analyze(&mut sources, path),
+            Kind::Spec(Language::Tla) => primed_tla::analyze(&mut sources, path, library),
+            Kind::Config => {
+                let module = module_of(path, &sources)?;
+                primed_tla::analyze_config(&mut sources, path, &module, library)
+            }
         };
         Some(Self { sources, file, analysis })
     }
@@ -42,6 +78,10 @@ impl Snapshot {
         self.analysis.diagnostics.iter().any(Diagnostic::is_error)
     }
 
+    pub fn diagnostics(&self) -> impl Iterator<Item = &Diagnostic> {
+        self.analysis.diagnostics.iter().chain(&self.analysis.hints)
+    }
+
     pub fn has_read(&self, path: &Path) -> bool {
         self.sources.files().any(|(_, file)| file.path == path)
     }
@@ -51,9 +91,11 @@ pub struct Document {
     /// As the editor spells it.
     pub uri: Uri,
     pub version: i32,
-    pub language: Language,
+    pub kind: Kind,
     pub text: String,
-    /// `None` from a change until the next analysis.
+    /// Whether `current` is out of date.
+    pub is_stale: bool,
+    /// `None` for a configuration without a module.
     pub current: Option<Rc<Snapshot>>,
     /// Fills the gaps in the current index while the file is half-typed.
     pub last_good: Option<Rc<Snapshot>>,
@@ -65,10 +107,7 @@ impl Document {
         let Some(current) = &self.current else { return Vec::new() };
         let older = self.last_good.as_ref().filter(|good| !Rc::ptr_eq(good, current));
         let now = current.text();
-        let snapshots = [current].into_iter().chain(older);
-        snapshots
-            .map(|snapshot| View { snapshot, now, shift: Shift::between(&snapshot.text().text, &now.text) })
-            .collect()
+        [current].into_iter().chain(older).map(|snapshot| View::new(snapshot, now)).collect()
     }
 }
 
@@ -79,8 +118,18 @@ pub struct View<'a> {
     shift: Shift,
 }
 
-impl View<'_> {
-    pub fn index(&self) -> &Index {
+/// A name that can be written at some place.
+pub struct Visible<'a> {
+    pub name: &'a str,
+    pub declaration: &'a Declaration,
+}
+
+impl<'a> View<'a> {
+    pub fn new(snapshot: &'a Snapshot, now: &'a SourceFile) -> Self {
+        Self { snapshot, now, shift: Shift::between(&snapshot.text().text, &now.text) }
+    }
+
+    pub fn index(&self) -> &'a Index {
         &self.snapshot.analysis.index
     }
 
@@ -111,18 +160,33 @@ impl View<'_> {
         touching.min_by_key(|(span, _)| (span.end == cursor.end, span.end - span.start))
     }
 
-    /// The local names whose scope holds the cursor, innermost first, then all top-level names.
-    pub fn visible_at(&self, offset: u32) -> Vec<&Declaration> {
-        let cursor = self.cursor(self.shift.reversed().nearest(offset));
-        let declarations = self.index().declarations.iter();
-        let mut visible: Vec<_> = declarations.filter(|found| found.scope.is_none_or(|s| s.contains(cursor))).collect();
-        visible.sort_by_key(|found| {
-            (found.scope.map_or(u32::MAX, |scope| scope.end - scope.start), found.name_span.file != cursor.file)
-        });
+    /// The local names whose scope holds the cursor, innermost first, then those of its module.
+    pub fn visible_at(&self, offset: u32, language: Language) -> Vec<Visible<'a>> {
+        let (cursor, index) = (self.cursor(self.shift.reversed().nearest(offset)), self.index());
+        let locals = index.declarations.iter().filter(|found| found.scope.is_some_and(|scope| scope.contains(cursor)));
+        let mut visible: Vec<_> = locals.map(|declaration| Visible { name: &declaration.name, declaration }).collect();
+        visible.sort_by_key(|found| found.declaration.scope.map(|scope| scope.end - scope.start));
+        let mut declared: HashMap<Span, Vec<&Declaration>> = HashMap::new();
+        index.declarations.iter().for_each(|found| declared.entry(found.name_span).or_default().push(found));
+        let scope = index.scopes.iter().rfind(|scope| scope.module.start <= cursor.start);
+        let locals = visible.len();
+        for (name, target) in scope.iter().flat_map(|scope| &scope.names) {
+            // The names that a PlusCal translation makes up are all declared at the algorithm's own.
+            let declaration = declared.get(target).into_iter().flatten().find(|found| name.ends_with(&found.name));
+            visible.extend(declaration.map(|declaration| Visible { name, declaration }));
+        }
+        visible[locals..].sort_by_key(|found| found.declaration.name_span.file != cursor.file);
+        // In TLA+ a definition comes before its uses.
+        let is_later = |found: &Declaration| {
+            found.kind == DeclarationKind::Operator
+                && found.whole.file == cursor.file
+                && found.whole.start > cursor.start
+        };
+        visible.retain(|found| language == Language::Quint || !is_later(found.declaration));
         visible
     }
 
-    fn cursor(&self, offset: u32) -> Span {
+    pub fn cursor(&self, offset: u32) -> Span {
         Span { file: self.snapshot.file, start: offset, end: offset }
     }
 }

@@ -3,11 +3,16 @@
 //! It runs the front ends' static checks and nothing else. It does not depend on the evaluator, so opening a spec
 //! cannot run it.
 
+mod client;
+mod completion;
 mod diagnostics;
 mod document;
 mod features;
+mod fixes;
 mod positions;
+mod references;
 mod server;
+mod signature;
 #[cfg(test)]
 mod tests;
 mod transport;

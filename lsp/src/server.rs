@@ -9,9 +9,10 @@ use serde::Serialize;
 use serde::de::DeserializeOwned;
 use serde_json::{Value, from_value, json};
 
+use crate::client::Client;
 use crate::diagnostics::Published;
-use crate::features;
 use crate::workspace::Workspace;
+use crate::{completion, features, fixes, references, signature};
 
 #[derive(Clone, Copy, PartialEq, Eq)]
 enum Stage {
@@ -85,7 +86,8 @@ impl Server<'_> {
         match (self.stage, request.method.as_str()) {
             (Stage::Starting, "initialize") => {
                 self.stage = Stage::Running;
-                Response::new_ok(request.id, introduction())
+                self.workspace.client = Client::new(request.params);
+                Response::new_ok(request.id, introduction(&self.workspace.client))
             }
             (Stage::Starting, _) => refuse(ErrorCode::ServerNotInitialized, "send `initialize` first"),
             (Stage::ShutDown, _) => refuse(ErrorCode::InvalidRequest, "the server has shut down"),
@@ -96,21 +98,49 @@ impl Server<'_> {
             }
             (_, "textDocument/hover") => self.query(request, features::hover),
             (_, "textDocument/definition") => self.query(request, features::definition),
-            (_, "textDocument/completion") => self.query(request, features::completion),
+            (_, "textDocument/completion") => self.query(request, completion::completion),
+            (_, "textDocument/signatureHelp") => self.query(request, signature::help),
+            (_, "textDocument/references") => self.query(request, references::references),
+            (_, "textDocument/prepareRename") => self.attempt(request, references::prepare_rename),
+            (_, "textDocument/rename") => self.attempt(request, references::rename),
+            (_, "textDocument/codeAction") => self.query(request, fixes::actions),
+            (_, "textDocument/codeLens") => self.query(request, features::lenses),
+            (_, "workspace/symbol") => self.query(request, features::workspace_symbols),
             (_, "textDocument/documentSymbol") => self.query(request, features::symbols),
             (_, method) => refuse(ErrorCode::MethodNotFound, &format!("`{method}` is not supported")),
         }
     }
 
     fn query<P: DeserializeOwned, R: Serialize>(&self, request: Request, feature: fn(&Workspace, P) -> R) -> Response {
-        match from_value(request.params) {
-            Ok(params) => Response::new_ok(request.id, feature(&self.workspace, params)),
+        self.attempt(request, |workspace, params| Ok(feature(workspace, params)))
+    }
+
+    /// For a feature that may refuse, with words for the user.
+    fn attempt<P: DeserializeOwned, R: Serialize>(
+        &self,
+        request: Request,
+        feature: impl Fn(&Workspace, P) -> Result<R, String>,
+    ) -> Response {
+        match from_value(request.params).map(|params| feature(&self.workspace, params)) {
+            Ok(Ok(result)) => Response::new_ok(request.id, result),
+            Ok(Err(why)) => Response::new_err(request.id, ErrorCode::RequestFailed as i32, why),
             Err(error) => Response::new_err(request.id, ErrorCode::InvalidParams as i32, error.to_string()),
         }
     }
 
     fn note(&mut self, method: &str, params: Value) -> serde_json::Result<()> {
         match method {
+            "initialized" if self.workspace.client.watches_files() => {
+                let (method, watchers) =
+                    ("workspace/didChangeWatchedFiles", json!([{ "globPattern": "**/*.{qnt,tla,cfg}" }]));
+                let registration =
+                    json!({ "id": method, "method": method, "registerOptions": { "watchers": watchers } });
+                self.send(Request::new(
+                    0.into(),
+                    "client/registerCapability".into(),
+                    json!({ "registrations": [registration] }),
+                ));
+            }
             "textDocument/didOpen" => {
                 self.workspace.open(from_value::<lsp::DidOpenTextDocumentParams>(params)?.text_document);
             }
@@ -128,16 +158,26 @@ impl Server<'_> {
     }
 }
 
-fn introduction() -> Value {
-    json!({
+/// It asks for the whole text with each change, so that no lost or miscounted edit can outlast the next one.
+fn introduction(client: &Client) -> Value {
+    let mut introduction = json!({
         "serverInfo": { "name": "primed", "version": env!("CARGO_PKG_VERSION") },
         "capabilities": {
             "positionEncoding": "utf-16",
-            "textDocumentSync": { "openClose": true, "change": lsp::TextDocumentSyncKind::Incremental, "save": true },
+            "textDocumentSync": { "openClose": true, "change": lsp::TextDocumentSyncKind::Full, "save": true },
             "hoverProvider": true,
             "definitionProvider": true,
             "documentSymbolProvider": true,
-            "completionProvider": {},
+            "completionProvider": { "triggerCharacters": [".", "!"] },
+            "signatureHelpProvider": { "triggerCharacters": ["(", ","] },
+            "referencesProvider": true,
+            "renameProvider": if client.prepares_renames() { json!({ "prepareProvider": true }) } else { json!(true) },
+            "codeActionProvider": client.takes_edits_as_actions(),
+            "workspaceSymbolProvider": true,
         },
-    })
+    });
+    if client.check_command().is_some() {
+        introduction["capabilities"]["codeLensProvider"] = json!({});
+    }
+    introduction
 }

@@ -8,13 +8,31 @@ use lsp_server::{ErrorCode, Message};
 pub fn read_all(deliver: impl Fn(Message) -> bool) -> io::Result<()> {
     let mut input = io::stdin().lock();
     while let Some(body) = read_body(&mut input)? {
-        match serde_json::from_slice(&body).map(&deliver) {
+        match serde_json::from_str(&well_formed(&body)).map(&deliver) {
             Ok(true) => {}
             Ok(false) => break,
             Err(error) => refuse(&error)?,
         }
     }
     Ok(())
+}
+
+/// An editor may send half of a surrogate pair, or bytes that are no UTF-8. To refuse those would lose an edit.
+fn well_formed(body: &[u8]) -> String {
+    let mut text = String::from_utf8_lossy(body).into_owned();
+    let unit = |text: &str, at: usize| u16::from_str_radix(text.get(at..at + 6)?.strip_prefix("\\u")?, 16).ok();
+    let mut from = 0;
+    while let Some(at) = text.as_bytes().iter().skip(from).position(|byte| *byte == b'\\').map(|at| from + at) {
+        from = match (unit(&text, at), unit(&text, at + 6)) {
+            (Some(0xd800..0xdc00), Some(0xdc00..0xe000)) => at + 12,
+            (Some(0xd800..0xe000), _) => {
+                text.replace_range(at + 2..at + 6, "fffd");
+                at + 6
+            }
+            _ => at + 2,
+        };
+    }
+    text
 }
 
 fn read_body(input: &mut impl BufRead) -> io::Result<Option<Vec<u8>>> {
@@ -48,6 +66,12 @@ fn refuse(error: &serde_json::Error) -> io::Result<()> {
 
 #[cfg(test)]
 mod tests {
+    #[test]
+    fn half_of_a_surrogate_pair_is_replaced() {
+        let text = super::well_formed(br#""\ud83d\ude00 \ud83d \\ud83d \ude00""#);
+        assert_eq!(serde_json::from_str::<String>(&text).unwrap(), "😀 \u{fffd} \\ud83d \u{fffd}");
+    }
+
     #[test]
     fn finds_the_next_message_after_a_wrong_length() {
         let mut input = &b"junk\r\n\r\nContent-Length: 1\r\n\r\n{}content-length: 2\r\nOther: x\r\n\r\n[]"[..];

@@ -11,7 +11,8 @@ use crate::cli::CheckArgs;
 use crate::outcome::{Attempt, Outcome, codes};
 use crate::output::summary::several;
 
-#[derive(Clone, Copy, PartialEq, Eq, ValueEnum)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, ValueEnum, serde::Deserialize, serde::Serialize)]
+#[serde(rename_all = "lowercase")]
 pub enum EngineName {
     /// List the states
     Explicit,
@@ -45,6 +46,10 @@ pub struct MethodArgs {
 }
 
 impl MethodArgs {
+    pub fn of(engine: Option<EngineName>, reduce: bool, max_steps: Option<u64>) -> Self {
+        Self { engine, reduce, max_steps, ..Self::default() }
+    }
+
     pub fn backend(&self) -> Backend {
         backend(self.solver.as_deref())
     }

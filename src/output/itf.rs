@@ -89,7 +89,7 @@ pub fn trace(trace: &Trace, verdict: Verdict, sources: &Sources, args: &TraceArg
     whole
 }
 
-fn data(json: &Json) -> Result<Data, String> {
+pub fn data(json: &Json) -> Result<Data, String> {
     let wrong = || format!("{} is not an ITF value", json.to_string().chars().take(80).collect::<String>());
     let all = |items: &Json| items.as_array().ok_or_else(wrong)?.iter().map(data).collect::<Result<Vec<_>, _>>();
     let fields = match json {

@@ -107,6 +107,6 @@ pub fn result(outcome: &Outcome) -> Json {
 pub fn text(outcome: &Outcome) -> String {
     let text = super::escape::json(&result(outcome));
     let member = |count: &dyn std::fmt::Display| format!("\"distinct\":{count}");
-    let large = outcome.report.counted.as_ref().filter(|count| count.bits() > 64);
-    large.map(|count| text.replacen(&member(&u64::MAX), &member(count), 1)).unwrap_or(text)
+    let large = outcome.report.counted.iter().chain(&outcome.wide_counts).filter(|count| count.bits() > 64);
+    large.fold(text, |text, count| text.replacen(&member(&u64::MAX), &member(count), 1))
 }

@@ -65,6 +65,17 @@ fn counting_does_not_change_a_run() {
 }
 
 #[test]
+fn the_branches_of_an_algorithm_are_marked_in_it() {
+    let project = Project::new();
+    let body =
+        "variable x = 0; { a: while (TRUE) { if (x = 0) { x := 1 } else if (x = 1) { x := 0 } else { x := 7 } } } }";
+    project.write("Flip.tla", &format!("---- MODULE Flip ----\n(* --algorithm Flip {{ {body} *)\n===="));
+    project.write("Flip.cfg", "SPECIFICATION Spec");
+    let result = project.run("check Flip.tla --coverage --json").json();
+    assert_eq!([counts(&result, "x := 1"), counts(&result, "x := 7")], [(1, 1), (0, 1)]);
+}
+
+#[test]
 fn coverage_is_written_as_lcov_and_into_the_page() {
     let project = Project::new();
     project.write("Tank.tla", &TANK.replace("EXTENDS", "\\* <script>\nEXTENDS"));

@@ -24,7 +24,11 @@ fn follow(path: &str) -> usize {
             Some((_, name)) => project.write(name, body),
             None if heading == "console" => {
                 for (line, shown) in body.split("$ primed ").filter_map(|part| part.split_once('\n')) {
-                    let folder = if line.contains("corpus/") { in_repository("") } else { project.path("") };
+                    let folder = if line.contains("corpus/") || line.contains("examples/") {
+                        in_repository("")
+                    } else {
+                        project.path("")
+                    };
                     let printed = Run::of(command(&folder, line), "").text;
                     assert_eq!(steady(printed.trim()), steady(shown.trim()), "{path}: primed {line}");
                     commands += 1;
@@ -47,4 +51,9 @@ fn the_readme_is_true() {
 #[test]
 fn the_tutorial_is_true() {
     assert!(follow("docs/tutorial.md") >= 6);
+}
+
+#[test]
+fn the_worked_example_is_true() {
+    assert!(follow("examples/box-office/README.md") >= 3);
 }

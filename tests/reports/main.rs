@@ -7,6 +7,7 @@ mod documents;
 mod files;
 mod flags;
 mod interactive;
+mod logs;
 mod project;
 mod quint;
 mod replay;

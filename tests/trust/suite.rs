@@ -101,3 +101,79 @@ fn a_table_is_stale_once_a_file_or_a_check_changes() {
         project.write(file, &before);
     }
 }
+
+fn with_checks(project: &Project, checks: &[&str]) {
+    let entry = |(at, check)| format!("[[check]]\nname = 'c{at}'\n{check}\n");
+    project.write("suite.toml", &format!("version = 1\n{}", checks.iter().enumerate().map(entry).collect::<String>()));
+}
+
+const BITS: &str = r"---- MODULE Bits ----
+EXTENDS Naturals
+CONSTANT N
+VARIABLE on
+Init == on = [i \in 1..N |-> 0]
+Next == \E i \in 1..N : on' = [on EXCEPT ![i] = 1 - @]
+====";
+
+#[test]
+fn a_check_can_have_an_engine_and_a_count_past_64_bits() {
+    let project = Project::new();
+    project.write("Bits.tla", BITS);
+    let bits = "spec = 'Bits.tla'\ninit = 'Init'\nstep = 'Next'\nconstants = { N = 70 }";
+    let count = (1u128 << 70).to_string();
+    let diagrams = |figure: &str| format!("{bits}\nengine = 'diagrams'\nexpect = {{ verdict = 'ok', {figure} }}");
+    let bounded = format!("{bits}\nengine = 'symbolic'\nmax_steps = 1\nexpect = {{ verdict = 'ok' }}");
+    with_checks(&project, &[&diagrams(&format!("distinct = '{count}'")), &bounded]);
+    project.run("suite --markdown t.md").expect(0, "c1: ok (bounded)");
+    assert!(project.read("t.md").contains(&format!("| {count} |  |")));
+    project.run("suite --json").expect(0, &format!("\"distinct\":{count}"));
+    with_checks(&project, &[&diagrams("depth = 0")]);
+    project.run("suite").expect(1, "expected depth = 0, got no such count");
+}
+
+#[test]
+fn a_time_limit_ends_one_check_and_not_the_next() {
+    let project = Project::new();
+    project.write("Bits.tla", BITS);
+    let bits = "spec = 'Bits.tla'\ninit = 'Init'\nstep = 'Next'\nexpect = { verdict = 'ok' }";
+    let endless = format!("{bits}\nconstants = {{ N = 70 }}\ntimeout = 0.2");
+    let runs = format!("{endless}\ncommand = 'run'\nmax_samples = 1000000000000");
+    with_checks(&project, &[&endless, &runs, &format!("{bits}\nconstants = {{ N = 2 }}")]);
+    project.run("suite").expect(3, "1 passed, 0 failed, 2 incomplete");
+}
+
+#[test]
+fn a_check_has_its_own_environment() {
+    let project = Project::new();
+    project.write("Env.tla", "---- MODULE Env ----\nEXTENDS IOUtils\nASSUME IOEnv.PRIMED_MODE = \"safe\"\n====");
+    project.write("Env.cfg", "");
+    let check = |mode, verdict| {
+        format!("spec = 'Env.tla'\nenv = {{ PRIMED_MODE = '{mode}' }}\nexpect = {{ verdict = '{verdict}' }}")
+    };
+    with_checks(&project, &[&check("safe", "ok"), &check("fast", "assumption")]);
+    project.run("suite --markdown t.md").expect(0, "2 passed");
+    project.run("suite --check-table t.md").expect(0, "up to date");
+    with_checks(&project, &[&check("safe", "ok"), &check("faster", "assumption")]);
+    project.run("suite --check-table t.md").expect(1, "`c1` has changed");
+}
+
+#[test]
+fn a_log_is_part_of_its_check_and_a_failure_is_annotated_on_it() {
+    let project = Project::new();
+    project.write("Bits.tla", BITS);
+    let bits = "spec = 'Bits.tla'\ninit = 'Init'\nstep = 'Next'\nconstants = { N = 2 }\nexpect = { verdict = 'ok' }";
+    with_checks(&project, &[&format!("{bits}\ncommand = 'replay'\nlog = 'a.jsonl'")]);
+    project.write("a.jsonl", "{\"state\": {\"on\": [0, 1]}}\n");
+    project.run("suite --markdown t.md").expect(0, "after 1 event");
+    project.write("a.jsonl", "{\"state\": {\"on\": [1, 1]}}\n");
+    project.run("suite --check-table t.md").expect(1, "`c0` has changed");
+    project.run("suite --github").expect(1, "::error title=primed%3A trace-rejected,file=a.jsonl,line=1");
+    for (key, words) in [
+        ("log = 'a.jsonl'", "`log` needs `command = \"replay\"`"),
+        ("command = 'replay'", "needs a `log`"),
+        ("timeout = 'soon'", "bad-suite"),
+    ] {
+        with_checks(&project, &[&format!("{bits}\n{key}")]);
+        project.run("suite").expect(2, words);
+    }
+}

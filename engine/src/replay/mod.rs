@@ -1,5 +1,6 @@
 //! Whether a recorded trace is a behaviour of the spec, and if not, where it leaves the spec and how.
 
+pub mod log;
 pub mod vocabulary;
 
 use std::sync::Arc;

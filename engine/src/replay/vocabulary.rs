@@ -9,20 +9,34 @@ use primed_value::Data;
 #[derive(Default)]
 pub struct Vocabulary {
     model_values: rustc_hash::FxHashSet<String>,
+    strings: rustc_hash::FxHashSet<String>,
     tags: Option<rustc_hash::FxHashSet<String>>,
 }
 
 impl Vocabulary {
     pub fn of(program: &primed_model::Program) -> Self {
-        let (mut model_values, mut tags) = (rustc_hash::FxHashSet::default(), rustc_hash::FxHashSet::default());
+        let [mut model_values, mut strings, mut tags]: [rustc_hash::FxHashSet<String>; 3] = Default::default();
         for expr in &program.exprs {
             match expr.kind {
                 ExprKind::ModelValue(name) => drop(model_values.insert(program.symbols.text(name).to_owned())),
+                ExprKind::Str(text) => drop(strings.insert(program.symbols.text(text).to_owned())),
                 ExprKind::Variant(tag, _) => drop(tags.insert(program.symbols.text(tag).to_owned())),
                 _ => {}
             }
         }
-        Self { model_values, tags: Some(tags) }
+        Self { model_values, strings, tags: Some(tags) }
+    }
+
+    pub fn is_model_value(&self, name: &str) -> bool {
+        self.model_values.contains(name)
+    }
+
+    pub fn is_string(&self, text: &str) -> bool {
+        self.strings.contains(text)
+    }
+
+    pub fn is_tag(&self, name: &str) -> bool {
+        self.tags.as_ref().is_some_and(|tags| tags.contains(name))
     }
 
     pub fn read(&self, data: &Data) -> Data {

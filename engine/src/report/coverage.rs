@@ -53,7 +53,7 @@ pub fn coverage(world: &World, steps: &Steps, fired: &[u64], found: &[u64]) -> V
 pub fn of_expressions(world: &World) -> Vec<ExpressionCoverage> {
     let mut all = BTreeMap::new();
     for (probe, [failed, held]) in world.model.probes.iter().zip(&world.hits) {
-        let (span, kind, definition) = (world.model.program[probe.expr].span, probe.kind, probe.definition.clone());
+        let (span, kind, definition) = (probe.span, probe.kind, probe.definition.clone());
         let sum = all.entry((span.file, span.start, std::cmp::Reverse(span.end), kind));
         let sum = sum.or_insert(ExpressionCoverage { span, kind, definition, held: 0, failed: 0 });
         sum.held += held.load(Ordering::Relaxed);

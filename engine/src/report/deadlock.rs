@@ -5,6 +5,7 @@ use std::rc::Rc;
 use primed_interp::{Aim, Choices, Context, Detail, Flow, Form, Mode, Naming, Quantifier, Term};
 use primed_model::Builtin;
 use primed_text::{Diagnostic, Label, Span};
+use primed_value::Value;
 
 use super::codes;
 use super::describe::{Describer, listed};
@@ -129,10 +130,18 @@ impl Inquiry<'_> {
         }
         let (names_step, naming) = naming.enter(term, &self.m.world);
         if let Some((selector, branches)) = self.m.compiler().branches(term, MODE.cx) {
-            if let Some(at) = self.m.quietly(|m| selector.select(m)) {
-                self.find_blocks(&branches[at].0, action, naming, blocks);
-            }
-            return;
+            let Some(at) = self.m.quietly(|m| selector.select(m)) else { return };
+            // A branch that is plainly false says nothing, and what chose it says all.
+            let is_false = |part: &Term| matches!(part.bare().form, Form::Const(Value::False));
+            return match &term.form {
+                Form::If(subject, ..) | Form::Match(subject, _)
+                    if branches[at].0.parts(Builtin::And).iter().any(is_false)
+                        && let Some(value) = self.m.compiler().peek(subject) =>
+                {
+                    blocks.add(action, subject.span, format!("as it is {}", self.m.world.brief(&value)))
+                }
+                _ => self.find_blocks(&branches[at].0, action, naming, blocks),
+            };
         }
         match &term.form {
             Form::Named(_, _, body) if names_step => {

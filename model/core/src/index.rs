@@ -7,12 +7,42 @@ use primed_text::{Diagnostic, Span};
 pub struct Analysis {
     pub diagnostics: Vec<Diagnostic>,
     pub index: Index,
+    /// What would fail only in a search. An editor shows these, since it runs none.
+    pub hints: Vec<Diagnostic>,
 }
 
 #[derive(Clone, Debug, Default)]
 pub struct Index {
     pub declarations: Vec<Declaration>,
     pub references: Vec<Reference>,
+    /// One for each module of the file.
+    pub scopes: Vec<ModuleScope>,
+    /// Names that the language has itself, each with its signature.
+    pub builtins: Vec<(String, String)>,
+    pub fields: Vec<Field>,
+    /// The `name_span` of each definition that a command can check.
+    pub checks: Vec<(Span, Checkable)>,
+}
+
+/// The names that can be written at the top of a module, such as `I!Op`, each with the `name_span` that it means.
+#[derive(Clone, Debug)]
+pub struct ModuleScope {
+    pub module: Span,
+    pub names: Vec<(String, Span)>,
+}
+
+#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub struct Field {
+    pub name: String,
+    /// The name after a dot where types say that this field may stand, and its type. `None` for anywhere.
+    pub typed: Option<(Span, String)>,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Checkable {
+    Specification,
+    Invariant,
+    Property,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]

@@ -15,7 +15,7 @@ mod rules;
 
 pub use builtin::Builtin;
 pub use expr::{Binder, ExceptClause, Expr, ExprKind, MatchArm, Pattern};
-pub use index::{Analysis, Declaration, DeclarationKind, Index, Reference};
+pub use index::{Analysis, Checkable, Declaration, DeclarationKind, Field, Index, ModuleScope, Reference};
 pub use model::{Behavior, Formula, Language, Model};
 pub use probe::{Probe, ProbeKind};
 pub use program::{DefId, Definition, ExprId, Local, LocalId, Program, Symbol, Symbols, VarId, Variable};

@@ -1,11 +1,15 @@
 //! The places at which coverage is counted.
 
+use primed_text::Span;
+
 use crate::ExprId;
 
 /// An expression whose evaluations are counted, by whether it held.
 #[derive(Clone, Debug)]
 pub struct Probe {
     pub expr: ExprId,
+    /// The text that stands for it.
+    pub span: Span,
     pub kind: ProbeKind,
     /// The definition that it is in.
     pub definition: String,

@@ -2,6 +2,7 @@
 //!
 //! A change never reaches a property: one that shares a definition with an action keeps the original.
 
+mod compare;
 mod detach;
 mod sites;
 mod updates;

@@ -2,7 +2,7 @@
 
 use std::collections::BTreeMap;
 
-use primed_model::{Behavior, Builtin, DefId, ExprId, ExprKind, Model, Probe, ProbeKind, Program};
+use primed_model::{Behavior, Builtin, DefId, Expr, ExprId, ExprKind, Model, Probe, ProbeKind, Program};
 use primed_text::{Origin, Sources, Span};
 use rustc_hash::FxHashSet;
 
@@ -89,6 +89,20 @@ impl<'a> Walk<'a> {
         }
     }
 
+    /// A branch of an algorithm has the place of the whole statement around it, so its text is that of its conjuncts.
+    fn text_of(&self, expr: ExprId, parent: Span) -> Option<Span> {
+        let (mut pending, mut whole) = (vec![expr], None::<Span>);
+        while let Some(part) = pending.pop() {
+            let Expr { kind, span } = &self.program[part];
+            if self.is_written(part) && !span.contains(parent) && whole.is_none_or(|whole| whole.file == span.file) {
+                whole = Some(whole.map_or(*span, |whole| whole.to(*span)));
+            } else if let ExprKind::Builtin(Builtin::And, parts) = kind {
+                pending.extend(parts);
+            }
+        }
+        whole
+    }
+
     fn note_probes(&mut self, visit: Visit) {
         let (kind, parts): (_, Vec<ExprId>) = match &self.program[visit.expr].kind {
             _ if visit.role == Role::Start => return,
@@ -102,8 +116,8 @@ impl<'a> Walk<'a> {
             _ => return,
         };
         for expr in parts {
-            if self.is_written(expr) {
-                self.found.probes.insert(expr, Probe { expr, kind, definition: visit.definition.to_owned() });
+            if let Some(span) = self.text_of(expr, self.program[visit.expr].span) {
+                self.found.probes.insert(expr, Probe { expr, span, kind, definition: visit.definition.to_owned() });
             }
         }
     }

@@ -2,10 +2,11 @@
 
 use std::path::Path;
 
-use primed_model::{Analysis, Declaration, DeclarationKind, Index};
-use primed_quint_parser::ast::DeclKind;
+use primed_model::{Analysis, Checkable, Declaration, DeclarationKind, Index, ModuleScope};
+use primed_quint_parser::ast::{DeclId, DeclKind, Mode};
 use primed_text::{Diagnostic, Sources};
 
+use crate::builtin::Op;
 use crate::effects::Effects;
 use crate::files::{Reader, Syntax};
 use crate::in_source_order;
@@ -15,10 +16,19 @@ use crate::types::Types;
 /// Checks the names, types, effects and modes of a file and of all that it imports.
 pub fn analyze(sources: &mut Sources, path: &Path) -> Analysis {
     let mut reader = Reader::new(sources, &[]);
-    reader.spec(path);
+    let file = reader.spec(path);
     let mut syntax = reader.finish();
     let mut diagnostics = std::mem::take(&mut syntax.errors);
-    let Resolver { names, errors, .. } = Resolver::new(&syntax.ast, &syntax.modules);
+    let resolver = Resolver::new(&syntax.ast, &syntax.modules);
+    let scopes = syntax.modules.iter().filter(|module| Some(module.span.file) == file).map(|module| {
+        let names = resolver.scope(&module.name.text).bindings.into_iter();
+        let names = names.map(|(name, binding)| (name.to_string(), &syntax.ast[binding.place.decl].name));
+        let names =
+            names.filter(|(_, declared)| !declared.is_anonymous()).map(|(name, declared)| (name, declared.span));
+        ModuleScope { module: module.span, names: names.collect() }
+    });
+    let scopes = scopes.collect();
+    let Resolver { names, errors, .. } = resolver;
     let mut types = Types::new(sources, &syntax.ast, &names);
     // After a syntax error the later passes run only for the index: their errors could be echoes.
     if !diagnostics.iter().any(Diagnostic::is_error) {
@@ -30,7 +40,29 @@ pub fn analyze(sources: &mut Sources, path: &Path) -> Analysis {
     }
     diagnostics.sort_by_key(|found| !found.is_error());
     let declarations = declarations(&syntax, &names, &types);
-    Analysis { diagnostics, index: Index { declarations, references: names.references } }
+    let checks = names
+        .order
+        .iter()
+        .filter_map(|id| Some((syntax.ast[*id].name.span, checkable(&syntax, &types, *id)?)))
+        .collect();
+    let builtins = Op::NAMES
+        .iter()
+        .filter_map(|name| Some(((*name).to_owned(), Op::named(name)?.signature().text(name))))
+        .collect();
+    let fields = types.fields();
+    let index = Index { declarations, references: names.references, scopes, builtins, fields, checks };
+    Analysis { diagnostics, index, hints: Vec::new() }
+}
+
+fn checkable(syntax: &Syntax, types: &Types, id: DeclId) -> Option<Checkable> {
+    let DeclKind::Def(def) = &syntax.ast[id].kind else { return None };
+    match def.mode {
+        _ if !def.params.is_empty() || !types.is_boolean(id) => None,
+        Mode::Val | Mode::Invariant => Some(Checkable::Invariant),
+        Mode::Temporal => Some(Checkable::Property),
+        Mode::Action if &*syntax.ast[id].name.text == "step" => Some(Checkable::Specification),
+        _ => None,
+    }
 }
 
 fn declarations(syntax: &Syntax, names: &Names, types: &Types) -> Vec<Declaration> {

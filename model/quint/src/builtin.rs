@@ -25,6 +25,41 @@ pub enum Signature {
     Structural,
 }
 
+impl Shape {
+    fn text(self) -> String {
+        match self {
+            Self::A => "a".into(),
+            Self::B => "b".into(),
+            Self::Int => "int".into(),
+            Self::Bool => "bool".into(),
+            Self::Str => "str".into(),
+            Self::Set(item) => format!("Set[{}]", item.text()),
+            Self::List(item) => format!("List[{}]", item.text()),
+            Self::Map(key, value) => format!("{} -> {}", key.text(), value.text()),
+            Self::Pair(first, second) => format!("({}, {})", first.text(), second.text()),
+            Self::Operator(params, result) => format!("({}) => {}", Self::list(params), result.text()),
+        }
+    }
+
+    fn list(shapes: &[Self]) -> String {
+        shapes.iter().map(|shape| shape.text()).collect::<Vec<_>>().join(", ")
+    }
+}
+
+impl Signature {
+    /// As an editor shows it.
+    pub fn text(self, name: &str) -> String {
+        match self {
+            Self::Fixed(Shape::Operator(params, result)) => {
+                format!("{name}({}): {}", Shape::list(params), result.text())
+            }
+            Self::Fixed(value) => format!("{name}: {}", value.text()),
+            Self::Repeated(each, result) => format!("{name}({}...): {}", each.text(), result.text()),
+            Self::Structural => format!("{name}(...)"),
+        }
+    }
+}
+
 macro_rules! builtins {
     ($($variant:ident $name:literal $signature:expr;)*) => {
         #[derive(Clone, Copy, Debug, PartialEq, Eq)]

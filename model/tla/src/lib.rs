@@ -5,6 +5,7 @@
 
 mod codes;
 mod configure;
+mod editor;
 mod library;
 mod load;
 mod lower;
@@ -12,11 +13,11 @@ mod order;
 mod resolve;
 mod tree;
 
-use std::path::{Path, PathBuf};
+use std::path::Path;
 
-use primed_model::Analysis;
 use primed_text::{Code, Diagnostic, FileId, Origin, Sources};
 
+pub use editor::{analyze, analyze_config};
 pub use load::load;
 
 /// Every code that this front end reports.
@@ -42,14 +43,6 @@ pub fn parse(sources: &mut Sources, path: &Path) -> Vec<Diagnostic> {
 pub fn retranslated(sources: &Sources, file: FileId) -> Option<String> {
     let text = &sources.file(file).text;
     primed_pluscal::reconcile(text, primed_tla_parser::parse_file(text, file).first_mut()?)?.retranslated
-}
-
-/// Makes every static check, and indexes the names for an editor.
-pub fn analyze(sources: &mut Sources, path: &Path, library: &[PathBuf]) -> Analysis {
-    let mut resolver = resolve::Resolver::new(sources, library);
-    resolver.index = Some(Default::default());
-    resolver.main_module(path, None);
-    Analysis { diagnostics: resolver.take_diagnostics(), index: resolver.index.unwrap_or_default() }
 }
 
 /// Whether a line typed into the REPL is a declaration rather than an expression.

@@ -55,6 +55,10 @@ impl Spec {
         self.modules.iter().enumerate().map(|(index, module)| (ModuleId(index), module))
     }
 
+    pub fn nodes(&self) -> &[Node] {
+        &self.nodes
+    }
+
     /// The constant or variable of `module` that a declaration stands for. Two modules that it extends may each
     /// declare one name, and then the first declaration serves for both.
     pub fn parameter_of(&self, module: ModuleId, declared: EntityId) -> EntityId {

@@ -12,7 +12,7 @@ use std::time::Instant;
 
 use clap::Args;
 use primed_engine::{Report, Verdict};
-use primed_model::{Goal, Language, Request};
+use primed_model::{Language, Request};
 use primed_text::Diagnostic;
 use serde_json::{Map, Value as Json, json};
 
@@ -105,12 +105,11 @@ impl Comparer<'_> {
             return Err(Outcome::refusal(error));
         }
         let (checks, mut outcome) = suite::open(&self.args.model.spec)?;
-        let (searches, tests): (Vec<_>, Vec<_>) =
-            checks.iter().partition(|check| check.request.goal == Goal::Explore && check.proof.is_none());
+        let (searches, tests): (Vec<_>, Vec<_>) = checks.iter().partition(|check| check.is_plain_search());
         if searches.is_empty() {
             return Err(Outcome::refusal(Diagnostic::error(
                 codes::USAGE,
-                "this suite has only tests and proofs, which TLC cannot run",
+                "this suite has no plain search, which is all that TLC can run",
             )));
         }
         let (mut verdicts, mut results) = (Vec::new(), Vec::new());

@@ -3,17 +3,20 @@
 use std::collections::{BTreeMap, HashSet};
 use std::ops::Range;
 use std::path::{Path, PathBuf};
+use std::time::Duration;
 
 use primed_model::{Goal, Request};
 use primed_text::{Diagnostic, FileId, Sources, Span};
-use serde::Deserialize;
+use serde::{Deserialize, Serialize};
 use toml::Spanned;
 
 use super::expectation::Expectation;
 use crate::commands::prove::Task;
+use crate::commands::symbolic::EngineName;
 use crate::outcome::codes;
+use crate::versioned::Format;
 
-const VERSION: i64 = 1;
+const FORMAT: Format = Format { noun: "suite", version: 1, code: codes::BAD_SUITE };
 const MOST_CHECKS: usize = 10_000;
 
 #[derive(Clone, Debug)]
@@ -21,16 +24,39 @@ pub struct Check {
     /// With the values of its sweep.
     pub name: String,
     pub request: Request,
-    /// If it is a proof, and not a search.
-    pub proof: Option<Task>,
+    pub job: Job,
+    pub timeout: Option<Duration>,
+    pub environment: BTreeMap<String, String>,
     pub expect: Expectation,
     /// Its `expect` in the suite file.
     pub span: Span,
 }
 
-#[derive(Deserialize)]
-struct Header {
-    version: Option<Spanned<i64>>,
+/// What is done with a check's model.
+#[derive(Clone, Debug)]
+pub enum Job {
+    Search(Search),
+    Run(Runs),
+    Test { samples: Option<u64>, seed: u64 },
+    Prove(Task),
+    Replay { log: PathBuf, mapping: Option<PathBuf> },
+}
+
+/// The default is a search of all reachable states.
+#[derive(Clone, Debug, Default, PartialEq, Eq, Serialize)]
+pub struct Search {
+    pub reachable: Vec<String>,
+    pub inductive_invariant: Option<String>,
+    pub engine: Option<EngineName>,
+    pub reduce: bool,
+    pub max_steps: Option<u64>,
+}
+
+#[derive(Clone, Copy, Debug, Serialize)]
+pub struct Runs {
+    pub samples: u64,
+    pub steps: u64,
+    pub seed: u64,
 }
 
 #[derive(Deserialize)]
@@ -65,19 +91,58 @@ struct Entry {
     #[serde(default)]
     lemmas: Vec<String>,
     #[serde(default)]
+    reachable: Vec<String>,
+    inductive_invariant: Option<String>,
+    engine: Option<EngineName>,
+    #[serde(default)]
+    reduce: bool,
+    max_steps: Option<u64>,
+    max_samples: Option<std::num::NonZero<u64>>,
+    seed: Option<u64>,
+    log: Option<PathBuf>,
+    mapping: Option<PathBuf>,
+    timeout: Option<Timeout>,
+    #[serde(default)]
+    env: BTreeMap<String, String>,
+    #[serde(default)]
     constants: BTreeMap<String, Constant>,
     #[serde(default)]
     sweep: BTreeMap<String, Spanned<Vec<Constant>>>,
     expect: Spanned<Expectation>,
 }
 
-#[derive(Clone, Copy, Default, Deserialize, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, Default, Deserialize, PartialEq, Eq)]
 #[serde(rename_all = "lowercase")]
 enum Command {
     #[default]
     Check,
+    Run,
     Test,
     Prove,
+    Replay,
+}
+
+#[derive(Clone, Copy, Deserialize)]
+#[serde(try_from = "Time")]
+struct Timeout(Duration);
+
+#[derive(Deserialize)]
+#[serde(untagged, expecting = "seconds, or a time such as \"5m\"")]
+enum Time {
+    Seconds(f64),
+    Text(String),
+}
+
+impl TryFrom<Time> for Timeout {
+    type Error = String;
+
+    fn try_from(time: Time) -> Result<Self, String> {
+        match time {
+            Time::Seconds(seconds) => crate::cli::duration(&seconds.to_string()),
+            Time::Text(text) => crate::cli::duration(&text),
+        }
+        .map(Self)
+    }
 }
 
 #[derive(Deserialize)]
@@ -97,10 +162,10 @@ struct Reader<'a> {
 }
 
 pub fn read(sources: &mut Sources, path: &Path) -> Result<Vec<Check>, Diagnostic> {
-    let file = sources.load(path).map_err(|error| error.diagnostic(path))?;
+    let (suite, file) = FORMAT.read::<Suite>(sources, path)?;
     let reader = Reader { file, folder: path.parent().unwrap_or(Path::new("")) };
     let (mut checks, mut names) = (Vec::new(), HashSet::new());
-    for entry in reader.parse(&sources.file(file).text)?.check {
+    for entry in suite.check {
         reader.validate(&entry)?;
         for point in reader.points(&entry, MOST_CHECKS.saturating_sub(checks.len()))? {
             let check = reader.check(&entry, point);
@@ -119,23 +184,7 @@ pub fn read(sources: &mut Sources, path: &Path) -> Result<Vec<Check>, Diagnostic
 
 impl Reader<'_> {
     fn error(&self, message: impl Into<String>, range: Range<usize>) -> Diagnostic {
-        Diagnostic::error(codes::BAD_SUITE, message).label(Span::new(self.file, range), "here")
-    }
-
-    /// The version comes first, because a later one may have keys that this one lacks.
-    fn parse(&self, text: &str) -> Result<Suite, Diagnostic> {
-        let explain = |error: toml::de::Error| self.error(error.message().trim(), error.span().unwrap_or(0..0));
-        match toml::from_str::<Header>(text).map_err(explain)?.version {
-            Some(version) if *version.get_ref() == VERSION => toml::from_str(text).map_err(explain),
-            Some(version) => {
-                let message =
-                    format!("this suite has version {}, and primed reads version {VERSION}", version.get_ref());
-                Err(self.error(message, version.span()))
-            }
-            None => {
-                Err(self.error("this suite has no version", 0..0).help(format!("start it with `version = {VERSION}`")))
-            }
-        }
+        FORMAT.error(message, self.file, range)
     }
 
     fn validate(&self, entry: &Entry) -> Result<(), Diagnostic> {
@@ -151,7 +200,58 @@ impl Reader<'_> {
             let error = self.error("only a proof takes `any_size` and `lemmas`", entry.name.span());
             return Err(error.help("add `command = \"prove\"`"));
         }
-        Ok(())
+        use Command::*;
+        let keys: [(&str, bool, &[Command]); 13] = [
+            ("reachable", !entry.reachable.is_empty(), &[Check]),
+            ("inductive_invariant", entry.inductive_invariant.is_some(), &[Check]),
+            ("engine", entry.engine.is_some(), &[Check]),
+            ("reduce", entry.reduce, &[Check]),
+            ("max_steps", entry.max_steps.is_some(), &[Check, Run]),
+            ("max_samples", entry.max_samples.is_some(), &[Run, Test]),
+            ("seed", entry.seed.is_some(), &[Run, Test]),
+            ("log", entry.log.is_some(), &[Replay]),
+            ("mapping", entry.mapping.is_some(), &[Replay]),
+            ("invariants", !entry.invariants.is_empty(), &[Check, Run, Prove]),
+            ("temporal", !entry.temporal.is_empty(), &[Check, Run, Prove]),
+            ("deadlock", entry.deadlock.is_some(), &[Check, Run, Prove]),
+            ("expect.line", entry.expect.get_ref().line.is_some(), &[Replay]),
+        ];
+        let misplaced = keys.into_iter().find(|(_, is_given, takers)| *is_given && !takers.contains(&entry.command));
+        let message = match misplaced {
+            Some((key, _, takers)) => {
+                format!("`{key}` needs `command = \"{}\"`", format!("{:?}", takers[0]).to_lowercase())
+            }
+            None if entry.command == Replay && entry.log.is_none() => "a replay needs a `log`".to_owned(),
+            None if entry.inductive_invariant.is_some() && !entry.reachable.is_empty() => {
+                "`inductive_invariant` and `reachable` each need a check of their own".to_owned()
+            }
+            None => return Ok(()),
+        };
+        Err(self.error(message, entry.name.span()))
+    }
+
+    fn job(&self, entry: &Entry) -> Job {
+        let (samples, seed) = (entry.max_samples.map(u64::from), entry.seed.unwrap_or(0));
+        match entry.command {
+            Command::Check => Job::Search(Search {
+                reachable: entry.reachable.clone(),
+                inductive_invariant: entry.inductive_invariant.clone(),
+                engine: entry.engine,
+                reduce: entry.reduce,
+                max_steps: entry.max_steps,
+            }),
+            Command::Run => {
+                Job::Run(Runs { samples: samples.unwrap_or(10_000), steps: entry.max_steps.unwrap_or(20), seed })
+            }
+            Command::Test => Job::Test { samples, seed },
+            Command::Prove => {
+                Job::Prove(Task { any_size: entry.any_size.clone(), lemmas: entry.lemmas.clone(), ..Task::default() })
+            }
+            Command::Replay => Job::Replay {
+                log: self.folder.join(entry.log.clone().unwrap_or_default()),
+                mapping: entry.mapping.as_ref().map(|mapping| self.folder.join(mapping)),
+            },
+        }
     }
 
     fn points(&self, entry: &Entry, room: usize) -> Result<Vec<Constants>, Diagnostic> {
@@ -195,12 +295,13 @@ impl Reader<'_> {
             deadlock: entry.deadlock,
             ..Request::default()
         };
-        let task = Task { any_size: entry.any_size.clone(), lemmas: entry.lemmas.clone(), ..Task::default() };
-        let proof = (entry.command == Command::Prove).then_some(task);
+        let job = self.job(entry);
         Check {
             name: if swept.is_empty() { name.clone() } else { format!("{name} ({})", swept.join(", ")) },
-            request: proof.iter().fold(request, |request, task| task.request(request)),
-            proof,
+            request: if let Job::Prove(task) = &job { task.request(request) } else { request },
+            job,
+            timeout: entry.timeout.map(|timeout| timeout.0),
+            environment: entry.env.clone(),
             expect: entry.expect.get_ref().clone(),
             span: Span::new(self.file, entry.expect.span()),
         }

@@ -2,31 +2,28 @@
 
 mod expectation;
 pub mod file;
+mod jobs;
 mod junit;
 mod table;
 
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
-use std::sync::atomic::Ordering;
+
 use std::time::{Duration, Instant};
 
 use clap::Args;
 use primed_engine::{Report, Verdict};
-use primed_model::{Goal, Language, Model};
+use primed_model::Language;
 use primed_text::{Diagnostic, Sources};
 use serde_json::{Value as Json, json};
 
 use super::batch::BatchArgs;
-use crate::cli::{SampleArgs, ScopeArgs, TestArgs};
 
-use crate::load::{self, Context};
+use crate::load::Context;
 use crate::outcome::{Attempt, Outcome, Strictness, codes};
 use crate::output::{self, BAD, Format, GOOD, Style, UNSURE, plain, summary};
 use file::Check;
 use table::ModelHash;
-
-/// With a fixed seed, so that a suite gives the same result every time.
-const SAMPLES_OF_A_TEST: u64 = 1000;
 
 #[derive(Args)]
 pub struct SuiteArgs {
@@ -77,16 +74,6 @@ struct Checked<'a> {
     json: Json,
 }
 
-impl Check {
-    pub fn spec(&self) -> &Path {
-        self.request.spec.as_deref().unwrap_or(Path::new(""))
-    }
-
-    pub fn load(&self) -> Attempt<(Model, Arc<Sources>)> {
-        load::load(load::language_of(self.spec())?, &self.request)
-    }
-}
-
 /// The checks of a suite file, and an outcome that can point into it.
 pub fn open(path: &Path) -> Attempt<(Vec<Check>, Outcome)> {
     let mut sources = Sources::default();
@@ -122,6 +109,7 @@ pub fn suite(args: &SuiteArgs, context: &Context) -> Attempt {
         passed.len(),
         failed.len()
     );
+    outcome.wide_counts = results.iter().filter_map(|result| result.report.counted.clone()).collect();
     outcome.set("passed", passed);
     outcome.set("failed", failed);
     outcome.set("checks", results.iter().map(|result| result.json.clone()).collect::<Vec<_>>());
@@ -136,12 +124,12 @@ pub fn suite(args: &SuiteArgs, context: &Context) -> Attempt {
 
 fn run<'a>(check: &'a Check, args: &SuiteArgs, context: &Context) -> Checked<'a> {
     let started = Instant::now();
-    let outcome = attempt(check, args, context).unwrap_or_else(|early| *early);
+    let outcome = check.attempt(args, context).unwrap_or_else(|early| *early);
     let warnings: Vec<String> =
         outcome.warnings().map(|warning| output::diagnostic::one_line(warning, &outcome.sources)).collect();
     let standing = match outcome.report.verdict {
         Verdict::Incomplete => Standing::Incomplete,
-        _ if let Some(mismatch) = check.expect.mismatch(&outcome.report) => Standing::Failed(mismatch),
+        _ if let Some(mismatch) = check.expect.mismatch(&outcome) => Standing::Failed(mismatch),
         _ if context.strictness == Strictness::Strict && !warnings.is_empty() => {
             Standing::Failed(format!("`--strict` allows no warning, and it has {}", warnings.len()))
         }
@@ -155,58 +143,26 @@ fn run<'a>(check: &'a Check, args: &SuiteArgs, context: &Context) -> Checked<'a>
         "seconds": time.as_secs_f64(),
         "result": output::json::result(&outcome),
     });
+    // A violation that is expected is no news.
+    if standing != Standing::Passed || outcome.report.verdict == Verdict::Ok {
+        context.annotate(&outcome);
+    }
     if context.format == Format::Text {
         output::print(&progress_line(check, &standing, &outcome));
     }
     Checked { check, report: outcome.report, standing, warnings, hash, time, json }
 }
 
-fn attempt(check: &Check, args: &SuiteArgs, context: &Context) -> Attempt {
-    if context.interrupt.load(Ordering::Relaxed) {
-        return Ok(Outcome::new(Report::new(Verdict::Incomplete, Vec::new()), Arc::default(), Language::Tla));
-    }
-    let scope = ScopeArgs { allow_exec: args.allow_exec, seed: Some(0), ..ScopeArgs::default() };
-    if check.request.goal == Goal::Test {
-        return run_tests(check, scope, args, context);
-    }
-    if let Some(task) = &check.proof {
-        return Ok(task.prove(&check.request, scope.settings(Some(check.spec()), context), args.batch.timeout)?.0);
-    }
-    let (model, sources) = check.load()?;
-    let language = model.language;
-    let report = args.batch.search(model, &sources, scope.settings(Some(check.spec()), context));
-    Ok(Outcome::new(report, sources, language))
-}
-
-fn run_tests(check: &Check, scope: ScopeArgs, args: &SuiteArgs, context: &Context) -> Attempt {
-    let request = check.request.clone();
-    let tests = TestArgs {
-        spec: check.spec().to_owned(),
-        pattern: None,
-        output: None,
-        samples: SampleArgs {
-            max_samples: Some(SAMPLES_OF_A_TEST),
-            workers: args.batch.evaluator.workers,
-            ..SampleArgs::default()
-        },
-        scope: ScopeArgs { config: request.config, main: request.main, constants: request.constants, ..scope },
-        traces: Default::default(),
-    };
-    let mut outcome = super::test::test(&tests, context)?;
-    let first = |field: &str| outcome.fields.get(field).and_then(|names| names[0].as_str()).map(str::to_owned);
-    if outcome.report.diagnostics.iter().any(|found| found.code == codes::NO_TESTS) {
-        let error = Diagnostic::error(codes::BAD_SUITE, format!("{} has no tests", check.spec().display()));
-        outcome.report = Report::new(Verdict::ConfigError, vec![error.help("the name of a test ends in `Test`")]);
-    }
-    outcome.report.name = first("failed");
-    Ok(outcome)
-}
-
 /// With all that `check` would have shown, if the result is not the expected one.
 fn progress_line(check: &Check, standing: &Standing, outcome: &Outcome) -> String {
     let report = &outcome.report;
-    let result = plain(&expectation::result_text(report.verdict, report.name.as_deref()));
+    let result = plain(&expectation::found_text(check, report));
     let figure = match (report.trace.steps.len(), report.counts) {
+        _ if let Some(events) = outcome.fields.get("events").and_then(Json::as_u64) => {
+            format!(", after {}", summary::several(events, "event"))
+        }
+        _ if report.verdict == Verdict::Ok && matches!(check.job, file::Job::Run(_)) => String::new(),
+        (0, _) if let Some(count) = &report.counted => format!(", {} states", summary::number(count)),
         (0, None) => String::new(),
         (0, Some(counts)) => format!(", {} states", summary::number(counts.distinct)),
         (states, _) => format!(", a trace of {states}"),
@@ -235,7 +191,7 @@ impl Checked<'_> {
 fn check_table(path: &Path, checks: &[Check], mut outcome: Outcome, context: &Context) -> Attempt {
     let mut sources = Sources::default();
     let file = sources.load(path).map_err(|error| Outcome::refusal(error.diagnostic(path)))?;
-    let hashed = |check| Ok((check, Check::load(check)?.1, ScopeArgs::default().settings(Some(check.spec()), context)));
+    let hashed = |check| Ok((check, Check::load(check)?.1, Check::scope(check).settings(Some(check.spec()), context)));
     let hashes = checks.iter().map(hashed).collect::<Attempt<Vec<_>>>()?;
     let reasons = table::staleness(&sources.file(file).text, &hashes);
     let name = plain(&path.to_string_lossy());

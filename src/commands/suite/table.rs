@@ -1,5 +1,8 @@
 //! The Markdown table of a suite's results, and whether one still describes the specs.
 
+use std::fs::File;
+use std::io::{BufRead, BufReader};
+use std::path::Path;
 use std::sync::Arc;
 
 use primed_engine::{Input, Inputs, Settings};
@@ -8,7 +11,8 @@ use primed_text::Sources;
 use serde_json::json;
 use sha2::{Digest, Sha256};
 
-use super::expectation::result_text;
+use super::expectation::found_text;
+use super::file::{Job, Search};
 use super::{Check, Checked, Standing};
 use crate::load;
 
@@ -24,8 +28,20 @@ impl ModelHash {
     pub fn new(check: &Check, sources: &Sources, inputs: &Inputs) -> Self {
         let demands = json!([check.request.goal == Goal::Test, check.expect.canonical()]);
         let digest = Sha256::new_with_prefix(load::digest(sources, &check.request)).chain_update(demands.to_string());
-        let proof = check.proof.iter().map(|task| json!([task.any_size, task.lemmas]).to_string());
-        let digest = proof.fold(digest, Sha256::chain_update);
+        // These count only where they are given, so that stored hashes stay right.
+        let job = match &check.job {
+            Job::Search(search) if *search == Search::default() => None,
+            Job::Test { samples: None, seed: 0 } => None,
+            Job::Search(search) => Some(json!(search)),
+            Job::Test { samples, seed } => Some(json!({"tests": [samples, seed]})),
+            Job::Run(runs) => Some(json!(runs)),
+            Job::Prove(task) => Some(json!([task.any_size, task.lemmas])),
+            Job::Replay { log, mapping } => {
+                Some(json!({"log": lines_digest(log), "mapping": mapping.as_deref().map(lines_digest)}))
+            }
+        };
+        let environment = (!check.environment.is_empty()).then(|| json!(check.environment));
+        let digest = job.iter().chain(&environment).map(ToString::to_string).fold(digest, Sha256::chain_update);
         let digest = inputs.values().fold(digest, Sha256::chain_update).finalize();
         Self(digest.iter().take(8).map(|byte| format!("{byte:02x}")).collect())
     }
@@ -33,6 +49,15 @@ impl ModelHash {
     pub fn text(&self) -> &str {
         &self.0
     }
+}
+
+/// `None` for a file that cannot be read, which fails its check.
+fn lines_digest(path: &Path) -> Option<Vec<u8>> {
+    let mut lines = BufReader::new(File::open(path).ok()?).split(b'\n');
+    let digest = lines.try_fold(Sha256::new(), |digest, line| {
+        line.map(|line| digest.chain_update(line.trim_ascii_end()).chain_update("\n"))
+    });
+    Some(digest.ok()?.finalize().to_vec())
 }
 
 pub fn markdown(results: &[Checked]) -> String {
@@ -45,10 +70,13 @@ fn row(Checked { check, report, standing, hash, .. }: &Checked) -> String {
     let cells = [
         escaped(&check.name),
         escaped(&check.expect.text()),
-        escaped(&result_text(report.verdict, report.name.as_deref())),
+        escaped(&found_text(check, report)),
         standing.word().to_owned(),
-        figure(report.counts.map(|counts| counts.distinct)),
-        figure(report.counts.map(|counts| counts.depth)),
+        report
+            .counted
+            .as_ref()
+            .map_or_else(|| figure(report.counts.map(|counts| counts.distinct)), ToString::to_string),
+        figure(report.counts.filter(|_| report.counted.is_none()).map(|counts| counts.depth)),
         figure(Some(report.trace.steps.len() as u64)),
         // A search that stopped early says nothing of this model, so its row is stale from the start.
         if *standing == Standing::Incomplete { String::new() } else { model_cell(hash, report.inputs.keys()) },

@@ -10,6 +10,7 @@ mod store;
 mod structures;
 mod values;
 
+use primed_model::Field;
 use primed_quint_parser::ast::{Ast, DeclId, DeclKind, ExprId, ExprKind};
 use primed_text::{Diagnostic, Sources};
 use rustc_hash::FxHashMap;
@@ -29,14 +30,17 @@ pub struct Types<'a> {
     declared: FxHashMap<DeclId, Ty>,
     /// The parameters of each type alias, as the variables in its type.
     alias_params: FxHashMap<DeclId, Vec<Ty>>,
+    /// Each name after a dot, with the type of what is before it.
+    accesses: Vec<(ExprId, Ty)>,
     pub errors: Vec<Diagnostic>,
 }
 
 impl<'a> Types<'a> {
     /// Infers the type of every declaration.
     pub fn new(sources: &'a Sources, ast: &'a Ast, names: &'a Names) -> Self {
-        let (declared, alias_params) = Default::default();
-        let mut types = Self { sources, ast, names, store: Store::new(), declared, alias_params, errors: Vec::new() };
+        let (declared, alias_params, accesses) = Default::default();
+        let mut types =
+            Self { sources, ast, names, store: Store::new(), declared, alias_params, accesses, errors: Vec::new() };
         for decl in &names.order {
             types.declaration(*decl);
             if types.store.overflowed {
@@ -116,6 +120,21 @@ impl<'a> Types<'a> {
                 format!("{name}: {}", printer.show(ty))
             }
         }
+    }
+
+    /// The fields that could stand after each dot.
+    pub fn fields(&self) -> Vec<Field> {
+        let mut all = Vec::new();
+        for (key, ty) in &self.accesses {
+            let row = self.store.as_row(*ty).filter(|row| row.kind == store::RowKind::Record);
+            for (name, ty) in row.iter().flat_map(|row| row.fields.iter()) {
+                all.push(Field {
+                    name: name.to_string(),
+                    typed: Some((self.ast[*key].span, self.printer().show(*ty))),
+                });
+            }
+        }
+        all
     }
 
     fn printer(&self) -> Printer<'_> {

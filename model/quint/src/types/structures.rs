@@ -73,6 +73,7 @@ impl Types<'_> {
 
     fn field(&mut self, record: ExprId, ty: Ty, key: ExprId) -> Option<Ty> {
         let name = self.label(key)?;
+        self.accesses.push((key, ty));
         let row = self.store.as_row(ty).filter(|row| row.kind == RowKind::Record);
         if let Some(known) = row.as_ref().and_then(|row| row.field(&name)) {
             return Some(known);

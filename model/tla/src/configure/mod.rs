@@ -57,7 +57,7 @@ fn block(sources: &Sources, file: FileId, path: &Path) -> Result<Option<Config>,
 }
 
 /// Finds `Op` or `I!Op` among `names`.
-fn lookup(spec: &Spec, names: &Names, name: &Name) -> Result<Target, Diagnostic> {
+pub fn lookup(spec: &Spec, names: &Names, name: &Name) -> Result<Target, Diagnostic> {
     let (mut names, mut via) = (names, Vec::new());
     let mut parts = name.text.split('!').peekable();
     let mut near = None;

@@ -1,4 +1,10 @@
-//! `replay`: is a recorded trace a behaviour of the spec?
+//! `replay`: is a recorded trace, or a log, a behaviour of the spec?
+
+mod events;
+mod log;
+mod mapping;
+
+use std::path::Path;
 
 use primed_engine::Verdict;
 use primed_text::Diagnostic;
@@ -17,8 +23,15 @@ pub fn replay(args: &ReplayArgs, context: &Context) -> Attempt {
             "`replay` checks the steps of a trace, and no properties",
         )));
     }
-    let what = format!("the trace {}", args.trace.display());
-    let text = std::fs::read_to_string(&args.trace).map_err(|error| match error.kind() {
+    context.within(args.timeout, || match (&args.trace, &args.log) {
+        (Some(path), _) => replay_trace(path, args, context),
+        (None, path) => log::replay(path.as_deref().unwrap_or(Path::new(log::STANDARD_INPUT)), args, context),
+    })
+}
+
+fn replay_trace(path: &Path, args: &ReplayArgs, context: &Context) -> Attempt {
+    let what = format!("the trace {}", path.display());
+    let text = std::fs::read_to_string(path).map_err(|error| match error.kind() {
         std::io::ErrorKind::NotFound => runs::unreadable(&what, "there is no such file"),
         kind => runs::unreadable(&what, &kind.to_string()),
     })?;

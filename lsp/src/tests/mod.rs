@@ -1,5 +1,7 @@
 //! The server as an editor sees it, over an in-memory connection.
 
+mod editing;
+
 use std::collections::HashMap;
 use std::time::Duration;
 
@@ -14,12 +16,24 @@ struct Editor {
 
 impl Editor {
     fn start() -> Self {
+        Self::with(json!({
+            "textDocument": {
+                "hover": { "contentFormat": ["markdown"] },
+                "documentSymbol": { "hierarchicalDocumentSymbolSupport": true },
+                "publishDiagnostics": { "relatedInformation": true },
+                "codeAction": { "codeActionLiteralSupport": {} },
+            }
+        }))
+    }
+
+    fn with(capabilities: Value) -> Self {
         let (connection, server) = Connection::memory();
         let folder = tempfile::Builder::new().prefix("my spécs").tempdir().unwrap();
         crate::spawn(server, vec![folder.path().join("library")]).unwrap();
         let mut editor = Self { connection, folder, diagnostics: HashMap::new() };
         assert_eq!(editor.request("shutdown", json!(null)), Err(-32002));
-        assert_eq!(editor.request("initialize", json!({})).unwrap()["capabilities"]["hoverProvider"], true);
+        let params = json!({ "capabilities": capabilities, "rootUri": editor.uri(""), "initializationOptions": { "checkCommand": "check" } });
+        assert_eq!(editor.request("initialize", params).unwrap()["capabilities"]["hoverProvider"], true);
         editor
     }
 
@@ -161,7 +175,7 @@ fn tla_names_across_files_even_while_half_typed() {
     assert_ne!(editor.problems("Clock.tla"), json!([]));
     assert_eq!(editor.ask("definition", "Clock.tla", 4, 35)["uri"], editor.uri("library/Dial.tla"));
     assert_eq!(editor.ask("definition", "Clock.tla", 4, 13)["range"], range(3, 9, 13));
-    assert!(each(&editor.ask("completion", "Clock.tla", 2, 5), "label").contains(&"Tick"));
+    assert!(each(&editor.ask("completion", "Clock.tla", 4, 20), "label").contains(&"hour"));
     assert_eq!(each(&editor.ask("documentSymbol", "Clock.tla", 0, 0)[0]["children"], "name"), ["hour", "Tick"]);
 }
 
@@ -174,6 +188,7 @@ fn every_prefix_of_a_spec_is_answered() {
             editor.change(name, json!({ "text": format!("{}é", &text[..end]) }));
             assert!(editor.ask("completion", name, 3, 20).is_array());
             assert!(editor.ask("documentSymbol", name, 0, 0).is_array());
+            assert!(!editor.ask("signatureHelp", name, 3, 20).is_array());
             assert!(!editor.ask("definition", name, u32::MAX, u32::MAX).is_array());
         }
     }
@@ -185,10 +200,10 @@ fn bad_requests_and_other_files_do_no_harm() {
     editor.open("Clock.cfg", "INIT Init");
     editor.notify("didOpen", json!(7));
     editor.change("never-opened.qnt", json!({ "text": "" }));
-    assert_eq!(editor.problems("Clock.cfg"), Value::Null);
+    assert_eq!(editor.problems("Clock.cfg"), json!([]));
     assert_eq!(editor.ask("completion", "Clock.cfg", 0, 0), Value::Null);
     assert_eq!(editor.request("textDocument/hover", json!({ "position": "here" })), Err(-32602));
-    assert_eq!(editor.request("textDocument/rename", json!({})), Err(-32601));
+    assert_eq!(editor.request("textDocument/formatting", json!({})), Err(-32601));
     assert_eq!(editor.request("shutdown", json!(null)), Ok(Value::Null));
     assert_eq!(editor.request("textDocument/hover", json!({})), Err(-32600));
 }
