@@ -5,6 +5,7 @@ use std::sync::Arc;
 use primed_engine::{Report, Verdict, World};
 use primed_model::Language;
 use primed_text::{Diagnostic, Sources};
+pub use primed_view::summary::verdict_name;
 use serde_json::{Map, Value as Json};
 
 use crate::output::{BAD, summary};
@@ -144,24 +145,6 @@ pub fn unwritable(place: impl std::fmt::Display, error: &std::io::Error) -> Diag
 
 /// The result of a command that may end early.
 pub type Attempt<T = Outcome> = Result<T, Box<Outcome>>;
-
-pub fn verdict_name(verdict: Verdict) -> &'static str {
-    match verdict {
-        Verdict::Ok => "ok",
-        Verdict::Invariant => "invariant",
-        Verdict::Deadlock => "deadlock",
-        Verdict::ActionProperty => "action-property",
-        Verdict::Liveness => "liveness",
-        Verdict::Assumption => "assumption",
-        Verdict::Assert => "assert",
-        Verdict::Failed => "failed",
-        Verdict::Rejected => "rejected",
-        Verdict::StaticError => "static-error",
-        Verdict::ConfigError => "config-error",
-        Verdict::EvalError => "eval-error",
-        Verdict::Incomplete => "incomplete",
-    }
-}
 
 /// The exit code when the spec, the command or its surroundings are at fault.
 pub const WRONG: u8 = 2;

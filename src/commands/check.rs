@@ -73,6 +73,7 @@ fn check(
     }
     options.extent = args.counterexamples.map_or(Extent::First, |most| Extent::Routes(most.into()));
     options.graph = args.dot.is_some().then_some(MOST_DRAWN);
+    options.sketches = args.traces.html.is_some();
     adjust(&mut options);
     if options.bitstate.is_some_and(|bytes| bytes > options.memory) {
         return Err(Outcome::refusal(Diagnostic::error(codes::USAGE, "`--bitstate` is larger than the memory budget")));

@@ -2,6 +2,7 @@
 
 use miette::{GraphicalReportHandler, GraphicalTheme, LabeledSpan, MietteDiagnostic};
 use primed_text::{Diagnostic, FileId, Label, Severity, Sources};
+pub use primed_view::summary::severity_name;
 
 use super::{BAD, STRONG, UNSURE, escape, plain};
 
@@ -105,14 +106,6 @@ fn snippet(file: FileId, labels: &[&Label], sources: &Sources) -> String {
     let aligned = |line: &String| format!("{}{line}\n", &margin[gutter(line).unwrap_or(width)..]);
     let parts: Vec<String> = parts.iter().map(|lines| lines.iter().map(aligned).collect()).collect();
     format!("{margin}╭─[{}]\n{}{margin}╰────\n{unquoted}", place(first), parts.join(&format!("{margin}┆\n")))
-}
-
-pub fn severity_name(severity: Severity) -> &'static str {
-    match severity {
-        Severity::Error => "error",
-        Severity::Warning => "warning",
-        Severity::Note => "note",
-    }
 }
 
 /// `Spec.tla:3:1: warning[code]: message`, for where the source cannot be quoted.

@@ -1,8 +1,9 @@
 //! The result of `--json`. `docs/formats.md` describes it.
 
-use primed_engine::{ActionCoverage, Ending, Trace};
+use primed_engine::{ActionCoverage, Trace};
 use primed_model::Language;
 use primed_text::{Diagnostic, Sources, Span};
+pub use primed_view::trace::loop_start;
 use serde_json::{Map, Value as Json, json};
 
 use super::diagnostic::severity_name;
@@ -49,14 +50,6 @@ fn add_trace(trace: &Trace, language: Language, to: &mut Map<String, Json>) {
     };
     to.insert("trace".into(), trace.steps.iter().map(step).collect());
     to.extend(loop_start(trace).map(|start| ("loop".to_owned(), start.into())));
-}
-
-pub fn loop_start(trace: &Trace) -> Option<usize> {
-    match trace.ending {
-        Ending::Finite => None,
-        Ending::Stutters => trace.steps.len().checked_sub(1),
-        Ending::Loops(start) => Some(start),
-    }
 }
 
 pub fn coverage(actions: &[ActionCoverage], sources: &Sources) -> Json {

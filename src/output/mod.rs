@@ -4,7 +4,6 @@ pub mod annotations;
 pub mod coverage;
 pub mod diagnostic;
 pub mod dot;
-pub mod escape;
 mod html;
 pub mod itf;
 pub mod json;
@@ -18,6 +17,7 @@ use std::io::{self, IsTerminal, Write};
 use anstyle::AnsiColor;
 use primed_engine::{Report, Verdict};
 use primed_text::Sources;
+pub use primed_view::escape;
 
 use crate::cli::TraceArgs;
 use crate::outcome::{Outcome, exit_code, unwritable};
@@ -160,6 +160,9 @@ pub fn write_files(outcome: &mut Outcome, args: &TraceArgs) {
         step.alias.iter_mut().chain([&mut step.state]).for_each(|state| state.retain(|(name, _)| !style.hides(name)));
     }
     if let Some(path) = &args.html {
+        for state in outcome.report.graph.iter_mut().flat_map(|graph| &mut graph.states) {
+            state.retain(|(name, _)| !style.hides(name));
+        }
         outcome.write(path, &plain(&html::page(outcome)));
     }
     if let Some(path) = &args.out {

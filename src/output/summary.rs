@@ -3,59 +3,16 @@
 use std::time::Duration;
 
 use primed_engine::{ActionCoverage, Report, Verdict};
-use primed_model::{Behavior, Model};
+use primed_view::summary::after;
+pub use primed_view::summary::{asked_of, number, several};
 
 use super::{BAD, GOOD, STRONG, UNSURE, plain};
 use crate::cli::CheckArgs;
 use crate::outcome::{Summary, exit_code};
 
-/// `1,365,705`
-pub fn number(count: impl ToString) -> String {
-    let digits = count.to_string();
-    let groups: Vec<_> = digits.as_bytes().rchunks(3).rev().map(String::from_utf8_lossy).collect();
-    groups.join(",")
-}
-
-/// `1 step`, `2,000 steps`
-pub fn several(count: u64, noun: &str) -> String {
-    format!("{} {noun}{}", number(count), if count == 1 { "" } else { "s" })
-}
-
-fn counted(count: usize, one: &str, many: &str) -> Option<String> {
-    (count > 0).then(|| format!("{count} {}", if count == 1 { one } else { many }))
-}
-
-/// What a pass of this model shows.
-pub fn asked_of(model: &Model) -> String {
-    let names: Vec<String> = model
-        .invariants
-        .iter()
-        .chain(&model.properties)
-        .chain(&model.ctl)
-        .map(|formula| plain(&formula.name))
-        .collect();
-    let held = match &names[..] {
-        _ if matches!(model.behavior, Behavior::None) => {
-            return counted(model.assumptions.len(), "assumption holds", "assumptions hold")
-                .unwrap_or("there is nothing to check".into());
-        }
-        [] => None,
-        [only] => Some(format!("{only} holds")),
-        [some @ .., last] if names.concat().len() < 90 => Some(format!("{} and {last} hold", some.join(", "))),
-        _ => Some(format!("all {} properties hold", names.len())),
-    };
-    match (held, model.check_deadlock) {
-        (Some(held), true) => format!("{held}, and there is no deadlock"),
-        (Some(held), false) => held,
-        (None, true) => "there is no deadlock, but no invariant or property was given".into(),
-        (None, false) => "no invariant or property was given, so only the states were counted".into(),
-    }
-}
-
 pub fn of_check(report: &Report, args: &CheckArgs, asked: &str, took: Duration) -> Summary {
     let name = plain(report.name.as_deref().unwrap_or_default());
-    let after = counted(report.trace.steps.len().saturating_sub(1), "step", "steps")
-        .map_or("in an initial state".into(), |steps| format!("after {steps}"));
+    let after = after(&report.trace);
     let headline = match report.verdict {
         Verdict::Ok if let Some(invariant) = &args.inductive_invariant => {
             format!("{GOOD}ok{GOOD:#}: {} is an inductive invariant", plain(invariant))

@@ -84,7 +84,7 @@ fn coverage_is_written_as_lcov_and_into_the_page() {
     let page = project.read("c.html");
     assert!(page.contains(r#"<span class="partial" title="guard: never false">Low</span>"#), "{page}");
     assert!(page.contains(r#"<span class="missed" title="branch: never taken">0</span>"#));
-    assert_eq!(page.matches("<script>").count(), 1);
+    assert_eq!(page.matches("<script").count(), 1);
 }
 
 #[test]

@@ -12,13 +12,20 @@ fn saying(text: &str) -> Project {
     project
 }
 
+/// The data that a page draws. The tests in `web` look at the drawing.
+fn scene(page: &str) -> serde_json::Value {
+    let call = page.lines().find_map(|line| line.strip_prefix("showPage(document.querySelector(\"main\"), "));
+    serde_json::from_str(call.unwrap().trim_end_matches(");")).unwrap()
+}
+
 #[test]
 fn markup_in_a_spec_stays_text_in_the_page() {
     let project = saying("</pre><script>alert(1)</script>");
     project.run("check Say.tla --invariant Silent --html page.html").expect(1, "violated");
     let page = project.read("page.html");
     assert_eq!(page.matches("<script").count(), 1, "only the page's own script");
-    assert!(page.contains("&#60;script&#62;alert(1)"));
+    assert_eq!(page.matches("</script").count(), 1);
+    assert_eq!(scene(&page)["steps"][1]["variables"][0]["value"], "\"</pre><script>alert(1)</script>\"");
     assert!(!page.contains("src=") && !page.contains("href="), "the page needs no other file");
 }
 
@@ -27,9 +34,26 @@ fn the_page_marks_the_loop_of_a_lasso() {
     let project = Project::new();
     project.write("Lift.cfg", "SPECIFICATION Fair CONSTANT Top = 2 PROPERTY Arrives CHECK_DEADLOCK FALSE");
     project.run("check Lift.tla --html page.html").expect(1, "violated");
-    let page = project.read("page.html");
-    assert_eq!(page.matches("<button class=\"loop\">").count(), 2);
-    assert!(page.contains("Back to state 1 by Shut") && page.contains("liveness-violated"));
+    let scene = scene(&project.read("page.html"));
+    assert_eq!((&scene["loopStart"], scene["steps"].as_array().unwrap().len()), (&0.into(), 2));
+    assert!(scene["ending"].as_str().unwrap().starts_with("Back to state 1 by Shut"));
+    assert_eq!(scene["notes"][0]["code"], "liveness-violated");
+}
+
+#[test]
+fn the_page_has_lanes_a_graph_and_places_in_utf_16() {
+    let project = Project::new();
+    let spec = "---- MODULE Two ----\r\n\\* 锁 🔒\r\nVARIABLE in, secret\r\nInit == in = {} /\\ secret = 0\r\n\
+        Go(p) == in' = in \\cup {p} /\\ secret' = 0\r\nNext == \\E p \\in {1, 2} : Go(p)\r\nSafe == in # {1, 2}\r\n====";
+    project.write("Two.tla", spec);
+    project.run("check Two.tla --invariant Safe --hide secret --html page.html").expect(1, "violated");
+    let scene = scene(&project.read("page.html"));
+    assert_eq!([&scene["steps"][1]["lane"], &scene["steps"][2]["lane"]], ["1", "2"]);
+    assert_eq!(scene["graph"]["path"], serde_json::json!([0, 1, 3]));
+    assert_eq!(scene["graph"]["states"][3], serde_json::json!([{"name": "in", "value": "{1, 2}", "isChanged": false}]));
+    let end = |name: &str| scene["notes"][0]["marks"][0]["place"][name].as_u64().unwrap() as usize;
+    let units: Vec<u16> = spec.encode_utf16().collect();
+    assert_eq!(String::from_utf16_lossy(&units[end("from")..end("to")]), "in # {1, 2}");
 }
 
 #[test]

@@ -231,9 +231,11 @@ impl Run<'_> {
         }
         let Counts { distinct, queue, .. } = self.search.counts();
         if self.options.graph.is_some_and(|most| distinct <= most) {
-            report.graph = self.graph(steps, distinct).ok();
+            report.graph = self.graph(steps, distinct, distinct).ok();
         } else if self.is_sketched(report) {
-            report.graph = self.graph(steps, distinct.saturating_sub(queue)).ok();
+            // The search may have run ahead of a violation.
+            let reported = report.counts.map_or(distinct, |counts| counts.distinct.min(distinct));
+            report.graph = self.graph(steps, reported, distinct.saturating_sub(queue)).ok();
         }
         let m = &mut self.own.m;
         m.run.initial = self.search.initial();
@@ -387,15 +389,15 @@ impl Run<'_> {
         *sketches && is_plain && is_repeatable && self.search.counts().distinct <= MOST_STATES
     }
 
-    /// Every state, with the steps from the first so many.
-    fn graph(&mut self, steps: &Steps, expanded: u64) -> Result<Graph, Stop> {
-        let states = self.states(&(0..self.search.counts().distinct).collect::<Vec<_>>())?;
+    /// The first so many states, with the steps from those that were expanded.
+    fn graph(&mut self, steps: &Steps, count: u64, expanded: u64) -> Result<Graph, Stop> {
+        let states = self.states(&(0..count).collect::<Vec<_>>())?;
         let tracing = Tracing::new(&mut self.own.m, steps, Flow::Continue);
         let mut keys = rustc_hash::FxHashMap::default();
         for (number, state) in states.iter().enumerate() {
             keys.extend(self.own.key_of(state).map(|key| (key, number)));
         }
-        let mut graph = Graph { initial: self.search.initial() as usize, ..Default::default() };
+        let mut graph = Graph { initial: self.search.initial().min(count) as usize, ..Default::default() };
         for (from, state) in states.iter().enumerate() {
             graph.states.push(assignments(&self.own.m.world, state));
             if from as u64 >= expanded {
