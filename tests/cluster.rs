@@ -188,11 +188,18 @@ fn limits_coverage_and_scenarios_are_those_of_one_machine() {
     for (flags, verdict) in [
         ("--max-states 1", "incomplete"),
         ("--max-states 77", "incomplete"),
-        ("--coverage", "ok"),
+        ("--coverage=actions", "ok"),
         ("--reachable ~FewFull --reachable ~Empty", "ok"),
     ] {
         cluster.assert_as_one_machine(&format!("Shelves.tla {flags}"), verdict);
     }
+}
+
+#[test]
+fn expressions_are_counted_in_all_processes() {
+    let cluster = Cluster::new();
+    cluster.write("Grid.cfg", "INIT Init NEXT Next CHECK_DEADLOCK FALSE");
+    cluster.assert_as_one_machine("Grid.tla --coverage", "ok");
 }
 
 #[test]

@@ -17,6 +17,8 @@ use crate::output::{self, Progress, summary};
 /// The most states that `--dot` draws.
 pub const MOST_DRAWN: u64 = 5_000;
 
+const UNCOUNTED: &str = "with `--resume` or `--audit`, coverage is of actions and not of expressions";
+
 impl SearchArgs {
     pub fn options(&self) -> CheckOptions {
         let size = |bytes: u64| usize::try_from(bytes).unwrap_or(usize::MAX);
@@ -55,12 +57,12 @@ fn check(
         Spec::of(Request { expressions, constant_init, ctl: args.ctl.clone(), ..args.model.request() }, settings)
             .lower()?;
     let mut options = args.search.options();
-    args.coverage.instrument(&mut model);
-    if args.coverage.counts_expressions() {
-        if args.search.resume.is_some() || args.cluster.hosts.is_some() || args.search.evaluator.audit.is_some() {
-            let message = "expressions cannot be counted with `--resume`, `--hosts` or `--audit`";
-            return Err(Outcome::refusal(Diagnostic::error(codes::USAGE, message).help("use `--coverage=actions`")));
-        }
+    let coverage = args.coverage.within(&args.search);
+    if args.coverage.has_file() && !coverage.counts_expressions() {
+        return Err(Outcome::refusal(Diagnostic::error(codes::USAGE, UNCOUNTED).help("leave out `--lcov`")));
+    }
+    coverage.instrument(&mut model);
+    if coverage.counts_expressions() {
         options.caching = Caching::Off;
     }
     if let Some(steps) = args.method.max_steps {
@@ -99,7 +101,11 @@ fn check(
 }
 
 fn add_extras(outcome: &mut Outcome, args: &CheckArgs) {
-    args.coverage.report(outcome);
+    let coverage = args.coverage.within(&args.search);
+    if args.coverage.counts_expressions() && !coverage.counts_expressions() {
+        outcome.report.diagnostics.push(Diagnostic::note(primed_engine::codes::NOT_CHECKED, UNCOUNTED));
+    }
+    coverage.report(outcome);
     if args.coverage.grain.is_some() {
         outcome.summary.table = summary::coverage(&outcome.report.coverage);
         outcome.set("coverage", output::json::coverage(&outcome.report.coverage, &outcome.sources));

@@ -4,6 +4,7 @@ use std::path::PathBuf;
 
 use clap::{Args, ValueEnum};
 
+use crate::cli::SearchArgs;
 use crate::library::Model;
 use crate::outcome::{Outcome, WRONG, exit_code};
 use crate::output::coverage;
@@ -31,6 +32,18 @@ pub struct CoverageArgs {
 impl CoverageArgs {
     pub fn is_asked(&self) -> bool {
         self.grain.is_some() || self.lcov.is_some()
+    }
+
+    pub fn has_file(&self) -> bool {
+        self.lcov.is_some()
+    }
+
+    /// As much as such a search can count. One that resumes has not seen every step, and an audit needs the caches.
+    pub fn within(&self, search: &SearchArgs) -> Self {
+        match search.resume.is_some() || search.evaluator.audit.is_some() {
+            true => Self { grain: self.grain.map(|_| Grain::Actions), lcov: None },
+            false => self.clone(),
+        }
     }
 
     pub fn counts_expressions(&self) -> bool {

@@ -108,3 +108,27 @@ fn quint_has_sets_within_records_element_by_element() {
         action step = any { see, all { s.seen.size() == 30, s' = { ...s, closed: true } } }";
     assert_eq!(Model::quint(spec).run(&[DIAGRAMS])["distinct"], (1u64 << 30) + 1);
 }
+
+#[test]
+fn a_constraint_on_steps_may_mention_the_action_that_it_is_put_to() {
+    let spec = r"VARIABLE c
+        Init == c = [p \in 1..3 |-> 0]
+        Next == \E p \in 1..3 : \E by \in 1..2 - c[1] % 2 : c[p] < 4 /\ c' = [c EXCEPT ![p] = @ + by]
+        Slow == Next /\ ~(\E p \in 2..3 : c'[p] > c[1] + 1) /\ ~(~Next)";
+    let model = Model::tla(spec, &format!("{STEPS}ACTION_CONSTRAINT Slow"));
+    assert_eq!(model.run(&[DIAGRAMS])["distinct"], model.run(&[])["distinct"]);
+}
+
+#[test]
+fn ctl_is_over_the_fair_paths() {
+    let spec = r"VARIABLES x, open
+        Init == x = 0 /\ open = FALSE
+        Pass == open /\ x' = 1 /\ UNCHANGED open
+        Next == Pass \/ (open' = ~open /\ UNCHANGED x)
+        Weak == Init /\ [][Next]_<<x, open>> /\ WF_x(Pass)
+        Strong == Init /\ [][Next]_<<x, open>> /\ SF_x(Pass)";
+    for (fairness, verdict) in [("Weak", "liveness"), ("Strong", "ok")] {
+        let model = Model::tla(spec, &format!("SPECIFICATION {fairness}"));
+        assert_eq!(model.run(&[DIAGRAMS, "--ctl", "AF(x = 1)"])["verdict"], verdict);
+    }
+}

@@ -152,17 +152,20 @@ impl Run<'_> {
         Ok(!levels.is_empty())
     }
 
-    /// An action has fired, and a premise has held, if it has in any process.
+    /// An action has fired, and a premise or a guard has held, if it has in any process.
     fn pool_observations(&mut self, peers: &mut Peers) -> Result<(), EarlyEnd> {
         self.own.hand_in_counts();
         let common = &self.common;
         let mut fired = common.fired.lock().unwrap_or_else(PoisonError::into_inner);
         let flags = || common.premises_held.iter().chain([&common.has_dead_end]);
         let held: Vec<bool> = flags().map(|held| held.load(Ordering::Relaxed)).collect();
-        let all = gather(peers, &(fired.clone(), held, self.world.host.inputs()))?;
+        let hits = || self.world.hits.iter().flatten();
+        let own_hits: Vec<u64> = hits().map(|count| count.swap(0, Ordering::Relaxed)).collect();
+        let all = gather(peers, &(fired.clone(), held, own_hits, self.world.host.inputs()))?;
         let mut differing = None;
         fired.fill(0);
-        for (counts, held, inputs) in all {
+        for (counts, held, more_hits, inputs) in all {
+            hits().zip(more_hits).for_each(|(total, count)| _ = total.fetch_add(count, Ordering::Relaxed));
             differing = differing.or(self.world.host.adopt(inputs).err());
             fired.iter_mut().zip(counts).for_each(|(total, count)| *total = total.saturating_add(count));
             flags().zip(held).for_each(|(any, held)| _ = any.fetch_or(held, Ordering::Relaxed));

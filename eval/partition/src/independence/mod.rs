@@ -6,15 +6,14 @@ mod paths;
 use std::collections::BTreeSet;
 
 use indexmap::IndexSet;
-use primed_explorer::{Closed, Explorer, Question};
-use primed_interp::{Machine, Slot, Term, Traits};
+use primed_explorer::{Closed, Explorer, Question, Steps};
+use primed_interp::{Machine, Term, Traits};
 use primed_model::Builtin;
 use primed_system::Rows;
 use primed_system::partitioned::{Clause, Firing, Group, Partition, Partitioned};
-use primed_value::Value;
 use rustc_hash::{FxBuildHasher, FxHashMap, FxHashSet};
 
-use crate::groups::{clauses, groups};
+use crate::groups::{Bindings, clauses, groups};
 use atoms::atoms;
 use paths::{Path, Tracker};
 
@@ -49,83 +48,98 @@ impl Writers {
 }
 
 /// What a term may read, and what it may write.
-fn footprint(m: &mut Machine, term: &Term, bindings: &[(Slot, Value)]) -> [FxHashSet<Path>; 2] {
+fn footprint(m: &mut Machine, Closed { term, bindings }: &Closed) -> [FxHashSet<Path>; 2] {
     let mut tracker = Tracker::new(m, bindings);
     tracker.action(term);
     [tracker.reads, tracker.writes]
 }
 
-type Atoms = IndexSet<(Term, Vec<(Slot, Value)>), FxBuildHasher>;
+struct Builder<'a> {
+    m: &'a mut Machine,
+    writers: Writers,
+    partition: Partition,
+    atoms: IndexSet<(Term, Bindings), FxBuildHasher>,
+}
 
-fn numbers(all: &mut Atoms, atoms: Vec<Closed>) -> Vec<u32> {
-    atoms.into_iter().map(|atom| all.insert_full((atom.term, atom.bindings)).0 as u32).collect()
+impl Builder<'_> {
+    fn touched(&mut self, closed: &Closed) -> Vec<Path> {
+        footprint(self.m, closed).into_iter().flatten().collect()
+    }
+
+    fn add_clause(&mut self, atoms: Vec<Closed>, guards: Option<u32>) {
+        let atoms = atoms.into_iter().map(|atom| self.atoms.insert_full((atom.term, atom.bindings)).0 as u32);
+        self.partition.clauses.push(Clause { atoms: atoms.collect(), guards });
+    }
+
+    /// Gives its guards, in order.
+    fn add_group(&mut self, number: u32, conjuncts: &[Closed]) -> Vec<Closed> {
+        let (mut so_far, mut guards, mut enabling) = (Vec::new(), Vec::new(), Vec::new());
+        for conjunct in conjuncts {
+            let (paths, is_guard) = (self.touched(conjunct), !conjunct.term.has(Traits::NEXT));
+            match is_guard.then(|| atoms(self.m, conjunct)).filter(|atoms| atoms.len() > 1) {
+                Some(atoms) => self.add_clause(atoms, Some(number)),
+                None => {
+                    let writers = self.writers.of(&paths).into_iter();
+                    writers.for_each(|writer| self.partition.groups[writer as usize].dependent.push(number));
+                }
+            }
+            if !is_guard {
+                so_far.extend(paths);
+                continue;
+            }
+            for clause in clauses(self.m, conjunct) {
+                so_far.extend(self.touched(&clause));
+                enabling.push(self.writers.of(&so_far));
+                guards.push(clause);
+            }
+        }
+        let (own, all) = (&mut self.partition.groups[number as usize], self.writers.of(&so_far));
+        own.dependent.extend(&all);
+        own.enabling = [enabling, vec![all]].concat();
+        guards
+    }
 }
 
 impl Grouped {
     pub fn new(explorer: &mut Explorer) -> Self {
-        let (m, parts) = (&mut explorer.m, explorer.parts.clone());
-        let groups = parts.steps.as_ref().map_or_else(Vec::new, |steps| groups(m, &steps.next, &mut |_, _, _| None));
-        let each = |group: &crate::groups::Group| {
-            group.conjuncts.iter().map(|term| footprint(m, term, &group.bindings)).collect()
+        let (m, parts, (writers, partition, known)) = (&mut explorer.m, explorer.parts.clone(), Default::default());
+        let (mut actions, mut conjuncts) = (Vec::new(), Vec::<Vec<Closed>>::new());
+        if let Some(Steps { next, .. }) = &parts.steps {
+            for group in groups(m, next, &mut |_, _, _| None) {
+                actions.push(group.closed(Term::op(Builtin::And, group.conjuncts.clone(), next.span)));
+                conjuncts.push(group.conjuncts.iter().map(|conjunct| group.closed(conjunct.clone())).collect());
+            }
+        }
+        let mut builder = Builder { m, writers, partition, atoms: known };
+        for (conjuncts, number) in conjuncts.iter().zip(0..) {
+            let writes: Vec<Path> =
+                conjuncts.iter().flat_map(|it| footprint(builder.m, it).into_iter().nth(1)).flatten().collect();
+            builder.partition.groups.push(Group { is_writer: !writes.is_empty(), ..Group::default() });
+            writes
+                .into_iter()
+                .for_each(|path| builder.writers.all.entry(path.variable).or_default().push((path, number)));
+        }
+        let truths = |all: &[Closed]| all.iter().cloned().map(Question::truth).collect();
+        let each = |((conjuncts, action), number): ((&Vec<Closed>, _), _)| {
+            (truths(&builder.add_group(number, conjuncts)), Question::steps(action))
         };
-        let footprints: Vec<Vec<_>> = groups.iter().map(each).collect();
-        let mut writers = Writers::default();
-        for (conjuncts, number) in footprints.iter().zip(0..) {
-            for path in conjuncts.iter().flat_map(|[_, writes]| writes) {
-                writers.all.entry(path.variable).or_default().push((path.clone(), number));
-            }
-        }
-
-        let (mut partition, mut all_atoms, mut questions) = (Partition::default(), Atoms::default(), Vec::new());
-        partition.groups.resize_with(groups.len(), Group::default);
-        for ((group, footprints), number) in groups.iter().zip(&footprints).zip(0u32..) {
-            let (mut so_far, mut plainly, mut guards, mut enabling) = (Vec::new(), Vec::new(), Vec::new(), Vec::new());
-            for (conjunct, paths) in group.conjuncts.iter().zip(footprints) {
-                let paths = paths.iter().flatten();
-                let is_guard = !conjunct.has(Traits::NEXT);
-                let own = if is_guard { atoms(m, &group.closed(conjunct.clone())) } else { Vec::new() };
-                if own.len() > 1 {
-                    partition.clauses.push(Clause { atoms: numbers(&mut all_atoms, own), guards: Some(number) });
-                } else {
-                    plainly.extend(paths.clone());
-                }
-                let before = so_far.len();
-                for clause in if is_guard { clauses(m, &group.closed(conjunct.clone())) } else { Vec::new() } {
-                    so_far.extend(footprint(m, &clause.term, &clause.bindings).into_iter().flatten());
-                    enabling.push(writers.of(&so_far));
-                    guards.push(clause);
-                }
-                if so_far.len() == before {
-                    so_far.extend(paths.cloned());
-                }
-            }
-            writers.of(plainly).into_iter().for_each(|writer| partition.groups[writer as usize].dependent.push(number));
-            enabling.push(writers.of(&so_far));
-            let own = &mut partition.groups[number as usize];
-            own.dependent.extend(enabling.last().into_iter().flatten());
-            (own.enabling, own.is_writer) = (enabling, footprints.iter().any(|[_, writes]| !writes.is_empty()));
-            let span = group.conjuncts.first().map(|first| first.span);
-            let action = span.map(|span| Term::op(Builtin::And, group.conjuncts.clone(), span));
-            let action =
-                action.or(parts.steps.as_ref().map(|steps| steps.next.clone())).map(|action| group.closed(action));
-            questions.extend(action.map(|action| (guards, action)));
-        }
-        for group in &mut partition.groups {
+        let groups = conjuncts.iter().zip(actions).zip(0..).map(each).collect();
+        for group in &mut builder.partition.groups {
             group.dependent.sort_unstable();
             group.dependent.dedup();
         }
         for predicate in parts.invariants.iter().map(|invariant| &invariant.predicate).chain(&parts.constraints) {
-            for clause in clauses(m, predicate) {
-                partition.clauses.push(Clause { atoms: numbers(&mut all_atoms, atoms(m, &clause)), guards: None });
+            for clause in clauses(builder.m, predicate) {
+                let atoms = atoms(builder.m, &clause);
+                builder.add_clause(atoms, None);
             }
         }
-        let atoms: Vec<Closed> = all_atoms.into_iter().map(|(term, bindings)| Closed { term, bindings }).collect();
-        partition.atoms =
-            atoms.iter().map(|atom| writers.of(footprint(m, &atom.term, &atom.bindings).iter().flatten())).collect();
-
-        let truths = |all: &[Closed]| all.iter().cloned().map(Question::truth).collect();
-        let groups = questions.into_iter().map(|(guards, action)| (truths(&guards), Question::steps(action))).collect();
-        Self { partition, groups, atoms: truths(&atoms), constraints: truths(&parts.constraints) }
+        let atoms: Vec<Closed> = builder.atoms.drain(..).map(|(term, bindings)| Closed { term, bindings }).collect();
+        for atom in &atoms {
+            let paths = builder.touched(atom);
+            builder.partition.atoms.push(builder.writers.of(&paths));
+        }
+        Self { partition: builder.partition, groups, atoms: truths(&atoms), constraints: truths(&parts.constraints) }
     }
 }
 

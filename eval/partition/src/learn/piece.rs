@@ -7,7 +7,7 @@ use fixedbitset::FixedBitSet;
 use indexmap::IndexMap;
 use primed_explorer::{Closed, choices_of, complete_action};
 use primed_interp::{
-    Aim, Assignee, Binder, Choices, Context, Detail, Flow, Form, Machine, Mode, Quantifier, Res, Slot, Term,
+    Aim, Assignee, Binder, Choices, Context, Detail, Flow, Form, Machine, Mode, Quantifier, Res, Slot, Term, Traits,
 };
 use primed_model::Builtin;
 use primed_state::{Catalogue, Stage};
@@ -18,7 +18,7 @@ use rustc_hash::{FxBuildHasher, FxHashMap};
 use smallvec::SmallVec;
 
 use super::cut::Cut;
-use crate::groups::Bindings;
+use crate::groups::{Bindings, conjuncts};
 
 /// What is wanted of a term.
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]
@@ -149,7 +149,22 @@ impl Piece {
             Sense::Action => {
                 let steps = Rc::new(RefCell::new(Vec::new()));
                 let found = steps.clone();
+                let mut conjuncts = conjuncts(term);
+                let is_condition = |term: &&Term| term.as_op(Builtin::Force).is_some() && term.has(Traits::NEXT);
+                let own = conjuncts.len() - conjuncts.iter().rev().take_while(is_condition).count();
+                let conditions =
+                    (own < conjuncts.len()).then(|| Term::op(Builtin::And, conjuncts.split_off(own), span));
+                let conditions = conditions.map(|all| m.compiler().test(&all, cx));
                 let end = Rc::new(move |m: &mut Machine| {
+                    if let Some(conditions) = &conditions {
+                        // A condition on steps may mention the action itself, and bind the names that it still needs.
+                        let cells = m.cells.clone();
+                        let holds = conditions(m)?;
+                        m.cells.splice(..cells.len(), cells);
+                        if !holds {
+                            return Ok(Flow::Continue);
+                        }
+                    }
                     let values = m.packed.roots.iter().zip(&m.next.values);
                     let values: Vec<_> = values.filter_map(|(root, value)| Some(((*root)?, value.clone()))).collect();
                     let cube = writes(m, &values)?;
@@ -159,7 +174,12 @@ impl Piece {
                     found.borrow_mut().push(cube);
                     Ok(Flow::Continue)
                 });
-                let action = complete_action(m, term, Mode::new(Aim::Next, choices_of(m), cx), end);
+                let action = complete_action(
+                    m,
+                    &Term::op(Builtin::And, conjuncts, span),
+                    Mode::new(Aim::Next, choices_of(m), cx),
+                    end,
+                );
                 Box::new(move |m| {
                     let flow = action(m);
                     let steps = steps.take();
