@@ -36,7 +36,7 @@ const Trace = v.object({
 });
 
 /** It has no verdict, since a link could claim any. */
-const Shared = v.object({ project: Project, trace: v.nullable(Trace) });
+const Shared = v.object({ project: v.pipe(Project, v.check(({ files }) => files.length <= 500)), trace: v.nullable(Trace) });
 
 export const isLink = (fragment: string) => /^#v\d+=/.test(fragment);
 

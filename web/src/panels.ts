@@ -30,18 +30,21 @@ function figures(counts: Counts | null, since: number, isCut = true): string {
 
 const NO_PROOF = "no violation in what was searched, which is not a proof";
 
+/** Then an answer must not take the focus. */
+const isTyping = () => document.activeElement?.matches("input, select, [contenteditable]");
+
 function badge(verdict: string, headline: string): HTMLElement {
   return element("strong", { class: `verdict ${verdict === "ok" ? "exit0" : verdict === "incomplete" ? "exit3" : ""}` }, headline);
 }
 
 export async function check(session: Session) {
-  const status = element("p", { role: "status", class: "status" }, element("progress", { "aria-label": "Checking" }), " Checking");
+  const status = element("p", { role: "status", class: "status" }, "Checking…");
   const [counted, printed] = [element("p", { class: "figures faint" }), element("pre", { class: "printed" })];
   const panel: Panel = { node: element("div", {}, status, counted, printed), scene: null };
   session.show(panel);
   const start = performance.now();
   let counts: Counts | null = null;
-  const clock = setInterval(() => (counted.textContent = figures(counts, start)), 100);
+  const clock = setInterval(() => (counted.textContent = figures(counts, start)), 200);
   const answer = await session.run(session.model, { kind: "check" }, (news: News) => {
     if (news.kind === "progress") counts = news.counts;
     else printed.append(element("div", {}, news.line));
@@ -62,8 +65,7 @@ export async function check(session: Session) {
   if (states.length > 0) view.node.querySelector("nav")?.append(button({}, goOn, "Explore from this state"));
   panel.scene = scene;
   view.select();
-  // The user may be typing meanwhile.
-  if (!document.activeElement?.matches("input, select, [contenteditable]")) view.focus();
+  if (!isTyping()) view.focus();
 }
 
 function choiceList(answer: Explored, reveal: Reveal, take: (choice: Choice) => void, isStart: boolean): HTMLElement {
@@ -96,14 +98,14 @@ export function explore(session: Session, path: Choice[], first: number) {
   const scene: Scene = { files: model.files, first, steps: path.map(({ step }) => step), loopStart: null, ending: null, notes: [], graph: null };
   const view = new TraceView(scene, reveal);
   const back = button(path.length > 0 ? {} : { disabled: "" }, () => explore(session, path.slice(0, -1), first), "Step back");
-  const next = element("div", { class: "next" }, element("progress", { "aria-label": "Listing the steps" }));
+  const next = element("div", { class: "next" }, element("p", { class: "faint" }, "Listing the steps…"));
   session.show({ node: element("div", {}, element("p", { class: "status" }, back, " Exploring by hand"), view.node, next), scene });
   view.select();
   const list = (answer: Explored | Halted | null) => {
     if (!answer) return;
     const take = (choice: Choice) => explore(session, [...path, choice], first);
     next.replaceChildren(answer.kind === "halted" ? answer.why : choiceList(answer, reveal, take, path.length === 0));
-    if (!document.activeElement?.matches("input, select, [contenteditable]")) (next.querySelector<HTMLElement>(".choice") ?? back).focus({ preventScroll: true });
+    if (!isTyping()) (next.querySelector<HTMLElement>(".choice") ?? back).focus({ preventScroll: true });
   };
   void session.run(model, { kind: "explore", from: path.at(-1)?.state ?? null }).then(list);
 }

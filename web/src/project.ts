@@ -12,7 +12,7 @@ const field = v.optional(v.string(), "");
 const withLineFeeds = (text: string) => text.replace(/\r\n?/g, "\n");
 
 export const Options = v.object({
-  spec: v.string(),
+  spec: field,
   config: field,
   invariants: field,
   temporal: field,

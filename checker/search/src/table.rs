@@ -2,7 +2,7 @@
 //!
 //! It has a shard for each range of hashes, and one thread at a time works on a shard.
 
-use primed_system::hash;
+use primed_system::{IN_BROWSER, hash};
 use wide::u8x16;
 
 use crate::arena::{Arena, CHUNK, same};
@@ -15,6 +15,8 @@ const FULLEST: usize = 10;
 pub(crate) const GROUP: usize = 64;
 /// A bucket is fetched so many states before it is needed.
 pub(crate) const AHEAD: usize = 32;
+/// So many are fetched together. WebAssembly can fetch only by loading, and only loads that are close overlap.
+pub(crate) const BURST: usize = if IN_BROWSER { 16 } else { 1 };
 
 /// A byte of each state's hash, and in the last byte how many there are.
 #[derive(Clone, Copy, Default, bytemuck::Pod, bytemuck::Zeroable)]
@@ -69,6 +71,10 @@ fn tag(hash: u64) -> u8 {
 
 #[inline(always)]
 pub(crate) fn home(hash: u64, places: usize) -> usize {
+    if IN_BROWSER {
+        // This is the same number. A product of 128 bits would be a call, and `places` has only 32.
+        return (((hash >> 32) * places as u64 + ((u64::from(hash as u32) * places as u64) >> 32)) >> 32) as usize;
+    }
     ((u128::from(hash) * places as u128) >> 64) as usize
 }
 
@@ -107,7 +113,8 @@ fn fill_shard(chunks: &Vec<(usize, Sorted)>, (own, shard): &mut (usize, Shard)) 
     shard.len += states.len();
     let mut index = shard.index();
     for (at, &(hash, number)) in states.iter().enumerate() {
-        states.get(at + AHEAD).into_iter().for_each(|(coming, _)| index.touch(*coming));
+        let coming = states.get(at + AHEAD..at + AHEAD + BURST).filter(|_| at.is_multiple_of(BURST));
+        coming.unwrap_or_default().iter().for_each(|(coming, _)| index.touch(*coming));
         index.put(index.with_room(hash), hash, number);
     }
 }

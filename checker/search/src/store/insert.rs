@@ -13,7 +13,7 @@ use super::Store;
 use crate::arena::{Arena, fill, same};
 use crate::bitstate::Bitstate;
 use crate::crew::Threads;
-use crate::table::{AHEAD, Shard, Slot, home};
+use crate::table::{AHEAD, BURST, Shard, Slot, home};
 use crate::tree::{Brood, INITIAL, Origin, ones};
 
 /// The successors of one job.
@@ -113,10 +113,10 @@ fn look_up(Round { keys, jobs, base, .. }: &Round, (shard, intake, bitstate): &m
     let key = |probe: &Probe| &words[probe.job as usize][probe.start as usize..][..probe.length as usize];
     let (mut index, probes) = (shard.index(), &probes[..]);
     probes.iter().take(AHEAD).for_each(|probe| index.touch(probe.hash));
-    for (probe, at) in probes.iter().zip(0..) {
-        if let Some(coming) = probes[at..].first_chunk::<{ AHEAD + 1 }>() {
-            index.touch(coming[AHEAD].hash);
-            index.touch_state(keys, coming[AHEAD / 2].hash);
+    for (at, probe) in probes.iter().enumerate() {
+        if let Some(coming) = probes[at..].first_chunk::<{ AHEAD + BURST }>().filter(|_| at.is_multiple_of(BURST)) {
+            coming[AHEAD..].iter().for_each(|probe| index.touch(probe.hash));
+            coming[AHEAD / 2..][..BURST].iter().for_each(|probe| index.touch_state(keys, probe.hash));
             if words.len() > 1 {
                 key(&coming[AHEAD / 2]).first().into_iter().for_each(crate::table::prefetch);
             }
