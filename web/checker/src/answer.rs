@@ -85,9 +85,19 @@ fn lint(model: Attempt<Model>, mut sources: Sources, file: &Path) -> Message {
     Message::Linted { notes: Painter::new(&sources, Language::Tla).notes(&diagnostics) }
 }
 
+/// A browser is slow to grow a memory, but pays nothing for pages that are not touched. The allocator keeps these.
+fn reserve(bytes: usize) {
+    const MOST: usize = 256 << 20;
+    let mut room = Vec::<u8>::new();
+    if room.try_reserve(bytes.min(MOST)).is_ok() {
+        std::hint::black_box(room);
+    }
+}
+
 fn check(model: Attempt<Model>, sources: &Arc<Sources>, request: &Request) -> Message {
     let held = model.as_ref().map(summary::asked_of).unwrap_or_default();
     let search = |model: Model| {
+        reserve(request.memory);
         let options = CheckOptions { memory: request.memory, sketches: true, ..CheckOptions::default() };
         let progress =
             |counts: primed_engine::Counts, _: &[_]| page::send(&Message::Progress { counts: counts.into() });
