@@ -15,7 +15,7 @@ fn saying(text: &str) -> Project {
 /// The data that a page draws. The tests in `web` look at the drawing.
 fn scene(page: &str) -> serde_json::Value {
     let call = page.lines().find_map(|line| line.strip_prefix("showPage(document.querySelector(\"main\"), "));
-    serde_json::from_str(call.unwrap().trim_end_matches(");")).unwrap()
+    serde_json::from_str(call.expect("a scene").trim_end_matches(");")).expect("JSON")
 }
 
 #[test]

@@ -192,6 +192,43 @@ test("a link replaces no text of the user's, and its own text stays text", async
   }
 });
 
+test("files are made, given constants, downloaded and deleted, and text that cannot be stored is warned of", async t => {
+  const page = await open(t);
+  page.on("dialog", dialog => void dialog.accept("ring.qnt"));
+  await page.click("#new");
+  await page.locator(".cm-content").fill("module ring { const N: int\n var x: int\n action init = x' = 0\n action step = x' = (x + 1) % N }");
+  await page.selectOption("[name=spec]", "ring.qnt");
+  await page.fill("[name=constants]", "N = 7");
+  await check(page, "ok");
+  await shows(page, ".figures", "7 distinct states");
+  const [download] = await Promise.all([page.waitForEvent("download"), page.click("#download")]);
+  assert.match(readFileSync(await download.path(), "utf8"), /^module ring/);
+  await page.click("#remove");
+  assert.deepEqual(await texts(page, "#tabs button"), ["PetersonBroken.tla", "Peterson.tla", "PetersonBroken.cfg"]);
+
+  const large = (name: string, length: number) => ({ name, mimeType: "text/plain", buffer: Buffer.alloc(length, "data\n") });
+  await page.setInputFiles("#added", large("a.txt", 3e6));
+  await shows(page, "#message", "larger than the limit");
+  await page.setInputFiles("#added", ["a.txt", "b.txt", "c.txt"].map(name => large(name, 2e6)));
+  await shows(page, "#message", "a reload will lose it");
+});
+
+test("two tabs that edit one spec both keep their text", async t => {
+  const context = await browser.newContext();
+  t.after(() => context.close());
+  const tabs = [await context.newPage(), await context.newPage()];
+  for (const [at, tab] of tabs.entries()) {
+    await tab.goto(PAGE);
+    await tab.locator(".cm-content").fill(`words ${at}`);
+    await tab.locator("#problems .note").first().waitFor();
+  }
+  await tabs[0].locator(".cm-content").fill("words 0, and more");
+  for (const [tab, text] of [[tabs[0], "words 0, and more"], [tabs[1], "words 1"]] as const) {
+    await tab.reload();
+    await shows(tab, ".cm-content", text);
+  }
+});
+
 test("a link and a stored project of version 1 still open", async t => {
   const fixture = (name: string) => readFileSync(join(import.meta.dirname, "fixtures", name), "utf8").trim();
   const page = await open(t, PAGE + fixture("link-1.txt"));
