@@ -85,7 +85,7 @@ impl Run<'_> {
     pub fn threads_for(&self, graph: &Graph) -> usize {
         match graph.bytes() < self.options.tuning.search.least_shared_graph {
             true => 1,
-            false => self.options.workers.min(self.room() / (4 * graph.bytes()).max(1)).max(1),
+            false => self.options.workers.min(self.room() / graph.bytes().saturating_mul(4).max(1)).max(1),
         }
     }
 

@@ -108,7 +108,7 @@ impl TransitionSystem for ModelSystem {
         const PROGRAM: usize = 32 << 20;
         const MOST_COPIED: usize = 96 << 20;
         let shared = self.common.space.bytes();
-        let each = self.common.cache_budget() / 4 * 5 + (4 * shared).min(MOST_COPIED) + (1 << 20);
+        let each = self.common.cache_budget() / 4 * 5 + shared.saturating_mul(4).min(MOST_COPIED) + (1 << 20);
         PROGRAM + shared + self.common.setup.workers * each
     }
 
