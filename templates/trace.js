@@ -127,8 +127,9 @@ function layOut({ states, initial, edges }) {
   });
 }
 
-/** @type {(graph: Graph, first: number) => HTMLElement} */
-function graphView(graph, first) {
+/** @type {(graph: Graph, scene: Scene) => HTMLElement} */
+function graphView(graph, { first, loopStart }) {
+  const walk = loopStart === null ? graph.path : [...graph.path, graph.path[loopStart]];
   const [points, radius, margin] = [layOut(graph), 12, 40];
   const arrows = graph.edges.map(([from, to, action]) => {
     const [a, b] = [points[from], points[to]];
@@ -140,7 +141,7 @@ function graphView(graph, first) {
       return `${x + (via.x - x) * part} ${y + (via.y - y) * part}`;
     };
     const d = from === to ? `M${a.x + 9} ${a.y - 8} c22 -14 22 30 0 16` : `M${rim(a)} Q${via.x} ${via.y} ${rim(b)}`;
-    const isTaken = graph.path.some((state, at) => state === from && graph.path[at + 1] === to);
+    const isTaken = walk.some((state, at) => state === from && walk[at + 1] === to);
     return shape("path", { d, class: isTaken ? "edge taken" : "edge", "marker-end": "url(#arrow)" }, shape("title", {}, action));
   });
   const nodes = points.map(({ x, y }, state) => {
@@ -215,7 +216,7 @@ export class TraceView {
     this.node = element("div", { class: "trace" },
       noteList(scene.notes, reveal),
       scene.steps.length > 0 && element("div", { class: lanes.length > 2 ? "stacked" : "columns" }, steps, this.#detail),
-      scene.graph && scene.graph.states.length > 0 && scene.graph.edges.length <= MOST_EDGES && graphView(scene.graph, scene.first));
+      scene.graph && scene.graph.states.length > 0 && scene.graph.edges.length <= MOST_EDGES && graphView(scene.graph, scene));
   }
 
   /** @param {KeyboardEvent} event */
