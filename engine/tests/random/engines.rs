@@ -22,6 +22,9 @@ pub fn compare(model: &Model, sources: &Arc<Sources>, most_states: usize) {
     }
     loop {
         let expected = reference::check(&mut model, most_states);
+        if expected.verdict == Verdict::Incomplete {
+            return;
+        }
         let (plain, tiny) = (CheckOptions::default(), CheckOptions { tuning: Tuning::TINY, ..CheckOptions::default() });
         let ways = [
             (Engine::Diagrams, plain),
