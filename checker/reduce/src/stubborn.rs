@@ -20,8 +20,10 @@ pub struct Stubborn<P> {
     groups: P,
     /// For each group, the atoms that it may change.
     written: Vec<Vec<u32>>,
-    /// For each atom, the clauses that have it.
-    homes: Vec<Vec<u32>>,
+    /// For each atom, the groups that may change it.
+    writers: Vec<FixedBitSet>,
+    /// For each atom, the groups that a change of it brings in, by all the clauses that have it.
+    watching: Vec<FixedBitSet>,
     /// The following are of the state at hand.
     statuses: Vec<Option<Status>>,
     successors: Rows,
@@ -34,16 +36,26 @@ type At<'a, 'b, W> = (&'a mut W, &'b [u64]);
 impl<P: Partitioned> Stubborn<P> {
     pub fn new(groups: P) -> Self {
         let partition = groups.partition();
-        let (count, mut homes) = (partition.groups.len(), vec![Vec::new(); partition.atoms.len()]);
-        let mut written = vec![Vec::new(); count];
-        for (writers, atom) in partition.atoms.iter().zip(0..) {
-            writers.iter().for_each(|writer| written[*writer as usize].push(atom));
+        let count = partition.groups.len();
+        let (none, mut written) = (FixedBitSet::with_capacity(count), vec![Vec::new(); count]);
+        let mut writers = vec![none.clone(); partition.atoms.len()];
+        let mut watching = writers.clone();
+        for (own, atom) in partition.atoms.iter().zip(0..) {
+            for &writer in own {
+                written[writer as usize].push(atom);
+                writers[atom as usize].insert(writer as usize);
+            }
         }
-        for (clause, number) in partition.clauses.iter().zip(0..) {
-            clause.atoms.iter().for_each(|atom| homes[*atom as usize].push(number));
+        for clause in &partition.clauses {
+            let mut brought = none.clone();
+            match clause.guards {
+                Some(guarded) => brought.insert(guarded as usize),
+                None => clause.atoms.iter().for_each(|atom| brought.union_with(&writers[*atom as usize])),
+            }
+            clause.atoms.iter().for_each(|atom| watching[*atom as usize].union_with(&brought));
         }
-        let members = FixedBitSet::with_capacity(count);
-        Self { groups, written, homes, statuses: vec![None; count], successors: Rows::default(), members }
+        let (statuses, successors) = (vec![None; count], Rows::default());
+        Self { groups, written, writers, watching, statuses, successors, members: none }
     }
 
     fn status(&mut self, (worker, state): At<P::Worker>, group: u32) -> Option<Status> {
@@ -70,22 +82,20 @@ impl<P: Partitioned> Stubborn<P> {
         })
     }
 
-    /// The groups that an enabled one brings in through the atoms that it writes.
-    fn watchers(&mut self, (worker, state): At<P::Worker>, group: u32, rows: Range<usize>) -> Vec<u32> {
-        let mut all = Vec::new();
+    /// The members, and the groups that an enabled one brings in through the atoms that it writes.
+    fn with_watchers(&mut self, (worker, state): At<P::Worker>, group: u32, rows: Range<usize>) -> FixedBitSet {
+        let mut all = self.members.clone();
         for &atom in &self.written[group as usize] {
+            all.union_with(&self.writers[atom as usize]);
+            // An atom is evaluated only if that could bring in another group.
+            if self.watching[atom as usize].is_subset(&all) {
+                continue;
+            }
             let before = self.groups.atom(worker, atom, state);
             let is_same = before.is_some()
                 && rows.clone().all(|row| self.groups.atom(worker, atom, self.successors.get(row)) == before);
-            let partition = self.groups.partition();
-            all.extend(&partition.atoms[atom as usize]);
-            for clause in
-                self.homes[atom as usize].iter().filter(|_| !is_same).map(|at| &partition.clauses[*at as usize])
-            {
-                match clause.guards {
-                    Some(guarded) => all.push(guarded),
-                    None => all.extend(clause.atoms.iter().flat_map(|atom| &partition.atoms[*atom as usize])),
-                }
+            if !is_same {
+                all.union_with(&self.watching[atom as usize]);
             }
         }
         all
@@ -103,13 +113,14 @@ impl<P: Partitioned> Stubborn<P> {
             if all.len() >= most || (group < seed && !moves.is_empty()) {
                 return Some(Vec::new());
             }
-            let watchers = match &status {
-                Status::Enabled(rows) => self.watchers((worker, state), group, rows.clone()),
-                Status::Disabled(_) => Vec::new(),
-            };
             let own = &self.groups.partition().groups[group as usize];
             let more = if let Status::Disabled(guard) = status { &own.enabling[guard] } else { &own.dependent };
-            pending.extend(more.iter().chain(&watchers).filter(|other| !self.members.put(**other as usize)));
+            pending.extend(more.iter().filter(|other| !self.members.put(**other as usize)));
+            if let Status::Enabled(rows) = status {
+                let members = self.with_watchers((worker, state), group, rows);
+                pending.extend(members.difference(&self.members).map(|other| other as u32));
+                self.members = members;
+            }
         }
         Some(all)
     }
