@@ -16,7 +16,7 @@ impl Network for Alone {
         (0, 1)
     }
 
-    fn exchange(&mut self, parcels: Vec<Vec<u8>>) -> Result<Vec<Vec<u8>>, Stop> {
+    fn exchange(&mut self, parcels: Vec<Vec<u8>>, _: &mut dyn FnMut() -> bool) -> Result<Vec<Vec<u8>>, Stop> {
         Ok(parcels)
     }
 }
@@ -60,8 +60,8 @@ impl Network for Member<'_> {
         self.peers.seat()
     }
 
-    fn exchange(&mut self, parcels: Vec<Vec<u8>>) -> Result<Vec<Vec<u8>>, Stop> {
-        self.peers.exchange(parcels)
+    fn exchange(&mut self, parcels: Vec<Vec<u8>>, meanwhile: &mut dyn FnMut() -> bool) -> Result<Vec<Vec<u8>>, Stop> {
+        self.peers.exchange(parcels, meanwhile)
     }
 
     fn level_complete(&mut self, search: &mut Search, courier: &mut dyn Courier, counts: Counts) {

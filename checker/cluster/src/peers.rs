@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 use std::sync::atomic::AtomicBool;
-use std::sync::mpsc::{Receiver, Sender, channel};
+use std::sync::mpsc::{Receiver, Sender, TryRecvError, channel};
 use std::thread::JoinHandle;
 
 use primed_checker::{Network, Stop};
@@ -60,9 +60,16 @@ impl Network for Peers {
     }
 
     /// The wait is bounded: a process that is alive sends its parcels or leaves, and the link reports any other.
-    fn exchange(&mut self, parcels: Vec<Vec<u8>>) -> Result<Vec<Vec<u8>>, Stop> {
+    fn exchange(&mut self, parcels: Vec<Vec<u8>>, meanwhile: &mut dyn FnMut() -> bool) -> Result<Vec<Vec<u8>>, Stop> {
         self.order(Order::Parcels(parcels));
-        self.deliveries.recv().ok().flatten().ok_or_else(|| {
+        let delivery = loop {
+            match self.deliveries.try_recv() {
+                Ok(delivery) => break delivery,
+                Err(TryRecvError::Empty) if meanwhile() => {}
+                Err(_) => break self.deliveries.recv().ok().flatten(),
+            }
+        };
+        delivery.ok_or_else(|| {
             self.alarm.raise();
             Stop::Interrupted
         })

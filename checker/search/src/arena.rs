@@ -2,7 +2,7 @@
 
 use std::ops::Range;
 
-use primed_system::Rows;
+use primed_system::{Rows, States};
 
 /// Just under a power of two, so that the allocator does not round a chunk up to its next size.
 pub(crate) const CHUNK: usize = (1 << 14) - 16;
@@ -19,14 +19,14 @@ pub(crate) fn same(a: &[u64], b: &[u64]) -> bool {
 }
 
 /// Adds states to a chunk. One that has a good part of its states gets room for all, so that it is not moved again.
-#[inline(always)]
-pub(crate) fn fill<'a>(chunk: &mut Rows, rows: impl Iterator<Item = &'a [u64]>) {
-    for row in rows {
-        if chunk.words.len() == chunk.words.capacity() && chunk.len >= CHUNK / 64 {
-            chunk.words.reserve_exact((CHUNK - chunk.len) * chunk.width);
-        }
-        chunk.push(row);
+pub(crate) fn fill(chunk: &mut Rows, more: States) {
+    if more.width > chunk.width {
+        chunk.widen(more.width);
     }
+    if chunk.len + more.count >= CHUNK / 64 {
+        chunk.words.reserve_exact((CHUNK - chunk.len) * chunk.width);
+    }
+    chunk.extend(more);
     if chunk.len == CHUNK {
         chunk.words.shrink_to_fit();
     }
@@ -76,7 +76,7 @@ impl Arena {
 
     pub fn extend<'a>(&mut self, mut rows: impl ExactSizeIterator<Item = &'a [u64]>) {
         for (mut chunk, places) in self.open(rows.len()) {
-            fill(&mut chunk, rows.by_ref().take(places.len()));
+            rows.by_ref().take(places.len()).for_each(|row| fill(&mut chunk, States::one(row)));
             self.close(chunk);
         }
     }

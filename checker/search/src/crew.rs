@@ -1,16 +1,14 @@
-//! The threads of a search. They go through a list of items together, and each takes the next that nobody has.
+//! The threads of a search, as the one that leads them sees them.
 //!
-//! What the items need is moved to the threads and back, so nothing is locked while they work.
+//! A list can be posted before it is needed. Whoever would have to wait for another thread works on that instead.
 
-use std::sync::atomic::{AtomicU64, AtomicUsize, Ordering};
-use std::sync::{Arc, Condvar, Mutex, MutexGuard, PoisonError};
+use std::sync::Arc;
 use std::thread::Scope;
 use std::time::Duration;
 
-use primed_system::{Instant, Recent, STACK_BYTES, TransitionSystem};
+use primed_system::{Instant, STACK_BYTES, TransitionSystem};
 
-/// Waking a thread takes about as long, so it is cheaper to wait this long awake.
-const SPIN: Duration = Duration::from_micros(150);
+use crate::board::{Board, Hand, List, Turn, Work};
 
 /// Whoever can do work that needs no worker.
 pub(crate) trait Threads {
@@ -38,90 +36,12 @@ impl Threads for Alone {
     }
 }
 
-/// What one thread has to itself. It takes the items of a list in their order.
-pub(crate) struct Hand<'a, W> {
-    pub worker: &'a mut W,
-    pub recent: Recent,
-    pub number: usize,
-}
+/// A list that has been posted. If this is dropped, so are the items that nobody has begun.
+pub(crate) struct Ticket<'env, W, C, T>(Option<Arc<List<'env, W, C, T>>>);
 
-trait Work<W>: Send + Sync {
-    fn join(&self, hand: &mut Hand<W>);
-}
-
-struct List<C, T, F> {
-    context: C,
-    items: Vec<Mutex<T>>,
-    next: AtomicUsize,
-    work: F,
-}
-
-impl<W, C: Send + Sync, T: Send, F: Fn(&mut Hand<W>, &C, &mut T) + Send + Sync> Work<W> for List<C, T, F> {
-    fn join(&self, hand: &mut Hand<W>) {
-        while let Some(item) = self.items.get(self.next.fetch_add(1, Ordering::Relaxed)) {
-            (self.work)(hand, &self.context, &mut locked(item));
-        }
-    }
-}
-
-fn locked<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
-    mutex.lock().unwrap_or_else(PoisonError::into_inner)
-}
-
-struct Board<'env, W> {
-    work: Mutex<Option<Arc<dyn Work<W> + 'env>>>,
-    /// Counts the lists, and is `CLOSED` at the end.
-    posted: AtomicU64,
-    /// The threads that have the list.
-    busy: AtomicUsize,
-    has_work: Condvar,
-    is_done: Condvar,
-}
-
-const CLOSED: u64 = u64::MAX;
-
-impl<W> Board<'_, W> {
-    /// Whoever makes the condition true must hold the lock while doing so.
-    fn wait(&self, signal: &Condvar, is_over: impl Fn() -> bool) {
-        let start = Instant::now();
-        while !is_over() {
-            if start.elapsed() > SPIN {
-                return drop(signal.wait_while(locked(&self.work), |_| !is_over()));
-            }
-            std::thread::yield_now();
-        }
-    }
-
-    fn serve(&self, mut hand: Hand<W>) {
-        let mut seen = 0;
-        while seen != CLOSED {
-            self.wait(&self.has_work, || self.posted.load(Ordering::Acquire) != seen);
-            let posted = locked(&self.work);
-            seen = self.posted.load(Ordering::Acquire);
-            // The list is let go of before the thread leaves.
-            let (_busy, work) = (Busy::new(self), posted.clone());
-            drop(posted);
-            work.inspect(|work| work.join(&mut hand));
-        }
-    }
-}
-
-/// Leaves the list even in a panic, so that nobody waits for ever.
-struct Busy<'a, 'env, W>(&'a Board<'env, W>);
-
-impl<'a, 'env, W> Busy<'a, 'env, W> {
-    fn new(board: &'a Board<'env, W>) -> Self {
-        board.busy.fetch_add(1, Ordering::AcqRel);
-        Self(board)
-    }
-}
-
-impl<W> Drop for Busy<'_, '_, W> {
+impl<W, C, T> Drop for Ticket<'_, W, C, T> {
     fn drop(&mut self) {
-        let _lock = locked(&self.0.work);
-        if self.0.busy.fetch_sub(1, Ordering::AcqRel) == 1 {
-            self.0.is_done.notify_one();
-        }
+        self.0.iter().for_each(|list| list.abandon());
     }
 }
 
@@ -144,9 +64,7 @@ pub(crate) fn with_crew<'env, S: TransitionSystem, T>(
     alone: Duration,
     work: impl FnOnce(&mut Crew<'_, 'env, S>) -> T,
 ) -> T {
-    let (list, posted, busy, has_work, is_done) = Default::default();
-    let board = Arc::new(Board { work: list, posted, busy, has_work, is_done });
-    let own = Hand { worker: own, recent: Recent::default(), number: 0 };
+    let (board, own) = (Arc::new(Board::new()), Hand::new(own, 0));
     let later = (threads.saturating_sub(1), Instant::now() + alone);
     std::thread::scope(|scope| {
         work(&mut Crew { system, own, board, scope, later, running: 0, in_lists: Duration::ZERO })
@@ -155,59 +73,70 @@ pub(crate) fn with_crew<'env, S: TransitionSystem, T>(
 
 impl<S: TransitionSystem> Drop for Crew<'_, '_, S> {
     fn drop(&mut self) {
-        let _lock = locked(&self.board.work);
-        self.board.posted.store(CLOSED, Ordering::Release);
-        self.board.has_work.notify_all();
+        self.board.close();
     }
 }
 
 impl<'env, S: TransitionSystem> Crew<'_, 'env, S> {
-    fn start_threads(&mut self) {
-        for _ in 0..std::mem::take(&mut self.later.0) {
+    fn start_threads_when_due(&mut self) {
+        let due =
+            if self.later.0 > 0 && Instant::now() >= self.later.1 { std::mem::take(&mut self.later.0) } else { 0 };
+        for _ in 0..due {
             let (system, board, number) = (self.system, self.board.clone(), self.running + 1);
-            let serve = move || board.serve(Hand { worker: &mut system.worker(), recent: Recent::default(), number });
+            let serve = move || board.serve(Hand::new(&mut system.worker(), number));
             // With fewer threads than asked for, the result is the same.
             let thread = std::thread::Builder::new().stack_size(STACK_BYTES).spawn_scoped(self.scope, serve);
             self.running += usize::from(thread.is_ok());
         }
     }
 
+    /// Lists that are posted last are begun in their order, and must be finished in it.
+    pub fn post<C: Send + Sync + 'env, T: Send + 'env>(
+        &mut self,
+        turn: Turn,
+        (context, items): (C, Vec<T>),
+        work: impl Fn(&mut Hand<S::Worker>, &C, &mut T) + Send + Sync + 'env,
+    ) -> Ticket<'env, S::Worker, C, T> {
+        self.start_threads_when_due();
+        // Nobody could help with the one item that is needed at once.
+        let is_shared = matches!(turn, Turn::Last) || (self.running > 0 && items.len() > 1);
+        let list = Arc::new(List::new(context, items, Box::new(work)));
+        if is_shared {
+            self.board.post(list.clone(), turn);
+        }
+        Ticket(Some(list))
+    }
+
+    pub fn finish<C: Send + Sync, T: Send>(&mut self, mut ticket: Ticket<'env, S::Worker, C, T>) -> (C, Vec<T>) {
+        let (list, start) = (ticket.0.take().expect("a ticket has its list"), Instant::now());
+        while list.step(&mut self.own) {}
+        let is_free = || Arc::strong_count(&list) == 1;
+        while !is_free() {
+            match self.board.first().filter(|_| !is_free()) {
+                Some(other) => _ = other.step(&mut self.own),
+                None => self.board.wait_for_leaving(is_free),
+            }
+        }
+        self.in_lists += start.elapsed();
+        Arc::into_inner(list).expect("no other thread has the list").into_parts()
+    }
+
+    /// Does one item of what has been posted, and says whether there was any.
+    pub fn work_ahead(&mut self) -> bool {
+        let start = Instant::now();
+        let has_worked = self.board.first().map(|list| list.step(&mut self.own)).is_some();
+        self.in_lists += start.elapsed();
+        has_worked
+    }
+
     pub fn work<C: Send + Sync + 'env, T: Send + 'env>(
         &mut self,
         context: C,
-        mut items: Vec<T>,
+        items: Vec<T>,
         work: impl Fn(&mut Hand<S::Worker>, &C, &mut T) + Send + Sync + 'env,
     ) -> (C, Vec<T>) {
-        let start = Instant::now();
-        if self.later.0 > 0 && start >= self.later.1 {
-            self.start_threads();
-        }
-        let done = if self.running == 0 || items.len() <= 1 {
-            items.iter_mut().for_each(|item| work(&mut self.own, &context, item));
-            (context, items)
-        } else {
-            self.share(List { context, items: items.into_iter().map(Mutex::new).collect(), next: 0.into(), work })
-        };
-        self.in_lists += start.elapsed();
-        done
-    }
-
-    fn share<C: 'env, T: 'env, F: 'env>(&mut self, list: List<C, T, F>) -> (C, Vec<T>)
-    where
-        List<C, T, F>: Work<S::Worker>,
-    {
-        let (board, list) = (&self.board, Arc::new(list));
-        {
-            let mut posted = locked(&board.work);
-            *posted = Some(list.clone());
-            board.posted.fetch_add(1, Ordering::AcqRel);
-        }
-        board.has_work.notify_all();
-        list.join(&mut self.own);
-        *locked(&board.work) = None;
-        board.wait(&board.is_done, || board.busy.load(Ordering::Acquire) == 0);
-        let List { context, items, .. } = Arc::into_inner(list).expect("no other thread has the list");
-        (context, items.into_iter().map(|item| item.into_inner().expect("no thread has panicked")).collect())
+        let ticket = self.post(Turn::First, (context, items), work);
+        self.finish(ticket)
     }
 }
 

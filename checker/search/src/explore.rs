@@ -1,13 +1,16 @@
 //! The breadth-first loop, for one process and for several.
 
+use std::collections::VecDeque;
 use std::ops::Range;
 use std::sync::atomic::Ordering;
 
-use primed_system::{Counts, Finding, Instant, Position, TransitionSystem};
+use primed_system::{Counts, Finding, Instant, Position, TransitionSystem, Worker};
 
+use crate::board::Turn;
 use crate::crew::{Crew, Threads, with_crew};
 use crate::job::Task;
-use crate::shared::Network;
+use crate::round::{Assignment, Begun, Jobs};
+use crate::shared::{Network, Router};
 use crate::tree::{INITIAL, Origin};
 use crate::{Checkpoints, End, Found, Search, Stop};
 
@@ -28,12 +31,27 @@ pub(crate) struct Growth<F> {
     pub cut_short: Option<u64>,
 }
 
+/// A round that has been begun, and the stretch that it is of.
+struct Ahead<'env, S: TransitionSystem> {
+    stretch: Range<u64>,
+    round: Begun<'env, S, Destination>,
+}
+
+/// Where the successors of a round go.
+enum Destination {
+    /// So many, of this process's store.
+    Shards(usize),
+    Processes(Router),
+}
+
 pub(crate) struct Exploration<'a, 'c, 'scope, 'env, S: TransitionSystem> {
     pub search: &'a mut Search,
     pub system: &'env S,
     pub crew: &'a mut Crew<'scope, 'env, S>,
     pub company: &'a mut Company<'c>,
     pub end: &'a mut End<Finding<S>>,
+    /// The next rounds of this level, in order.
+    ahead: VecDeque<Ahead<'env, S>>,
 }
 
 impl Search {
@@ -63,7 +81,8 @@ impl Search {
         let (mut end, start) = (End { found: Vec::new(), at_start: None, stop: None, unsaved: None }, Instant::now());
         self.reserve(system.bytes());
         with_crew((system, own), self.threads(), self.limits.tuning.alone, |crew| {
-            let result = work(&mut Exploration { search: self, system, crew, company, end: &mut end });
+            let ahead = VecDeque::new();
+            let result = work(&mut Exploration { search: self, system, crew, company, end: &mut end, ahead });
             end.stop = result.err().or(end.stop.take());
             self.statistics.shareable += crew.in_lists;
         });
@@ -75,7 +94,7 @@ impl Search {
     pub(crate) fn adopt(&mut self) {
         if self.share.is_none() {
             for brood in self.store.found.drain(..) {
-                self.tree.adopt(&brood);
+                self.tree.adopt(&brood.lineage);
                 self.unchecked.push(brood.origins);
             }
         }
@@ -113,6 +132,7 @@ impl<S: TransitionSystem> Exploration<'_, '_, '_, '_, S> {
             if search.has_unchecked() {
                 self.check()?;
                 if self.end.found.len() >= self.search.limits.findings {
+                    self.ahead.clear();
                     return self.fetch_paths();
                 }
             } else if !starting.is_empty() {
@@ -126,7 +146,7 @@ impl<S: TransitionSystem> Exploration<'_, '_, '_, '_, S> {
             } else if is_between_levels && search.store.waiting() > 0 {
                 search.store.settle().map_err(Stop::Disk)?;
             } else {
-                if is_open && self.end.found.is_empty() {
+                if is_open && self.end.found.is_empty() && self.ahead.is_empty() {
                     self.keep();
                 }
                 if expanded >= expandable {
@@ -171,18 +191,52 @@ impl<S: TransitionSystem> Exploration<'_, '_, '_, '_, S> {
         if self.system.interrupt().load(Ordering::Relaxed) { Err(Stop::Interrupted) } else { Ok(()) }
     }
 
+    /// Begins rounds at the front of some seeds or states, until as many are under way as are of use.
+    fn begin_rounds(&mut self, task: Task, left: &Range<u64>) -> Result<(), Stop> {
+        // A checkpoint is of a moment at which no worker is busy.
+        let is_closing = matches!(&self.company, Company::Checkpoints(checkpoints) if checkpoints.is_due());
+        let waits_for_others = self.crew.count() > 1 || self.search.share.is_some();
+        let wanted = if waits_for_others && !is_closing { 1 + self.search.limits.tuning.rounds_ahead } else { 1 };
+        while self.ahead.len() < wanted {
+            let rest = self.ahead.back().map_or(left.start, |last| last.stretch.end)..left.end;
+            if rest.is_empty() {
+                break;
+            }
+            let (stretch, states, destination) = if self.search.share.is_some() {
+                let (stretch, states, router) = self.share_out(task, rest)?;
+                (stretch, states, Destination::Processes(router))
+            } else {
+                let stretch = self.search.stretch(task, rest, self.crew.count());
+                (stretch.clone(), stretch, Destination::Shards(self.search.store.shards))
+            };
+            let assignment = Assignment { task, position: self.search.position_of(task, stretch.start), states };
+            let is_only = self.ahead.is_empty() && (wanted == 1 || stretch.end == left.end);
+            let turn = if is_only { Turn::First } else { Turn::Last };
+            let round = self.search.begin((self.crew, turn), assignment, destination, |hand, to, job| match to {
+                Destination::Shards(shards) => job.offspring.sort(&hand.successors, *shards),
+                Destination::Processes(router) => {
+                    router.route(hand.number, hand.worker.courier(), &hand.successors, job.first)
+                }
+            });
+            self.ahead.push_back(Ahead { stretch, round: round.map_err(Stop::Disk)? });
+        }
+        Ok(())
+    }
+
     /// Takes a round from the front of some seeds or states, and adds what it leads to. Gives its finding.
     fn grow(&mut self, task: Task, left: &mut Range<u64>) -> Result<Option<(u64, Finding<S>)>, Stop> {
-        let stretch = match self.search.share.as_ref() {
-            Some(share) => share.stretch(left.clone()),
-            None => self.search.stretch(task, left.clone(), self.crew.count()),
-        };
+        self.begin_rounds(task, left)?;
+        let Some(Ahead { stretch, round }) = self.ahead.pop_front() else { return Ok(None) };
         left.start = stretch.end;
-        let growth = if self.search.share.is_some() {
-            self.grow_together(task, stretch)?
-        } else {
-            self.grow_alone(task, stretch)?
+        let (destination, jobs) = self.search.end(self.crew, round);
+        self.poll()?;
+        let growth = match destination {
+            Destination::Shards(_) => self.grow_alone(task, jobs)?,
+            Destination::Processes(router) => self.grow_together(task, stretch, router, jobs)?,
         };
+        if growth.finding.is_some() || growth.cut_short.is_some() {
+            self.ahead.clear();
+        }
         if let Some(generated) = growth.cut_short {
             (self.search.cut_short, self.end.stop) = (generated - self.search.generated, Some(Stop::States));
             return Ok(None);
@@ -191,19 +245,13 @@ impl<S: TransitionSystem> Exploration<'_, '_, '_, '_, S> {
         Ok(growth.finding)
     }
 
-    fn grow_alone(&mut self, task: Task, stretch: Range<u64>) -> Result<Growth<Finding<S>>, Stop> {
-        let (position, shards) = (self.search.position_of(task, stretch.start), self.search.store.shards);
-        let round = self
-            .search
-            .round(self.crew, (task, position), stretch, shards, |_, shards, job| job.offspring.sort(*shards));
-        let (_, jobs) = round.map_err(Stop::Disk)?;
-        self.poll()?;
+    fn grow_alone(&mut self, task: Task, jobs: Jobs<S>) -> Result<Growth<Finding<S>>, Stop> {
         let (search, mut generated, mut finding) = (&mut *self.search, 0u64, None);
         let (mut buffers, mut offspring) = (Vec::new(), Vec::new());
         for mut job in jobs {
             job.offspring.first = if task == Task::Start { INITIAL } else { job.first };
             job.offspring.generated = search.generated.saturating_add(generated);
-            (generated, finding) = (generated.saturating_add(job.offspring.successors.generated), job.findings.pop());
+            (generated, finding) = (generated.saturating_add(job.generated), job.findings.pop());
             buffers.push(job.states);
             offspring.push(job.offspring);
         }
@@ -239,8 +287,7 @@ impl<S: TransitionSystem> Exploration<'_, '_, '_, '_, S> {
         position: Position,
         states: Range<u64>,
     ) -> Result<Vec<(u64, Finding<S>)>, Stop> {
-        let ((), mut jobs) =
-            self.search.round(self.crew, (task, position), states, (), |_, (), _| ()).map_err(Stop::Disk)?;
+        let mut jobs = self.search.round(self.crew, Assignment { task, position, states }).map_err(Stop::Disk)?;
         let findings = jobs.iter_mut().flat_map(|job| job.findings.drain(..)).collect();
         self.search.recycle(jobs.into_iter().map(|job| (job.states, job.offspring)));
         self.poll().map(|()| findings)

@@ -2,12 +2,14 @@
 
 use std::sync::atomic::Ordering;
 
-use primed_system::{Finding, LabelledGraph, Successors, TransitionSystem};
+use primed_system::{Finding, LabelledGraph, Successors, TransitionSystem, hash};
 
 use crate::arena::Arena;
+use crate::board::{Hand, Turn};
 use crate::crew::{Threads, with_crew};
 use crate::job::{Job, Task};
 use crate::join::Join;
+use crate::round::Assignment;
 use crate::table::{GROUP, Table};
 use crate::{Found, Search, Stop};
 
@@ -43,9 +45,11 @@ impl Search {
             while cursor < states {
                 let stretch =
                     self.stretch(Task::Label, cursor..states.min(self.tree.end_of_level(cursor)), crew.count());
-                let task = (Task::Label, self.position(cursor));
-                cursor = stretch.end;
-                let ((), jobs) = self.round(crew, task, stretch, (), |_, (), _| ()).map_err(Stop::Disk)?;
+                let position = self.position(std::mem::replace(&mut cursor, stretch.end));
+                let assignment = Assignment { task: Task::Label, position, states: stretch };
+                let keep = |hand: &mut Hand<_>, (): &(), job: &mut Job<_>| job.labelled = hand.successors.copy();
+                let round = self.begin((crew, Turn::First), assignment, (), keep).map_err(Stop::Disk)?;
+                let ((), jobs) = self.end(crew, round);
                 if system.interrupt().load(Ordering::Relaxed) {
                     return Err(Stop::Interrupted);
                 }
@@ -54,13 +58,7 @@ impl Search {
                 for mut job in jobs {
                     let finding = job.findings.pop();
                     let whole = finding.as_ref().map_or(u32::MAX, |(state, _)| (state - job.first) as u32);
-                    missing += add_to(
-                        graph,
-                        &job.offspring.successors,
-                        whole,
-                        &targets.next().unwrap_or_default(),
-                        join.as_mut(),
-                    )?;
+                    missing += add_to(graph, &job.labelled, whole, &targets.next().unwrap_or_default(), join.as_mut())?;
                     if let Some((state, finding)) = finding {
                         return Ok(Some(Found { state, finding, counts: self.counts() }));
                     }
@@ -87,11 +85,11 @@ impl Search {
     /// For each job, the numbers of its successors in a store that is in memory.
     fn targets<F>(&mut self, threads: &mut impl Threads, mut jobs: Vec<Job<F>>) -> (Vec<Job<F>>, Vec<Vec<u32>>) {
         use std::mem::take;
-        let lists = jobs.iter_mut().map(|job| (take(&mut job.offspring.successors), Vec::new())).collect();
+        let lists = jobs.iter_mut().map(|job| (take(&mut job.labelled), Vec::new())).collect();
         let (store, lists) = threads.each((take(&mut self.store.keys), take(&mut self.store.table)), lists, look_up);
         (self.store.keys, self.store.table) = store;
         let give_back = |(job, (successors, targets)): (&mut Job<F>, _)| {
-            job.offspring.successors = successors;
+            job.labelled = successors;
             targets
         };
         let targets = jobs.iter_mut().zip(lists).map(give_back).collect();
@@ -101,8 +99,12 @@ impl Search {
 
 fn look_up((keys, table): &(Arena, Table), (successors, targets): &mut (Successors, Vec<u32>)) {
     for batch in successors.candidates.chunks(GROUP) {
-        batch.iter().for_each(|candidate| table.touch(candidate.hash));
-        targets.extend(batch.iter().map(|it| table.number_of(keys, it.hash, successors.key(it)).unwrap_or(NOWHERE)));
+        let keys_of_batch = || batch.iter().map(|candidate| successors.key(candidate));
+        let mut hashes = [0; GROUP];
+        hashes.iter_mut().zip(keys_of_batch()).for_each(|(own, key)| *own = hash(key));
+        hashes[..batch.len()].iter().for_each(|hash| table.touch(*hash));
+        targets
+            .extend(keys_of_batch().zip(hashes).map(|(key, hash)| table.number_of(keys, hash, key).unwrap_or(NOWHERE)));
     }
 }
 
@@ -122,7 +124,7 @@ fn add_to(
             continue;
         }
         let target = match &mut join {
-            Some(join) => join.ask(candidate.hash, successors.key(candidate)).map_err(Stop::Disk)?,
+            Some(join) => join.ask(successors.key(candidate)).map_err(Stop::Disk)?,
             None => targets[at],
         };
         missing += u64::from(target == NOWHERE);

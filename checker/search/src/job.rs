@@ -6,7 +6,7 @@ use std::time::Duration;
 use primed_system::{BATCH, Candidates, Instant, Position, Rows, Seeds, States, Successors, Work, Worker};
 
 use crate::Tuning;
-use crate::crew::Hand;
+use crate::board::Hand;
 use crate::store::Offspring;
 
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -25,19 +25,25 @@ pub(crate) struct Job<F> {
     pub count: usize,
     /// Empty until a worker takes them from memory.
     pub states: Rows,
+    /// How many states it has generated, and how many of those it has handed back.
+    pub generated: u64,
+    successors: usize,
+    /// Those, if they are for the store of this process, or if they have labels.
     pub offspring: Offspring,
+    pub labelled: Successors,
     /// Each with the place of its state in the store.
     pub findings: Vec<(u64, F)>,
     pub took: Duration,
 }
 
 impl<F> Job<F> {
-    pub fn new(first: u64, count: usize, (mut states, mut offspring): (Rows, Offspring)) -> Self {
+    pub fn new(first: u64, count: usize, (mut states, offspring): (Rows, Offspring)) -> Self {
         states.len = 0;
-        offspring.successors.clear();
-        Self { first, count, states, offspring, findings: Vec::new(), took: Duration::ZERO }
+        let (generated, successors, labelled, findings, took) = Default::default();
+        Self { first, count, states, generated, successors, offspring, labelled, findings, took }
     }
 
+    /// Leaves the successors in the hand.
     pub fn run(
         &mut self,
         hand: &mut Hand<impl Worker<Finding = F>>,
@@ -45,37 +51,35 @@ impl<F> Job<F> {
         position: Position,
         seeds: Option<&Seeds>,
     ) {
-        let (start, worker) = (Instant::now(), &mut *hand.worker);
+        let (start, worker, successors) = (Instant::now(), &mut *hand.worker, &mut hand.successors);
         worker.begin(position);
-        std::mem::swap(&mut self.offspring.successors.recent, &mut hand.recent);
+        successors.clear();
         let mut candidates = Candidates::default();
         let _ = (0..self.count).step_by(BATCH).try_for_each(|first| match task {
             Task::Start => {
                 seeds.inspect(|seeds| {
                     seeds.list(self.first + first as u64, BATCH.min(self.count - first), &mut candidates)
                 });
-                let result = worker.start(&candidates, &mut self.offspring.successors);
+                let result = worker.start(&candidates, successors);
                 self.findings.extend(result.err().map(|finding| (self.first, finding)));
                 if self.findings.is_empty() { ControlFlow::Continue(()) } else { ControlFlow::Break(()) }
             }
-            Task::Expand => self.run_batch(worker, first, Work::Expand, task),
-            Task::Check | Task::CheckAll => self.run_batch(worker, first, Work::Check, task),
-            Task::Label => self.run_batch(worker, first, Work::Label, task),
+            Task::Expand => self.run_batch((worker, successors), first, Work::Expand, task),
+            Task::Check | Task::CheckAll => self.run_batch((worker, successors), first, Work::Check, task),
+            Task::Label => self.run_batch((worker, successors), first, Work::Label, task),
         });
-        std::mem::swap(&mut self.offspring.successors.recent, &mut hand.recent);
-        self.took = start.elapsed();
+        (self.generated, self.successors, self.took) = (successors.generated, successors.len(), start.elapsed());
     }
 
     fn run_batch(
         &mut self,
-        worker: &mut impl Worker<Finding = F>,
+        (worker, successors): (&mut impl Worker<Finding = F>, &mut Successors),
         first: usize,
         work: Work,
         task: Task,
     ) -> ControlFlow<()> {
         let (width, count) = (self.states.width, BATCH.min(self.count - first));
         let states = States { words: &self.states.words[first * width..][..count * width], width, count };
-        let successors: &mut Successors = &mut self.offspring.successors;
         successors.parent = first as u32;
         if worker.at_once(work, states, successors) {
             return ControlFlow::Continue(());
@@ -110,7 +114,7 @@ impl Pace {
     pub fn of<F>(jobs: &[Job<F>]) -> Self {
         Self {
             states: jobs.iter().map(|job| job.count as u64).sum(),
-            successors: jobs.iter().map(|job| job.offspring.successors.len() as u64).sum(),
+            successors: jobs.iter().map(|job| job.successors as u64).sum(),
             took: jobs.iter().map(|job| job.took).sum(),
         }
     }

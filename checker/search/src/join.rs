@@ -55,8 +55,8 @@ impl Join {
     }
 
     /// Gives what stands for the key's number until [`Self::finish`].
-    pub fn ask(&mut self, key_hash: u64, key: &[u64]) -> Result<u32> {
-        let number = partition_of(key_hash, self.partitions.len());
+    pub fn ask(&mut self, key: &[u64]) -> Result<u32> {
+        let number = partition_of(hash(key), self.partitions.len());
         let partition = &mut self.partitions[number];
         partition.waiting.push(key);
         if partition.waiting.len >= self.block_states {

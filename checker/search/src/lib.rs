@@ -10,6 +10,7 @@
 
 mod arena;
 mod bitstate;
+mod board;
 mod checkpoint;
 mod crew;
 mod disk;

@@ -10,7 +10,8 @@ use primed_system::{BATCH, Finding, Position, Rows, Seeds, TransitionSystem};
 
 use crate::Search;
 use crate::arena::{Arena, CHUNK};
-use crate::crew::{Crew, Hand, Threads};
+use crate::board::{Hand, Turn};
+use crate::crew::{Crew, Threads, Ticket};
 use crate::job::{Job, Pace, Task};
 use crate::store::Offspring;
 
@@ -33,6 +34,7 @@ impl Rounds {
 }
 
 struct Context<C> {
+    /// Empty for a round that is begun ahead, whose jobs have copies.
     states: Arena,
     seeds: Option<Arc<Seeds>>,
     /// The first job with a finding that ends the round. Those after it are left out.
@@ -44,6 +46,20 @@ type Finish<W, C> = fn(&mut Hand<W>, &C, &mut Job<<W as primed_system::Worker>::
 
 /// The jobs of a round, up to the first with a finding that ends it.
 pub(crate) type Jobs<S> = Vec<Job<Finding<S>>>;
+
+/// What a round is to do.
+pub(crate) struct Assignment {
+    pub task: Task,
+    pub position: Position,
+    /// Some states of the store, which are of one level, or some seeds.
+    pub states: Range<u64>,
+}
+
+/// A round that the threads may have begun.
+pub(crate) struct Begun<'env, S: TransitionSystem, C> {
+    task: Task,
+    ticket: Ticket<'env, S::Worker, Context<C>, Job<Finding<S>>>,
+}
 
 impl Search {
     fn job_size(&mut self, task: Task, threads: usize) -> u64 {
@@ -64,16 +80,18 @@ impl Search {
         states.start..states.end.min(states.start + jobs as u64 * self.job_size(task, threads))
     }
 
-    fn jobs<F>(&mut self, task: Task, mut states: Range<u64>, threads: usize) -> io::Result<Vec<Job<F>>> {
+    fn jobs<F>(&mut self, task: Task, mut states: Range<u64>, threads: usize, turn: Turn) -> io::Result<Vec<Job<F>>> {
         const SHRINKING: u64 = 8;
         let (size, mut jobs) = (self.job_size(task, threads), Vec::new());
+        let whole = (threads * self.limits.tuning.jobs_per_thread) as u64 * size;
+        let is_followed = matches!(turn, Turn::Last) && states.end - states.start >= whole;
         while !states.is_empty() {
-            // The last jobs are shorter, so that all threads end together.
+            // Where no round may follow, the last jobs are shorter, so that all threads end together.
             let left = states.end - states.start;
-            let even = if threads == 1 { left } else { left.div_ceil(2 * threads as u64).max(size / SHRINKING) };
-            let mut job =
-                Job::new(states.start, size.min(even).min(left) as usize, self.rounds.spare.pop().unwrap_or_default());
-            if task != Task::Start && self.store.has_spilled() {
+            let even = left.div_ceil(2 * threads as u64).max(size / SHRINKING);
+            let count = if threads == 1 || is_followed { size } else { size.min(even) }.min(left);
+            let mut job = Job::new(states.start, count as usize, self.rounds.spare.pop().unwrap_or_default());
+            if task != Task::Start && (self.store.has_spilled() || matches!(turn, Turn::Last)) {
                 self.store.copy(job.first, job.count, &mut job.states)?;
                 job.count = job.states.len;
             } else if task != Task::Start {
@@ -85,19 +103,22 @@ impl Search {
         Ok(jobs)
     }
 
-    /// Does a task for some states of the store, which are of one level. The worker of each job then does `finish`.
-    pub(crate) fn round<'env, S: TransitionSystem, C: Send + Sync + 'env>(
+    /// The worker of each job does `finish` after it. A round whose turn is first has the store's states until it ends.
+    pub(crate) fn begin<'env, S: TransitionSystem, C: Send + Sync + 'env>(
         &mut self,
-        crew: &mut Crew<'_, 'env, S>,
-        (task, position): (Task, Position),
-        states: Range<u64>,
+        (crew, turn): (&mut Crew<'_, 'env, S>, Turn),
+        Assignment { task, position, states }: Assignment,
         own: C,
         finish: Finish<S::Worker, C>,
-    ) -> io::Result<(C, Jobs<S>)> {
-        let jobs = self.jobs(task, states, crew.count())?;
-        let states = std::mem::take(self.store.states_in_memory());
+    ) -> io::Result<Begun<'env, S, C>> {
+        let jobs = self.jobs(task, states, crew.count(), turn)?;
+        let states = match turn {
+            Turn::First => std::mem::take(self.store.states_in_memory()),
+            Turn::Last => Arena::default(),
+        };
         let context = Context { states, seeds: self.seeds.clone(), failed: u64::MAX.into(), own };
-        let (context, mut jobs) = crew.work(context, jobs, move |hand, context, job| {
+        let most_kept = self.most_kept();
+        let ticket = crew.post(turn, (context, jobs), move |hand, context, job| {
             if job.first < context.failed.load(Ordering::Relaxed) {
                 if task != Task::Start && job.states.len == 0 {
                     context.states.copy(job.first as usize, job.count, &mut job.states);
@@ -107,9 +128,23 @@ impl Search {
                     context.failed.fetch_min(job.first, Ordering::Relaxed);
                 }
                 finish(hand, &context.own, job);
+                if hand.successors.len() > most_kept {
+                    hand.successors.release();
+                }
             }
         });
-        *self.store.states_in_memory() = context.states;
+        Ok(Begun { task, ticket })
+    }
+
+    pub(crate) fn end<'env, S: TransitionSystem, C: Send + Sync>(
+        &mut self,
+        crew: &mut Crew<'_, 'env, S>,
+        Begun { task, ticket }: Begun<'env, S, C>,
+    ) -> (C, Jobs<S>) {
+        let (context, mut jobs) = crew.finish(ticket);
+        if context.states.len() > 0 {
+            *self.store.states_in_memory() = context.states;
+        }
         let failed = context.failed.into_inner();
         jobs.retain(|job| job.first <= failed);
         // A few states at the end of a level say little, unless they were slow.
@@ -118,11 +153,26 @@ impl Search {
         if pace.job(&tuning) > self.rounds.pace(task).job(&tuning) || took >= tuning.job_time / 8 {
             *self.rounds.pace(task) = pace;
         }
-        Ok((context.own, jobs))
+        (context.own, jobs)
+    }
+
+    /// Does a round at once.
+    pub(crate) fn round<S: TransitionSystem>(
+        &mut self,
+        crew: &mut Crew<S>,
+        assignment: Assignment,
+    ) -> io::Result<Jobs<S>> {
+        let begun = self.begin((crew, Turn::First), assignment, (), |_, (), _| ())?;
+        Ok(self.end(crew, begun).1)
+    }
+
+    /// The memory of a list is not used again if it has had more successors than this.
+    fn most_kept(&self) -> usize {
+        4 * self.limits.tuning.job_successors
     }
 
     pub(crate) fn recycle(&mut self, buffers: impl IntoIterator<Item = (Rows, Offspring)>) {
-        let most = 4 * self.limits.tuning.job_successors;
-        self.rounds.spare.extend(buffers.into_iter().filter(|(_, offspring)| offspring.successors.len() <= most));
+        let most = self.most_kept();
+        self.rounds.spare.extend(buffers.into_iter().filter(|(_, offspring)| offspring.len <= most));
     }
 }

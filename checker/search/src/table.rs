@@ -2,7 +2,7 @@
 //!
 //! It has a shard for each range of hashes, and one thread at a time works on a shard.
 
-use primed_system::{IN_BROWSER, hash};
+use primed_system::{IN_BROWSER, hash, prefetch};
 use wide::u8x16;
 
 use crate::arena::{Arena, CHUNK, same};
@@ -13,12 +13,12 @@ const SLOTS: usize = 12;
 const FULLEST: usize = 10;
 /// Keys are looked up so many at a time.
 pub(crate) const GROUP: usize = 64;
-/// A bucket is fetched so many states before it is needed.
-pub(crate) const AHEAD: usize = 32;
-/// So many are fetched together. WebAssembly can fetch only by loading, and only loads that are close overlap.
-pub(crate) const BURST: usize = if IN_BROWSER { 16 } else { 1 };
+/// So many buckets are fetched together, well before they are needed. A fetch waits for its page to be looked up, and
+/// only fetches that are close do that at the same time.
+pub(crate) const BURST: usize = 32;
 
-/// A byte of each state's hash, and in the last byte how many there are.
+/// A byte of each state's hash, and in the last byte how many there are. The bits that a number does not need hold more
+/// of the hash, since each key that is compared in vain has to come from memory.
 #[derive(Clone, Copy, Default, bytemuck::Pod, bytemuck::Zeroable)]
 #[repr(C, align(64))]
 pub(crate) struct Bucket {
@@ -30,11 +30,6 @@ impl Bucket {
     #[inline]
     fn len(&self) -> usize {
         self.tags[15].into()
-    }
-
-    #[inline]
-    fn numbers(&self) -> impl Iterator<Item = usize> {
-        self.numbers[..self.len()].iter().map(|number| *number as usize)
     }
 
     #[inline(always)]
@@ -49,19 +44,6 @@ impl Bucket {
     fn matches(&self, tag: u8) -> u32 {
         u8x16::from_array(self.tags).simd_eq(u8x16::splat(tag)).to_bitmask() % (1 << SLOTS)
     }
-}
-
-/// A plain load would hold up everything after it. `docs/performance.md` has the gain.
-#[inline(always)]
-pub(crate) fn prefetch<T: Copy>(place: &T) {
-    #[cfg(target_arch = "x86_64")]
-    #[allow(unsafe_code)]
-    // SAFETY: every x86-64 processor has SSE, and a prefetch changes nothing that a program can see.
-    unsafe {
-        std::arch::x86_64::_mm_prefetch(std::ptr::from_ref(place).cast(), std::arch::x86_64::_MM_HINT_T0);
-    }
-    #[cfg(not(target_arch = "x86_64"))]
-    std::hint::black_box(*place);
 }
 
 #[inline]
@@ -109,25 +91,39 @@ fn sort_chunk((arena, shards): &(Arena, usize), (chunk, sorted): &mut (usize, So
 
 #[expect(clippy::ptr_arg, reason = "the threads take what they share by value")]
 fn fill_shard(chunks: &Vec<(usize, Sorted)>, (own, shard): &mut (usize, Shard)) {
-    let states: Vec<(u64, u32)> = chunks.iter().map(|(_, sorted)| &sorted[*own][..]).collect::<Vec<_>>().concat();
-    shard.len += states.len();
-    let mut index = shard.index();
-    for (at, &(hash, number)) in states.iter().enumerate() {
-        let coming = states.get(at + AHEAD..at + AHEAD + BURST).filter(|_| at.is_multiple_of(BURST));
-        coming.unwrap_or_default().iter().for_each(|(coming, _)| index.touch(*coming));
-        index.put(index.with_room(hash), hash, number);
+    let bursts = || chunks.iter().flat_map(|(_, sorted)| sorted[*own].chunks(BURST));
+    shard.len += bursts().map(<[_]>::len).sum::<usize>();
+    let (mut index, mut fetched) = (shard.index(), &[][..]);
+    for coming in bursts().chain([&[][..]]) {
+        coming.iter().for_each(|(hash, _)| index.touch(*hash));
+        for &(hash, number) in std::mem::replace(&mut fetched, coming) {
+            index.put(index.with_room(hash), hash, number);
+        }
     }
+}
+
+fn buckets_for(shards: usize, capacity: usize) -> usize {
+    capacity.div_ceil(shards * FULLEST).max(1)
 }
 
 impl Table {
     /// It has room for so many states if they are spread evenly.
     pub fn new(shards: usize, capacity: usize) -> Self {
-        let buckets = capacity.div_ceil(shards * FULLEST).max(1);
+        let buckets = buckets_for(shards, capacity);
         Self {
             shards: (0..shards)
                 .map(|_| Shard { buckets: Array::zeroed(buckets), len: 0, shards: shards as u64 })
                 .collect(),
         }
+    }
+
+    /// Makes it as a new one would be, in the memory that it has.
+    pub fn clear_for(&mut self, capacity: usize, threads: &mut impl Threads) {
+        let clear = |buckets: &usize, shard: &mut Shard| {
+            shard.buckets.clear_for(*buckets);
+            shard.len = 0;
+        };
+        self.shards = threads.each(buckets_for(self.shards.len(), capacity), std::mem::take(&mut self.shards), clear).1;
     }
 
     pub fn bytes(&self) -> usize {
@@ -167,7 +163,7 @@ impl Table {
 
     fn index(&self, hash: u64) -> Index<&[Bucket]> {
         let shard = &self.shards[home(hash, self.shards.len())];
-        Index { buckets: &shard.buckets, shards: shard.shards }
+        Index::new(&shard.buckets, shard.shards)
     }
 
     /// Starts to fetch the bucket of a state from memory.
@@ -196,7 +192,7 @@ impl Shard {
 
     #[inline(always)]
     pub fn index(&mut self) -> Index<&mut [Bucket]> {
-        Index { buckets: &mut self.buckets, shards: self.shards }
+        Index::new(&mut self.buckets, self.shards)
     }
 
     /// Home buckets are in the order of the hashes, and no state lies past a bucket that has room. So only the
@@ -204,11 +200,11 @@ impl Shard {
     fn in_order_of_hash<E>(&self, arena: &Arena, visit: &mut impl FnMut(u64, usize) -> Result<(), E>) -> Result<(), E> {
         const BUCKETS_AHEAD: usize = 4;
         let (buckets, mut cluster, mut wrapped) = (&self.buckets[..], Vec::new(), Vec::new());
-        let index = Index { buckets, shards: self.shards };
+        let index = Index::new(buckets, self.shards);
         for (at, bucket) in buckets.iter().enumerate() {
-            let coming = buckets.get(at + BUCKETS_AHEAD).into_iter().flat_map(Bucket::numbers);
+            let coming = buckets.get(at + BUCKETS_AHEAD).into_iter().flat_map(|bucket| index.numbers(bucket));
             coming.filter_map(|number| arena.first_word(number)).for_each(prefetch);
-            for number in bucket.numbers() {
+            for number in index.numbers(bucket) {
                 let hash = hash(arena.get(number));
                 (if index.home(hash) > at { &mut wrapped } else { &mut cluster }).push((hash, number));
             }
@@ -229,9 +225,28 @@ impl Shard {
 pub(crate) struct Index<B> {
     buckets: B,
     shards: u64,
+    /// The bits that it takes to number all the states that the table has room for.
+    number_bits: u32,
 }
 
 impl<B: std::ops::Deref<Target = [Bucket]>> Index<B> {
+    #[inline(always)]
+    fn new(buckets: B, shards: u64) -> Self {
+        let slots = u32::try_from(shards * (buckets.len() * SLOTS) as u64).unwrap_or(u32::MAX);
+        Self { buckets, shards, number_bits: u32::MAX >> (slots | u32::from(u16::MAX)).leading_zeros() }
+    }
+
+    fn numbers(&self, bucket: &Bucket) -> impl Iterator<Item = usize> {
+        bucket.numbers[..bucket.len()].iter().map(|number| (number & self.number_bits) as usize)
+    }
+
+    /// The number in a slot, unless the bits beside it rule out that it is of a state with this hash.
+    #[inline(always)]
+    fn number_in(&self, bucket: &Bucket, slot: usize, hash: u64) -> Option<u32> {
+        let number = bucket.numbers[slot] ^ (hash as u32 & !self.number_bits);
+        (number <= self.number_bits).then_some(number)
+    }
+
     #[inline(always)]
     fn home(&self, hash: u64) -> usize {
         home(hash.wrapping_mul(self.shards), self.buckets.len())
@@ -244,7 +259,9 @@ impl<B: std::ops::Deref<Target = [Bucket]>> Index<B> {
 
     #[inline(always)]
     pub fn touch(&self, hash: u64) {
-        prefetch(&self.buckets[self.home(hash)].tags);
+        let home = self.home(hash);
+        prefetch(&self.buckets[home].tags);
+        prefetch(&self.buckets[self.after(home)].tags);
     }
 
     #[inline(always)]
@@ -252,13 +269,19 @@ impl<B: std::ops::Deref<Target = [Bucket]>> Index<B> {
         prefetch(&self.buckets[slot.0 as usize / 16].tags);
     }
 
-    /// Starts to fetch the state that a bucket seems to have.
+    /// The state that the first two buckets seem to have, or else the first of all. If they are full, it starts to fetch
+    /// the third.
     #[inline(always)]
-    pub fn touch_state(&self, arena: &Arena, hash: u64) {
-        let bucket = &self.buckets[self.home(hash)];
+    pub fn guess(&self, hash: u64) -> usize {
+        use std::hint::select_unpredictable as select;
+        let home = self.home(hash);
+        let next = select(self.buckets[home].len() < SLOTS, home, self.after(home));
+        let at = select(self.buckets[home].matches(tag(hash)) != 0, home, next);
+        let bucket = &self.buckets[at];
         let slot = (bucket.matches(tag(hash)) | 1 << SLOTS).trailing_zeros() as usize;
-        let number = std::hint::select_unpredictable(slot < SLOTS, bucket.numbers[slot.min(SLOTS - 1)], 0);
-        arena.first_word(number as usize).into_iter().for_each(prefetch);
+        prefetch(&self.buckets[select(bucket.len() < SLOTS, at, self.after(at))].tags);
+        let number = self.number_in(bucket, slot.min(SLOTS - 1), hash);
+        select((slot < SLOTS) & number.is_some(), number.unwrap_or(0), 0) as usize
     }
 
     /// The number of a state, or else the bucket for it.
@@ -269,8 +292,9 @@ impl<B: std::ops::Deref<Target = [Bucket]>> Index<B> {
             let bucket = &self.buckets[at];
             let mut matches = bucket.matches(tag(hash));
             while matches != 0 {
-                let number = bucket.numbers[matches.trailing_zeros() as usize];
-                if is_same(number) {
+                if let Some(number) = self.number_in(bucket, matches.trailing_zeros() as usize, hash)
+                    && is_same(number)
+                {
                     return Ok(number);
                 }
                 matches &= matches - 1;
@@ -296,13 +320,14 @@ impl Index<&mut [Bucket]> {
     #[inline(always)]
     pub fn put(&mut self, bucket: usize, hash: u64, number: u32) -> Slot {
         let slot = Slot((16 * bucket + self.buckets[bucket].len()) as u64);
-        self.buckets[bucket].put(hash, number);
+        self.buckets[bucket].put(hash, number | (hash as u32 & !self.number_bits));
         slot
     }
 
     #[inline(always)]
     pub fn renumber(&mut self, slot: Slot, number: u32) {
-        self.buckets[slot.0 as usize / 16].numbers[slot.0 as usize % 16] = number;
+        let own = &mut self.buckets[slot.0 as usize / 16].numbers[slot.0 as usize % 16];
+        *own = *own & !self.number_bits | number;
     }
 
     /// Takes back a state, with all that were put after it.

@@ -14,26 +14,43 @@ pub(crate) struct Origin {
 
 pub(crate) const INITIAL: u64 = u64::MAX;
 
-/// Some new states of one level, summed up so that the tree can take them without looking at each.
+/// Some new states of one level.
 #[derive(Default)]
 pub(crate) struct Brood {
     pub origins: Vec<Origin>,
-    /// Counted from that of the first.
-    parents: Parents,
-    found_by: Vec<u64>,
+    pub lineage: Lineage,
 }
 
 impl Brood {
     pub fn of(origins: Vec<Origin>) -> Self {
+        Self { lineage: Lineage::of(origins.iter().map(|origin| (origin.parent, origin.action))), origins }
+    }
+}
+
+/// The origins of some states, summed up so that the tree can take them without looking at each.
+#[derive(Default)]
+pub(crate) struct Lineage {
+    len: u64,
+    first_parent: u64,
+    /// Counted from that.
+    parents: Parents,
+    found_by: Vec<u64>,
+}
+
+impl Lineage {
+    /// From the parent and the action of each state. The parents are in order.
+    #[inline]
+    pub fn of(origins: impl ExactSizeIterator<Item = (u64, u32)> + Clone) -> Self {
+        let (len, first_parent) = (origins.len() as u64, origins.clone().next().map_or(INITIAL, |(parent, _)| parent));
         let (mut parents, mut found_by) = (Parents::default(), Vec::new());
-        for origin in origins.iter().filter(|origin| origin.parent != INITIAL) {
-            parents.push(origin.parent - origins[0].parent);
-            if origin.action as usize >= found_by.len() {
-                found_by.resize(origin.action as usize + 1, 0);
+        for (parent, action) in origins.filter(|_| first_parent != INITIAL) {
+            parents.push(parent - first_parent);
+            if action as usize >= found_by.len() {
+                found_by.resize(action as usize + 1, 0);
             }
-            found_by[origin.action as usize] += 1;
+            found_by[action as usize] += 1;
         }
-        Self { origins, parents, found_by }
+        Self { len, first_parent, parents, found_by }
     }
 }
 
@@ -62,18 +79,23 @@ impl Tree {
         self.levels.get(self.level_of(state)).copied().unwrap_or(self.len)
     }
 
-    pub fn adopt(&mut self, brood: &Brood) {
-        let Some(Origin { parent, .. }) = brood.origins.first().copied() else { return };
+    /// States are numbered in the order of their parents.
+    pub fn can_adopt(&self, new: &Lineage) -> bool {
+        new.first_parent >= self.parents.last()
+    }
+
+    pub fn adopt(&mut self, new: &Lineage) {
+        let Some(parent) = (new.len > 0).then_some(new.first_parent) else { return };
         if self.levels.last().is_none_or(|last| parent != INITIAL && parent >= *last) {
             self.levels.push(self.len);
         }
-        self.len += brood.origins.len() as u64;
+        self.len += new.len;
         if parent == INITIAL {
             return self.initial = self.len;
         }
-        self.parents.append(&brood.parents, parent);
-        self.found_by.resize(self.found_by.len().max(brood.found_by.len()), 0);
-        self.found_by.iter_mut().zip(&brood.found_by).for_each(|(all, more)| *all += more);
+        self.parents.append(&new.parents, parent);
+        self.found_by.resize(self.found_by.len().max(new.found_by.len()), 0);
+        self.found_by.iter_mut().zip(&new.found_by).for_each(|(all, more)| *all += more);
     }
 
     /// The parent of each state in turn.
@@ -91,6 +113,17 @@ pub(crate) fn ones(mut word: u64, first: u64) -> impl Iterator<Item = u64> {
         word &= word.wrapping_sub(1);
         position
     })
+}
+
+/// Sets the bits that some words have, counted from `first`.
+pub(crate) fn set_bits(words: &mut Vec<u64>, first: u64, more: &[u64]) {
+    let start = (first / 64) as usize;
+    words.resize(words.len().max(start + more.len() + 1), 0);
+    for (word, at) in more.iter().zip(start..) {
+        let wide = u128::from(*word) << (first % 64);
+        words[at] |= wide as u64;
+        words[at + 1] |= (wide >> 64) as u64;
+    }
 }
 
 /// The origins of the last states of a store, which have not been checked.
@@ -149,13 +182,7 @@ impl Parents {
 
     /// Adds states whose parents are counted from `first`.
     fn append(&mut self, more: &Self, first: u64) {
-        let (start, shift) = ((self.len + first) as usize / 64, (self.len + first) % 64);
-        self.words.resize(self.words.len().max(start + more.words.len() + 1), 0);
-        for (word, at) in more.words.iter().zip(start..) {
-            let wide = u128::from(*word) << shift;
-            self.words[at] |= wide as u64;
-            self.words[at + 1] |= (wide >> 64) as u64;
-        }
+        set_bits(&mut self.words, self.len + first, &more.words);
         self.words.pop_if(|last| *last == 0);
         self.len += more.len;
     }

@@ -17,6 +17,8 @@ pub struct Tuning {
     pub job_successors: usize,
     /// How many jobs a round has for each thread.
     pub jobs_per_thread: usize,
+    /// So many rounds are begun before they are needed, so that a thread or process that is held up holds up no other.
+    pub rounds_ahead: usize,
     /// How often progress is shown and memory is measured.
     pub pulse: Duration,
     /// The capacity that a table has after it first grows.
@@ -51,7 +53,8 @@ impl Default for Tuning {
             job_states: 1 << 12,
             job_candidates: 1 << 15,
             job_successors: 1 << 13,
-            jobs_per_thread: 12,
+            jobs_per_thread: 8,
+            rounds_ahead: 2,
             pulse: Duration::from_millis(50),
             first_table: 1 << 11,
             shards_per_thread: 8,
@@ -69,6 +72,12 @@ impl Default for Tuning {
 }
 
 impl Tuning {
+    /// Each job has something for each shard, so many threads get fewer each.
+    pub(crate) fn shards(&self, threads: usize) -> usize {
+        const ENOUGH: usize = 64;
+        (threads * self.shards_per_thread).min(ENOUGH.max(2 * threads))
+    }
+
     /// With these, a model of a few hundred states starts every thread, grows its table, spills and merges runs.
     pub const TINY: Self = Self {
         alone: Duration::ZERO,
@@ -78,6 +87,7 @@ impl Tuning {
         job_candidates: 5,
         job_successors: 400,
         jobs_per_thread: 2,
+        rounds_ahead: 2,
         pulse: Duration::from_millis(5),
         first_table: 0,
         shards_per_thread: 2,

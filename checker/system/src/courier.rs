@@ -2,23 +2,25 @@
 
 use std::any::Any;
 
+use crate::{States, Successors};
+
 /// What a receiver remembers of all that one courier has sent it.
 pub type Inbox = Option<Box<dyn Any + Send>>;
 
 /// A part of a worker. In a search of several processes, a worker gives successors without their keys, which are for
 /// their owners to work out. Each method gives `None` for a state or for bytes that others could make no sense of.
 pub trait Courier {
-    /// A hash that every process gives to every state with the key of this one.
-    fn class(&mut self, state: &[u64]) -> Option<u64>;
+    /// Appends a hash for each state, which every process gives to every state with the same key.
+    fn classes(&mut self, states: &Successors, classes: &mut Vec<u64>) -> Option<()>;
 
-    /// Appends a state, by how it differs from the last that was sent to that process, with any values new to that.
-    fn send(&mut self, to: usize, state: &[u64], bytes: &mut Vec<u8>) -> Option<()>;
+    /// Appends some states, with any values in them that are new to that process.
+    fn send(&mut self, to: usize, states: States, bytes: &mut Vec<u8>) -> Option<()>;
 
-    /// Takes the next state from the front of what one courier has sent.
-    fn receive<'a>(&mut self, inbox: &'a mut Inbox, bytes: &mut &[u8]) -> Option<&'a [u64]>;
+    /// Takes so many states, which were sent together, from the front of what one courier has sent.
+    fn receive<'a>(&mut self, inbox: &'a mut Inbox, count: usize, bytes: &mut &[u8]) -> Option<States<'a>>;
 
-    /// The key of a state, and the state again if the key only stands for it.
-    fn keyed<'a>(&'a mut self, state: &'a [u64]) -> Option<(&'a [u64], &'a [u64])>;
+    /// For a system whose keys only stand for its states.
+    fn key(&mut self, state: &[u64]) -> Option<&[u64]>;
 
     /// Appends a state in a form that stands by itself.
     fn export(&mut self, state: &[u64], bytes: &mut Vec<u8>) -> Option<()>;

@@ -10,6 +10,7 @@ mod clock;
 mod courier;
 mod formula;
 pub mod partitioned;
+mod prefetch;
 pub mod relational;
 mod seeds;
 mod states;
@@ -25,9 +26,10 @@ pub use std::time::Instant;
 pub use clock::Instant;
 pub use courier::{Courier, Inbox, varint};
 pub use formula::{Ctl, Fair, Ltl, Paths, Strength};
+pub use prefetch::prefetch;
 pub use seeds::{Candidates, Factor, Seeds};
 pub use states::{Rows, States, trimmed};
-pub use successors::{Candidate, Recent, Step, Successors, hash};
+pub use successors::{Candidate, Step, Successors, hash};
 
 /// What the threads of a search share.
 pub trait TransitionSystem: Sync {

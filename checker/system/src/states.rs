@@ -27,10 +27,27 @@ impl<'a> States<'a> {
         Self { words, width, ..self }
     }
 
+    pub fn slice(self, places: std::ops::Range<usize>) -> Self {
+        Self { words: &self.words[places.start * self.width..places.end * self.width], count: places.len(), ..self }
+    }
+
     pub fn iter(self) -> impl ExactSizeIterator<Item = &'a [u64]> {
         (0..self.count).map(move |at| self.get(at))
     }
 }
+
+/// Most states are so short that a call to copy them would cost more than the copy.
+#[inline(always)]
+pub(crate) fn append(words: &mut Vec<u64>, state: &[u64]) {
+    match state.len() {
+        0 => {}
+        1 => words.push(state[0]),
+        2 => words.extend_from_slice(&state[..2]),
+        3 => words.extend_from_slice(&state[..3]),
+        _ => words.extend_from_slice(state),
+    }
+}
+
 /// States of one width, back to back.
 #[derive(Clone, Default)]
 pub struct Rows {
@@ -60,13 +77,18 @@ impl Rows {
             self.widen(row.len());
         }
         self.len += 1;
-        match row {
-            [only] => self.words.push(*only),
-            _ => self.words.extend_from_slice(row),
-        }
+        append(&mut self.words, row);
         if row.len() < self.width {
             self.words.resize(self.len * self.width, 0);
         }
+    }
+
+    pub fn extend(&mut self, more: States) {
+        if more.width != self.width {
+            return more.iter().for_each(|row| self.push(row));
+        }
+        self.len += more.count;
+        self.words.extend_from_slice(&more.words[..more.count * more.width]);
     }
 
     #[cold]

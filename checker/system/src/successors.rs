@@ -1,8 +1,9 @@
 //! What a worker hands back for a run of states.
 
 use std::hint::select_unpredictable;
+use std::ops::Range;
 
-use crate::states::States;
+use crate::states::{States, append};
 
 /// One of the steps from a batch of states.
 #[derive(Clone, Copy)]
@@ -14,9 +15,8 @@ pub struct Step {
     pub generated: u64,
 }
 
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, Default)]
 pub struct Candidate {
-    pub hash: u64,
     /// Within the run, up to and including this one.
     pub generated: u64,
     /// Its parent's place in the run.
@@ -28,10 +28,13 @@ pub struct Candidate {
 }
 
 impl Candidate {
-    /// Where its key is among [`Successors::words`].
     #[inline(always)]
-    pub fn key_words(&self) -> std::ops::Range<u32> {
-        self.start..self.start + u32::from(self.key_length)
+    fn end(&self) -> usize {
+        self.start as usize + usize::from(self.key_length) + usize::from(self.extra_length)
+    }
+
+    pub fn step(&self) -> Step {
+        Step { parent: self.parent, action: self.action, generated: self.generated }
     }
 }
 
@@ -41,8 +44,8 @@ pub struct Successors {
     words: Vec<u64>,
     pub generated: u64,
     pub parent: u32,
-    /// That of the worker which is filling it.
-    pub recent: Recent,
+    /// These outlast [`Self::clear`].
+    recent: Recent,
 }
 
 /// The same for any number of trailing zeros.
@@ -60,9 +63,9 @@ pub fn hash(key: &[u64]) -> u64 {
     fold(sum, 0xd6e8_feb8_6659_fd93).wrapping_mul(0x2545_f491_4f6c_dd1d)
 }
 
-/// Keys that one worker has handed back lately. Its jobs are taken in order, so the store has them.
+/// Keys that have been added lately. One worker's jobs are taken in order, so the store has them.
 #[derive(Default)]
-pub struct Recent {
+struct Recent {
     width: usize,
     /// A free row holds a key that belongs in another.
     rows: Vec<u64>,
@@ -141,7 +144,7 @@ impl Successors {
             while are_new != 0 {
                 let at = first + are_new.trailing_zeros() as usize;
                 are_new &= are_new - 1;
-                self.push(keys.get(at), states.map_or(&[], |states| states.get(at)), step(at));
+                self.add_step(step(at), keys.get(at), states.map_or(&[], |states| states.get(at)));
             }
         }
     }
@@ -160,23 +163,13 @@ impl Successors {
     /// `extra` is the state itself where the key only stands for it, or else the labels of a step.
     #[inline(always)]
     pub fn add(&mut self, key: &[u64], extra: &[u64], action: u32) {
-        self.push(key, extra, Step { parent: 0, action, generated: 0 });
+        self.add_step(Step { parent: 0, action, generated: 0 }, key, extra);
     }
 
     /// The same, of another parent than the present one and after so many more generated states.
     #[inline(always)]
-    pub fn add_from(&mut self, (parent, generated): (u32, u64), key: &[u64], extra: &[u64], action: u32) {
-        self.push(key, extra, Step { parent, action, generated });
-    }
-
-    pub fn words(&self) -> &[u64] {
-        &self.words
-    }
-
-    #[inline(always)]
-    fn push(&mut self, key: &[u64], extra: &[u64], step: Step) {
+    pub fn add_step(&mut self, step: Step, key: &[u64], extra: &[u64]) {
         self.candidates.push(Candidate {
-            hash: hash(key),
             generated: self.generated.saturating_add(step.generated),
             parent: self.parent + step.parent,
             action: step.action,
@@ -184,8 +177,52 @@ impl Successors {
             key_length: key.len() as u16,
             extra_length: extra.len() as u16,
         });
-        self.words.extend_from_slice(key);
-        self.words.extend_from_slice(extra);
+        append(&mut self.words, key);
+        append(&mut self.words, extra);
+    }
+
+    /// Adds one of another list, under another parent.
+    #[inline(always)]
+    pub fn add_again(&mut self, from: &Self, candidate: &Candidate, parent: u32) {
+        self.candidates.push(Candidate { parent, start: self.words.len() as u32, ..*candidate });
+        append(&mut self.words, &from.words[candidate.start as usize..candidate.end()]);
+    }
+
+    /// Takes, in place of its own, the successors of some parents from lists that are in the order of the parents.
+    /// Those of one parent are in one list.
+    pub fn merge(&mut self, lists: &[Self], parents: Range<u32>) {
+        let first = |list: &Self, parent| list.candidates.partition_point(|it| it.parent < parent);
+        let parts: Vec<_> =
+            lists.iter().map(|list| &list.candidates[first(list, parents.start)..first(list, parents.end)]).collect();
+        let mut places = vec![0u32; parents.len()];
+        parts.iter().copied().flatten().for_each(|it| places[(it.parent - parents.start) as usize] += 1);
+        let count = places.iter_mut().fold(0, |start, count| start + std::mem::replace(count, start));
+        self.words.clear();
+        self.candidates.resize(count as usize, Candidate::default());
+        for (list, part) in lists.iter().zip(parts) {
+            let (Some(first), Some(last), start) = (part.first(), part.last(), self.words.len() as u32) else {
+                continue;
+            };
+            self.words.extend_from_slice(&list.words[first.start as usize..last.end()]);
+            for candidate in part {
+                let place = &mut places[(candidate.parent - parents.start) as usize];
+                self.candidates[*place as usize] =
+                    Candidate { start: candidate.start - first.start + start, ..*candidate };
+                *place += 1;
+            }
+        }
+    }
+
+    /// A copy that takes no more memory than it needs, and has no recent keys.
+    pub fn copy(&self) -> Self {
+        Self { candidates: self.candidates.clone(), words: self.words.clone(), recent: Recent::default(), ..*self }
+    }
+
+    /// The most words that any key has, and any extra.
+    pub fn widths(&self) -> (usize, usize) {
+        let wider = |(key, extra): (u16, u16), it: &Candidate| (key.max(it.key_length), extra.max(it.extra_length));
+        let (key, extra) = self.candidates.iter().fold((0, 0), wider);
+        (key.into(), extra.into())
     }
 
     pub fn len(&self) -> usize {
@@ -211,6 +248,11 @@ impl Successors {
             self.generated = generated;
         }
         keeps
+    }
+
+    /// Clears it, and gives back its memory.
+    pub fn release(&mut self) {
+        *self = Self { recent: std::mem::take(&mut self.recent), ..Self::default() };
     }
 
     pub fn clear(&mut self) {

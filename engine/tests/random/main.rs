@@ -1,4 +1,4 @@
-//! Random models give the result of a naive reference checker, whatever the caches, the tuning and the workers.
+//! Random models give the result of a naive reference checker, whatever the caches, the tuning, the workers and the processes.
 //!
 //! A failure prints the seed and the model. To try other seeds, with models of up to so many states:
 //!
@@ -11,6 +11,7 @@ mod comparison;
 mod engines;
 mod generator;
 mod grammar;
+mod processes;
 mod reference;
 
 use std::collections::BTreeMap;
@@ -46,6 +47,7 @@ fn try_case(case: &mut Case, states: RangeInclusive<usize>) -> Option<(Verdict, 
         return None;
     }
     comparison::compare(&model, &sources, &expected);
+    processes::compare(&model, &sources, *states.end());
     engines::compare(&model, &sources, *states.end());
     Some((expected.verdict, expected.states.len()))
 }

@@ -82,6 +82,14 @@ impl Effects {
         !self.rewrites.is_empty()
     }
 
+    /// A hint that [`Self::rewrite`] will soon be called like this.
+    #[inline]
+    pub fn expect_rewrite(&mut self, packed: &Packed, number: usize, successor: &[u64]) {
+        for name in &self.all[number].rewrites {
+            packed.expect_rewrite((*name, &self.rewrites[*name as usize]), successor, &mut self.rewritten);
+        }
+    }
+
     /// Makes the changes to collections that an effect has, and says whether they change anything.
     #[inline]
     pub fn rewrite(&mut self, packed: &mut Packed, number: usize, successor: &mut [u64]) -> Attempt<bool> {

@@ -22,14 +22,20 @@ pub struct Rewrite {
 pub struct Rewritten(Vec<Known>);
 
 /// The caller's name for a rewrite, the code before it, and the code after it.
-type Known = Option<(u32, u64, u64)>;
+#[derive(Clone, Copy)]
+struct Known {
+    name: u32,
+    before: u32,
+    after: u64,
+}
 
 impl Rewritten {
     #[inline]
     fn entry(&mut self, name: u32, code: u64) -> &mut Known {
-        const ENTRY_BITS: u32 = 14;
+        const ENTRY_BITS: u32 = 15;
         if self.0.is_empty() {
-            self.0 = vec![None; 1 << ENTRY_BITS];
+            // No search has so many rewrites that one could have this name.
+            self.0 = vec![Known { name: u32::MAX, before: 0, after: 0 }; 1 << ENTRY_BITS];
         }
         &mut self.0[(order::mix(u64::from(name) << 33, code) >> (u64::BITS - ENTRY_BITS)) as usize]
     }
@@ -68,6 +74,13 @@ impl Packed {
         Ok(Rewrite { shape: edited.base.shape(), dropped: edited.dropped, changes })
     }
 
+    /// Starts to fetch from memory what [`Self::rewrite`] will look at first.
+    #[inline]
+    pub fn expect_rewrite(&self, (name, rewrite): (u32, &Rewrite), state: &[u64], known: &mut Rewritten) {
+        let code = self.code_by(rewrite.shape, |word| state.get(word as usize).copied().unwrap_or(0));
+        primed_system::prefetch(known.entry(name, code));
+    }
+
     /// Makes the change in a state, and says whether that changes it. If the layout grows by this, the state is of
     /// no further use. For as long as `known` is kept, the name must stand for this one rewrite.
     #[inline]
@@ -83,11 +96,9 @@ impl Packed {
         }
         let old_code = self.code_in(shape, state);
         let entry = known.entry(name, old_code);
-        if let Some((own, before, after)) = *entry
-            && (own, before) == (name, old_code)
-        {
-            self.set_code(shape, after, state);
-            return Ok(after != before);
+        if (entry.name, u64::from(entry.before)) == (name, old_code) {
+            self.set_code(shape, entry.after, state);
+            return Ok(entry.after != old_code);
         }
         let old = self.reference_of(shape, old_code)?;
         let new = rewrite.applied_to(&self.codec.pool, old)?;
@@ -103,7 +114,9 @@ impl Packed {
             _ => self.code_for(shape, new)?,
         };
 
-        *entry = Some((name, old_code, code));
+        if let Ok(before) = old_code.try_into() {
+            *entry = Known { name, before, after: code };
+        }
         if self.width() == width {
             self.set_code(shape, code, state);
         }

@@ -19,6 +19,9 @@ pub struct Tuning {
     pub most_tied: usize,
     /// Whether a set within a function or a record has a bit for each element too.
     pub divides_inner_sets: bool,
+    /// Past so many pieces of states from one worker, or nodes of its pool, another process forgets them.
+    pub most_pieces_sent: usize,
+    pub most_nodes_sent: usize,
 }
 
 impl Default for Tuning {
@@ -32,6 +35,8 @@ impl Default for Tuning {
             memo_bytes: 32 << 20,
             most_tied: 5,
             divides_inner_sets: false,
+            most_pieces_sent: 1 << 15,
+            most_nodes_sent: 1 << 21,
         }
     }
 }
@@ -47,6 +52,8 @@ impl Tuning {
         memo_bytes: 8 << 10,
         most_tied: 2,
         divides_inner_sets: false,
+        most_pieces_sent: 20,
+        most_nodes_sent: 30,
     };
 }
 

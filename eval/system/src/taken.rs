@@ -44,9 +44,17 @@ impl Taken {
 
     /// Makes the changes to collections. If that widens the layout, the steps must be taken again.
     pub fn rewrite(&mut self, packed: &mut Packed, steps: &[Output], effects: &mut Effects) -> Attempt<()> {
-        let successors = self.words.chunks_exact_mut(self.width.max(1));
-        for ((step, successor), is_kept) in steps.iter().zip(successors).zip(&mut self.kept) {
-            *is_kept |= effects.rewrite(packed, step.number(), successor)?;
+        const BURST: usize = 64;
+        let width = self.width.max(1);
+        for ((steps, words), kept) in
+            steps.chunks(BURST).zip(self.words.chunks_mut(BURST * width)).zip(self.kept.chunks_mut(BURST))
+        {
+            for (step, successor) in steps.iter().zip(words.chunks_exact(width)) {
+                effects.expect_rewrite(packed, step.number(), successor);
+            }
+            for ((step, successor), is_kept) in steps.iter().zip(words.chunks_exact_mut(width)).zip(kept) {
+                *is_kept |= effects.rewrite(packed, step.number(), successor)?;
+            }
         }
         Ok(())
     }

@@ -20,17 +20,19 @@ use serde::Serialize;
 use serde::de::DeserializeOwned;
 
 use crate::tree::ones;
-use crate::{Search, Stop};
+use crate::{Search, Stop, Tuning};
 
 pub use restore::{Kept, Source};
+pub(crate) use route::Router;
 
 /// The other processes.
 pub trait Network {
     /// The number of this one, and how many there are.
     fn seat(&self) -> (usize, usize);
 
-    /// Sends each process its parcel, and returns the one from each.
-    fn exchange(&mut self, parcels: Vec<Vec<u8>>) -> Result<Vec<Vec<u8>>, Stop>;
+    /// Sends each process its parcel, and returns the one from each. Until they are there, it calls `meanwhile` for as
+    /// long as that says that it had something to do.
+    fn exchange(&mut self, parcels: Vec<Vec<u8>>, meanwhile: &mut dyn FnMut() -> bool) -> Result<Vec<Vec<u8>>, Stop>;
 
     /// Is told when all states of a level have been found and checked, and none expanded.
     fn level_complete(&mut self, _: &mut Search, _: &mut dyn Courier, _: Counts) {}
@@ -38,9 +40,23 @@ pub trait Network {
 
 /// What each process gives at this point, in their order.
 pub fn gather<T: Serialize + DeserializeOwned>(network: &mut dyn Network, own: &T) -> Result<Vec<T>, Stop> {
+    gather_while(network, own, &mut || false)
+}
+
+fn gather_while<T: Serialize + DeserializeOwned>(
+    network: &mut dyn Network,
+    own: &T,
+    meanwhile: &mut dyn FnMut() -> bool,
+) -> Result<Vec<T>, Stop> {
     let own = postcard::to_stdvec(own).map_err(|_| Stop::Garbled)?;
-    let all = network.exchange(vec![own; network.seat().1])?;
+    let all = network.exchange(vec![own; network.seat().1], meanwhile)?;
     all.iter().map(|bytes| postcard::from_bytes(bytes).map_err(|_| Stop::Garbled)).collect()
+}
+
+/// Divides so many parents into ranges, each with about as many of their `successors` as stay in a processor's cache.
+fn in_pieces(parents: u32, successors: usize, tuning: &Tuning) -> impl Iterator<Item = Range<u32>> + use<> {
+    let size = parents.div_ceil(successors.div_ceil(tuning.job_successors / 4).max(1) as u32).max(1);
+    (0..parents).step_by(size as usize).map(move |first| first..parents.min(first.saturating_add(size)))
 }
 
 /// One process's part in a search.
@@ -50,7 +66,7 @@ pub(crate) struct Share {
     mine: Vec<u64>,
     /// The states that have been checked, and how many of them it has.
     checked: (u64, u64),
-    /// How many of the expanded states it has.
+    /// How many of its states have been given to a round to expand.
     expanded: u64,
     /// The threads of all processes, and the states for each of them in the next round.
     threads: u64,
@@ -66,7 +82,7 @@ pub(crate) struct Share {
 
 impl Share {
     /// All processes work this out from the same figures.
-    pub fn stretch(&self, states: Range<u64>) -> Range<u64> {
+    fn stretch(&self, states: Range<u64>) -> Range<u64> {
         states.start..states.end.min(states.start + (self.threads * self.stride).clamp(1, u32::MAX.into()))
     }
 
@@ -78,10 +94,27 @@ impl Share {
         8 * self.mine.capacity()
     }
 
+    /// Its marks in a stretch, each word with the number of its first state.
+    fn marks(&self, states: Range<u64>) -> impl Iterator<Item = (u64, u64)> {
+        let below = |end: u64, first: u64| 1u64.unbounded_shl(end.saturating_sub(first).min(64) as u32).wrapping_sub(1);
+        (states.start / 64..states.end.div_ceil(64).min(self.mine.len() as u64)).map(move |at| {
+            (self.mine[at as usize] & below(states.end, 64 * at) & !below(states.start, 64 * at), 64 * at)
+        })
+    }
+
     /// The numbers of its states in a stretch.
     fn own(&self, states: Range<u64>) -> impl Iterator<Item = u64> {
-        let words = self.mine.iter().zip((0..).step_by(64)).skip(states.start as usize / 64);
-        let all = words.take_while(move |(_, first)| *first < states.end).flat_map(|(word, first)| ones(*word, first));
-        all.filter(move |number| states.contains(number))
+        self.marks(states).flat_map(|(word, first)| ones(word, first))
+    }
+
+    fn count(&self, states: Range<u64>) -> u64 {
+        self.marks(states).map(|(word, _)| u64::from(word.count_ones())).sum()
+    }
+
+    /// The same numbers, counted from the start of the stretch.
+    fn places(&self, states: Range<u64>) -> Vec<u32> {
+        let mut places = Vec::with_capacity(self.count(states.clone()) as usize);
+        self.own(states.clone()).for_each(|number| places.push((number - states.start) as u32));
+        places
     }
 }

@@ -2,9 +2,10 @@
 
 use std::iter::Peekable;
 
-use primed_system::{Counts, Position, Successors, TransitionSystem, Worker};
+use primed_system::{Counts, Position, Step, Successors, TransitionSystem, Worker};
 
 use super::Network;
+use super::news::Parentage;
 use super::route::Router;
 use crate::explore::{Company, Exploration};
 use crate::{Search, Stop};
@@ -67,26 +68,14 @@ impl<S: TransitionSystem> Exploration<'_, '_, '_, '_, S> {
             for Kept { number, parent, bytes } in kept {
                 let state = self.crew.own.worker.courier().and_then(|courier| courier.import(&bytes));
                 let (state, place) = state.zip(number.checked_sub(first)).ok_or(Stop::Garbled)?;
-                states.add_from((place as u32, parent), &state, &[], 0);
+                states.add_step(Step { parent: place as u32, action: 0, generated: parent }, &state, &[]);
             }
             let mut router = Router::new(seat, 1, 0, Some((0..count as u32).collect()));
             router.reuse(&mut self.share().spare);
             router.route(0, self.crew.own.worker.courier(), &states, 0);
             let (_, lists) = self.deliver(&mut router, &(), (count as u32, position))?;
             self.take_in(lists, (count as u32, position))?;
-            let tree = &self.search.tree;
-            let mut least = if tree.levels.len() as u64 == level {
-                tree.parents.last()
-            } else {
-                parents.as_ref().map_or(0, |all| all.start)
-            };
-            let mut parent_of = |(_, parent): (u32, u64)| match &parents {
-                Some(parents) => {
-                    (parents.contains(&parent) && std::mem::replace(&mut least, parent) <= parent).then_some(parent)
-                }
-                None => Some(crate::tree::INITIAL),
-            };
-            self.number(&mut parent_of, u64::MAX)?;
+            self.number(parents.clone().map_or(Parentage::Initial, Parentage::Stated), u64::MAX)?;
             // With a state missing, its successors might never be looked at.
             if self.search.tree.len != first + count {
                 return Err(Stop::Garbled);

@@ -3,18 +3,19 @@
 use std::ops::Range;
 use std::sync::Mutex;
 
-use primed_system::{Courier, Inbox, Position, Successors, TransitionSystem, Worker, varint};
+use primed_system::{Courier, Inbox, Position, Rows, Step, Successors, TransitionSystem, Worker, varint};
 
+use super::in_pieces;
+use super::news::MOST_ACTIONS;
 use crate::Stop;
-use crate::crew::{Hand, Threads};
+use crate::crew::Threads;
 use crate::explore::Exploration;
-use crate::job::Job;
 use crate::store::Offspring;
 use crate::table::home;
 
 /// In successors that travel, `parent` is counted from the start of the round's stretch, and `generated` from that of
 /// the parent's job. Together they give the order in which one process would meet them.
-pub(super) struct Router {
+pub(crate) struct Router {
     seat: (usize, usize),
     /// The place in the store of the first state that is expanded, and the parent that each stands for. For seeds there
     /// is no list, and the first of a job stands for all.
@@ -29,12 +30,17 @@ struct Outbox {
     /// For each process, with the last parent in them.
     streams: Vec<(Vec<u8>, u32)>,
     own: Successors,
+    /// The places in the present job of the successors for each process.
+    places: Vec<Vec<u32>>,
     is_unportable: bool,
 }
 
 impl Router {
     pub fn new(seat: (usize, usize), threads: usize, first: u64, parents: Option<Vec<u32>>) -> Self {
-        let outbox = |_| Mutex::new(Outbox { streams: vec![Default::default(); seat.1], ..Outbox::default() });
+        let outbox = |_| {
+            let (streams, places) = (vec![Default::default(); seat.1], vec![Vec::new(); seat.1]);
+            Mutex::new(Outbox { streams, places, ..Outbox::default() })
+        };
         Self { seat, first, parents, outboxes: (0..threads).map(outbox).collect() }
     }
 
@@ -46,35 +52,42 @@ impl Router {
             .for_each(|outbox| outbox.own = spare.pop().unwrap_or_default());
     }
 
+    #[inline]
     pub fn parent(&self, job: u64, state: u32) -> u32 {
         let first = (job - self.first) as u32;
         self.parents.as_ref().map_or(first, |parents| parents[(first + state) as usize])
     }
 
-    pub fn route_job<W: Worker>(hand: &mut Hand<W>, router: &Self, job: &mut Job<W::Finding>) {
-        router.route(hand.number, hand.worker.courier(), &job.offspring.successors, job.first);
-    }
-
     /// The job must not come before any that this thread has routed.
     pub fn route(&self, thread: usize, courier: Option<&mut dyn Courier>, successors: &Successors, job: u64) {
         let Ok(mut outbox) = self.outboxes[thread].lock() else { return };
-        let Outbox { streams, own, is_unportable } = &mut *outbox;
-        let routed = courier.and_then(|courier| {
-            successors.candidates.iter().try_for_each(|candidate| {
-                let (state, parent) = (successors.key(candidate), self.parent(job, candidate.parent));
-                let owner = home(courier.class(state)?, self.seat.1);
-                if owner == self.seat.0 {
-                    own.add_from((parent, candidate.generated), state, &[], candidate.action);
-                    return Some(());
+        outbox.is_unportable |= courier.and_then(|courier| self.fill(&mut outbox, courier, successors, job)).is_none();
+    }
+
+    /// A stream gets a block for each job: the number of states, the step to each, and the states.
+    fn fill(&self, outbox: &mut Outbox, courier: &mut dyn Courier, successors: &Successors, job: u64) -> Option<()> {
+        let (Outbox { streams, own, places, .. }, mut classes) = (outbox, Vec::with_capacity(successors.len()));
+        courier.classes(successors, &mut classes)?;
+        places.iter_mut().for_each(Vec::clear);
+        classes.iter().zip(0..).for_each(|(class, place)| places[home(*class, self.seat.1)].push(place));
+        for (to, (places, (bytes, last))) in places.iter().zip(streams).enumerate() {
+            let candidates = places.iter().map(|place| &successors.candidates[*place as usize]);
+            if to == self.seat.0 {
+                candidates.for_each(|it| own.add_again(successors, it, self.parent(job, it.parent)));
+            } else if !places.is_empty() {
+                let mut states = Rows::default();
+                varint::put(bytes, places.len() as u64);
+                for candidate in candidates {
+                    let parent = self.parent(job, candidate.parent);
+                    varint::put(bytes, (parent - std::mem::replace(last, parent)).into());
+                    varint::put(bytes, candidate.generated);
+                    varint::put(bytes, candidate.action.into());
+                    states.push(successors.key(candidate));
                 }
-                let (bytes, last) = &mut streams[owner];
-                varint::put(bytes, (parent - std::mem::replace(last, parent)).into());
-                varint::put(bytes, candidate.generated);
-                varint::put(bytes, candidate.action.into());
-                courier.send(owner, state, bytes)
-            })
-        });
-        *is_unportable |= routed.is_none();
+                courier.send(to, states.states(), bytes)?;
+            }
+        }
+        Some(())
     }
 }
 
@@ -93,35 +106,27 @@ fn receive(
     parents: u32,
     mut states: Successors,
 ) -> Option<Successors> {
-    let mut parent = 0u32;
+    let (mut parent, mut steps) = (0u32, Vec::new());
     while !bytes.is_empty() {
-        let (step, generated, action) = (varint::take(&mut bytes), varint::take(&mut bytes), varint::take(&mut bytes));
-        parent = parent.checked_add(step?.try_into().ok()?).filter(|parent| *parent < parents)?;
-        let action = action?.try_into().ok().filter(|action| *action < 1 << 24)?;
-        states.add_from((parent, generated?), courier.receive(inbox, &mut bytes)?, &[], action);
+        for _ in 0..varint::take(&mut bytes)? {
+            parent = parent.checked_add(varint::take(&mut bytes)?.try_into().ok()?).filter(|it| *it < parents)?;
+            let generated = varint::take(&mut bytes)?;
+            let action = varint::take(&mut bytes).filter(|action| *action < MOST_ACTIONS)? as u32;
+            steps.push(Step { parent, action, generated });
+        }
+        let block = courier.receive(inbox, steps.len(), &mut bytes)?;
+        steps.drain(..).zip(block.iter()).for_each(|(step, state)| states.add_step(step, state, &[]));
     }
     Some(states)
 }
 
-/// Adds the successors of some parents, in order and under their keys. Those of one parent are in one list.
-fn merge(courier: &mut dyn Courier, lists: &[Successors], parents: &Range<u32>, to: &mut Successors) -> Option<()> {
-    let mut runs = vec![(0, 0, 0); parents.len()];
-    for (list, successors) in lists.iter().enumerate() {
-        let [start, end] =
-            [parents.start, parents.end].map(|end| successors.candidates.partition_point(|it| it.parent < end));
-        for at in start..end {
-            let run = &mut runs[(successors.candidates[at].parent - parents.start) as usize];
-            *run = (list as u32, if run.2 == 0 { at as u32 } else { run.1 }, at as u32 + 1);
-        }
+fn with_keys(courier: &mut dyn Courier, states: &Successors) -> Option<Successors> {
+    let mut keyed = Successors::default();
+    for candidate in &states.candidates {
+        let state = states.key(candidate);
+        keyed.add_step(candidate.step(), courier.key(state)?, state);
     }
-    runs.into_iter().try_for_each(|(list, start, end)| {
-        let successors = &lists[list as usize];
-        successors.candidates.get(start as usize..end as usize)?.iter().try_for_each(|candidate| {
-            let (key, state) = courier.keyed(successors.key(candidate))?;
-            to.add_from((candidate.parent, candidate.generated), key, state, candidate.action);
-            Some(())
-        })
-    })
+    Some(keyed)
 }
 
 impl<S: TransitionSystem> Exploration<'_, '_, '_, '_, S> {
@@ -178,31 +183,35 @@ impl<S: TransitionSystem> Exploration<'_, '_, '_, '_, S> {
     }
 
     /// Adds the successors of so many parents to the store.
-    pub(super) fn take_in(&mut self, lists: Vec<Successors>, (parents, position): (u32, Position)) -> Result<(), Stop> {
+    pub(super) fn take_in(
+        &mut self,
+        mut lists: Vec<Successors>,
+        (parents, position): (u32, Position),
+    ) -> Result<(), Stop> {
         let (search, total) = (&mut *self.search, lists.iter().map(Successors::len).sum::<usize>());
-        let size = parents.div_ceil(total.div_ceil(search.limits.tuning.job_successors / 4).max(1) as u32).max(1);
-        let jobs =
-            (0..parents).step_by(size as usize).map(|first| (first..parents.min(first.saturating_add(size)), None));
-        let shards = search.store.shards;
-        let (mut lists, jobs) = self.crew.work(lists, jobs.collect(), move |hand, lists, (parents, done)| {
-            let mut offspring = Offspring::default();
-            hand.worker.begin(position);
-            *done = hand
-                .worker
-                .courier()
-                .and_then(|courier| merge(courier, lists, parents, &mut offspring.successors))
-                .map(|()| offspring.sort(shards))
-                .map(|()| offspring);
-        });
-        let mut jobs = jobs.into_iter().map(|(_, done)| done).collect::<Option<Vec<_>>>().ok_or(Stop::Unportable)?;
+        let (shards, has_keys, tuning) = (search.store.shards, search.store.storage.has_keys, search.limits.tuning);
+        let (mut pieces, mut spare) = (in_pieces(parents, total, &tuning).peekable(), Vec::<Offspring>::new());
+        while pieces.peek().is_some() {
+            // One thread does better with what fits in its cache.
+            let count = if self.crew.count() == 1 { 1 } else { 4 * self.crew.count() * tuning.jobs_per_thread };
+            let jobs = pieces.by_ref().take(count).map(|parents| (parents, spare.pop().unwrap_or_default(), Ok(())));
+            let done;
+            (lists, done) = self.crew.work(lists, jobs.collect(), move |hand, lists, (parents, offspring, result)| {
+                hand.successors.merge(lists, parents.clone());
+                if !has_keys {
+                    return offspring.sort(&hand.successors, shards);
+                }
+                hand.worker.begin(position);
+                let keyed = hand.worker.courier().and_then(|courier| with_keys(courier, &hand.successors));
+                *result = keyed.map(|keyed| offspring.sort(&keyed, shards)).ok_or(Stop::Unportable);
+            });
+            let jobs = done.into_iter().map(|(_, offspring, result)| result.map(|()| offspring));
+            let mut jobs = jobs.collect::<Result<_, Stop>>()?;
+            search.store.add(self.crew, &mut jobs, u64::MAX).map_err(Stop::Disk)?;
+            spare.append(&mut jobs);
+        }
         lists.iter_mut().for_each(Successors::clear);
         search.share.iter_mut().for_each(|share| share.spare.append(&mut lists));
-        // One thread does better with what fits in its cache.
-        while !jobs.is_empty() {
-            let rest = jobs.split_off(if self.crew.count() == 1 { 1 } else { jobs.len() });
-            search.store.add(self.crew, &mut jobs, u64::MAX).map_err(Stop::Disk)?;
-            jobs = rest;
-        }
         search.store.settle().map_err(Stop::Disk)
     }
 }

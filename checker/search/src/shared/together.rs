@@ -6,11 +6,12 @@ use primed_system::{Finding, Position, TransitionSystem, Worker};
 use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
 
-use super::news::{Moment, ParentOf};
+use super::news::{Moment, Numbered, Parentage};
 use super::route::Router;
-use super::{Network, Share, gather};
+use super::{Network, Share, gather, gather_while};
 use crate::explore::{Company, Exploration, Growth};
 use crate::job::{Job, Task};
+use crate::round::{Assignment, Jobs};
 use crate::tree::INITIAL;
 use crate::{Search, Stop};
 
@@ -24,8 +25,7 @@ pub(super) struct LastRound {
     parents: Option<Vec<u32>>,
     /// The states of each of its own jobs, and how many they generated.
     jobs: Vec<(Range<u64>, u64)>,
-    /// Of the new states of all processes.
-    moments: Vec<Moment>,
+    numbered: Numbered,
 }
 
 #[derive(Serialize, Deserialize)]
@@ -67,7 +67,7 @@ impl Search {
 
     /// How many of the first so many states this process holds.
     pub fn held_among(&self, states: u64) -> u64 {
-        self.share.as_ref().map_or(states, |share| share.own(0..states).count() as u64)
+        self.share.as_ref().map_or(states, |share| share.count(0..states))
     }
 }
 
@@ -85,11 +85,13 @@ impl<S: TransitionSystem> Exploration<'_, '_, '_, '_, S> {
         let sent = parcels.iter().enumerate().filter(|(to, _)| *to != own).map(|(_, parcel)| parcel.len() as u64);
         self.search.statistics.bytes_sent += sent.sum::<u64>();
         self.poll()?;
-        self.network()?.exchange(parcels)
+        let Company::Network(network) = &mut self.company else { return Err(Stop::Interrupted) };
+        network.exchange(parcels, &mut || self.crew.work_ahead())
     }
 
     fn gather<T: Serialize + DeserializeOwned>(&mut self, own: &T) -> Result<Vec<T>, Stop> {
-        gather(self.network()?, own)
+        let Company::Network(network) = &mut self.company else { return Err(Stop::Interrupted) };
+        gather_while(*network, own, &mut || self.crew.work_ahead())
     }
 
     pub(crate) fn between_rounds(&mut self) {
@@ -102,26 +104,37 @@ impl<S: TransitionSystem> Exploration<'_, '_, '_, '_, S> {
         }
     }
 
-    pub(crate) fn grow_together(&mut self, task: Task, stretch: Range<u64>) -> Result<Growth<Finding<S>>, Stop> {
-        let (seat, position) = (self.network()?.seat(), self.search.position_of(task, stretch.start));
-        let (count, share) = (stretch.end - stretch.start, self.share());
+    /// The first of some states or seeds, as many as make a round. Then the places of this process's part of them, and
+    /// the router for their successors.
+    pub(crate) fn share_out(&mut self, task: Task, left: Range<u64>) -> Result<(Range<u64>, Range<u64>, Router), Stop> {
+        let (seat, threads) = (self.network()?.seat(), self.search.threads());
+        let share = self.share();
+        let stretch = share.stretch(left);
         let (first, own, parents) = if task == Task::Start {
+            let count = stretch.end - stretch.start;
             let [start, end] =
                 [seat.0, seat.0 + 1].map(|process| stretch.start + count * process as u64 / seat.1 as u64);
             (stretch.start, start..end, None)
         } else {
-            let parents: Vec<u32> = share.own(stretch.clone()).map(|number| (number - stretch.start) as u32).collect();
-            let first = share.expanded;
+            let (parents, first) = (share.places(stretch.clone()), share.expanded);
             share.expanded += parents.len() as u64;
             (first, first..share.expanded, Some(parents))
         };
-        let mut router = Router::new(seat, self.search.threads(), first, parents);
-        router.reuse(&mut self.share().spare);
-        let (mut router, jobs) =
-            self.search.round(self.crew, (task, position), own, router, Router::route_job).map_err(Stop::Disk)?;
-        self.poll()?;
+        let mut router = Router::new(seat, threads, first, parents);
+        router.reuse(&mut share.spare);
+        Ok((stretch, own, router))
+    }
 
-        let generated = |job: &Job<_>| job.offspring.successors.generated;
+    /// Goes on with a round whose jobs this process has done.
+    pub(crate) fn grow_together(
+        &mut self,
+        task: Task,
+        stretch: Range<u64>,
+        mut router: Router,
+        jobs: Jobs<S>,
+    ) -> Result<Growth<Finding<S>>, Stop> {
+        let (count, position) = (stretch.end - stretch.start, self.search.position_of(task, stretch.start));
+        let generated = |job: &Job<_>| job.generated;
         let failed = jobs.last().and_then(|job| {
             let state = (job.findings.first()?.0 - job.first) as u32;
             Some(((router.parent(job.first, state), generated(job)), job.count))
@@ -135,15 +148,13 @@ impl<S: TransitionSystem> Exploration<'_, '_, '_, '_, S> {
         self.take_in(lists, (failed.map_or(count, |((parent, _), _)| count.min(u64::from(parent) + 1)) as u32, next))?;
 
         let (before, most) = (self.search.generated, self.search.limits.states.unwrap_or(u64::MAX));
-        let mut parent_of = |(parent, _): Moment| match task {
-            Task::Start => Some(INITIAL),
-            _ => Some(stretch.start + u64::from(parent)).filter(|parent| *parent < stretch.end),
-        };
-        let (moments, beyond) = self.number(&mut parent_of, most)?;
+        let parentage = if task == Task::Start { Parentage::Initial } else { Parentage::Stretch(stretch.clone()) };
+        let numbered = self.number(parentage, most)?;
         let generated = summaries.iter().map(|summary| summary.generated).fold(0, u64::saturating_add);
         let round_states = self.search.limits.tuning.round_successors;
         let share = self.share();
-        share.last = LastRound { position, generated: before, first, parents: router.parents, jobs: own_jobs, moments };
+        let (beyond, Router { first, parents, .. }) = (numbered.beyond, router);
+        share.last = LastRound { position, generated: before, first, parents, jobs: own_jobs, numbered };
         share.stride = (round_states / generated.div_ceil(count).max(1)).clamp(1, 4 * share.stride);
         Ok(match (beyond, failed) {
             (Some(moment), _) => Growth { generated, finding: None, cut_short: Some(self.generated_by(moment)?) },
@@ -156,22 +167,22 @@ impl<S: TransitionSystem> Exploration<'_, '_, '_, '_, S> {
         })
     }
 
-    /// Numbers the new states of all processes, up to `most`. Gives their moments, and that of the next if there is one.
-    pub(super) fn number(&mut self, parent_of: ParentOf, most: u64) -> Result<(Vec<Moment>, Option<Moment>), Stop> {
-        let (news, (own, processes)) = (self.search.news(), self.network()?.seat());
+    /// Numbers the new states of all processes, up to `most`.
+    pub(super) fn number(&mut self, parentage: Parentage, most: u64) -> Result<Numbered, Stop> {
+        let (news, (own, processes)) = (self.search.news(self.crew), self.network()?.seat());
         let news = self.exchange(vec![news; processes])?;
-        self.search.number(&news, own, parent_of, most).ok_or(Stop::Garbled)
+        self.search.number(self.crew, (news, own), parentage, most).ok_or(Stop::Garbled)
     }
 
     pub(crate) fn check_together(&mut self) -> Result<(), Stop> {
         let (end, (first, first_own)) = (self.search.tree.len, self.share().checked);
-        let own = first_own..first_own + self.share().own(first..end).count() as u64;
+        let own = first_own..first_own + self.share().count(first..end);
         let position = self.search.position(first);
         let failed = self.findings(Task::Check, position, own.clone())?.first().map(|(index, _)| index - first_own);
         let failed = failed.and_then(|rank| self.share().own(first..end).nth(rank as usize));
         self.share().checked = (end, own.end);
         if let Some(state) = self.gather(&failed)?.into_iter().flatten().min() {
-            let moment = state.checked_sub(first).and_then(|at| self.share().last.moments.get(at as usize).copied());
+            let moment = state.checked_sub(first).and_then(|at| self.share().last.numbered.moment(at));
             let generated = self.generated_by(moment.ok_or(Stop::Garbled)?)?;
             let finding = self.meet(Task::Check, position, state, 1)?;
             self.end.found.push(self.search.found(state, finding, generated));
@@ -190,13 +201,9 @@ impl<S: TransitionSystem> Exploration<'_, '_, '_, '_, S> {
         match jobs.get(done.count()).map(|(states, _)| states.start..end).filter(|states| states.start <= end) {
             Some(_) if place.is_ok() => own = own.saturating_add(within),
             Some(states) => {
-                let round = self.search.round(self.crew, (Task::Expand, position), states, (), |_, (), _| ());
-                own = round
-                    .map_err(Stop::Disk)?
-                    .1
-                    .iter()
-                    .map(|job| job.offspring.successors.generated)
-                    .fold(own, u64::saturating_add);
+                let jobs = self.search.round(self.crew, Assignment { task: Task::Expand, position, states });
+                let generated = jobs.map_err(Stop::Disk)?.into_iter().map(|job| job.generated);
+                own = generated.fold(own, u64::saturating_add);
             }
             None => {}
         }

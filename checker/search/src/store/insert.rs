@@ -5,92 +5,17 @@
 //! 3. For each job, the new ones are put back in their order. That gives each the number it would get on one thread.
 //! 4. The keys are copied to the arena, and the slots get their numbers.
 
+use std::mem::take;
 use std::ops::Range;
 
-use primed_system::{Rows, Successors};
+use primed_system::Rows;
 
-use super::Store;
-use crate::arena::{Arena, fill, same};
+use super::{Intake, Litter, Offspring, Store};
+use crate::arena::{Arena, fill};
 use crate::bitstate::Bitstate;
 use crate::crew::Threads;
-use crate::table::{AHEAD, BURST, Shard, Slot, home};
-use crate::tree::{Brood, INITIAL, Origin, ones};
-
-/// The successors of one job.
-#[derive(Default)]
-pub(crate) struct Offspring {
-    pub successors: Successors,
-    /// The number of the job's first state, or `INITIAL`.
-    pub first: u64,
-    /// How many states had been generated before it.
-    pub generated: u64,
-    probes: Vec<Probe>,
-    /// Where those of each shard end.
-    ends: Vec<u32>,
-}
-
-/// All that a shard needs of a successor, but for the words of its key.
-#[derive(Clone, Copy, Default)]
-struct Probe {
-    hash: u64,
-    start: u32,
-    length: u32,
-    job: u32,
-    /// Among the successors of that.
-    place: u32,
-}
-
-impl Offspring {
-    pub fn sort(&mut self, shards: usize) {
-        let all = &self.successors.candidates;
-        let probe = |(candidate, place): (&primed_system::Candidate, u32)| {
-            let Range { start, end } = candidate.key_words();
-            Probe { hash: candidate.hash, start, length: end - start, job: 0, place }
-        };
-        self.probes.clear();
-        self.ends.clear();
-        if shards == 1 {
-            self.probes.extend(all.iter().zip(0..).map(probe));
-            return self.ends.push(all.len() as u32);
-        }
-        self.ends.resize(shards, 0);
-        all.iter().for_each(|candidate| self.ends[home(candidate.hash, shards)] += 1);
-        self.ends.iter_mut().fold(0, |start, count| start + std::mem::replace(count, start));
-        self.probes.resize(all.len(), Probe::default());
-        for probe in all.iter().zip(0..).map(probe) {
-            let end = &mut self.ends[home(probe.hash, shards)];
-            self.probes[*end as usize] = probe;
-            *end += 1;
-        }
-    }
-
-    fn of_shard(&self, shard: usize) -> &[Probe] {
-        &self.probes[shard.checked_sub(1).map_or(0, |before| self.ends[before]) as usize..self.ends[shard] as usize]
-    }
-}
-
-/// A shard at work. The lists are kept from round to round for the sake of their memory.
-#[derive(Default)]
-pub(super) struct Intake {
-    number: usize,
-    probes: Vec<Probe>,
-    /// Each with its place among those.
-    new: Vec<(u32, Slot)>,
-    /// Where the new ones of each job end.
-    ends: Vec<u32>,
-}
-
-/// The new states of one job.
-#[derive(Default)]
-struct Litter {
-    job: usize,
-    /// A bit for each successor that is new, and how many there are before each word.
-    marks: Vec<(u64, u32)>,
-    places: Vec<u32>,
-    brood: Brood,
-    /// How many new states come before it in the round.
-    before: usize,
-}
+use crate::table::{BURST, Shard};
+use crate::tree::{Brood, Origin};
 
 struct Round {
     keys: Arena,
@@ -102,67 +27,12 @@ struct Round {
     room: usize,
 }
 
-fn look_up(Round { keys, jobs, base, .. }: &Round, (shard, intake, bitstate): &mut (Shard, Intake, Option<Bitstate>)) {
-    let Intake { number, probes, new, ends } = intake;
-    probes.clear();
-    new.clear();
-    for (offspring, job) in jobs.iter().zip(0..) {
-        probes.extend(offspring.of_shard(*number).iter().map(|probe| Probe { job, ..*probe }));
-    }
-    let words: Vec<&[u64]> = jobs.iter().map(|job| job.successors.words()).collect();
-    let key = |probe: &Probe| &words[probe.job as usize][probe.start as usize..][..probe.length as usize];
-    let (mut index, probes) = (shard.index(), &probes[..]);
-    probes.iter().take(AHEAD).for_each(|probe| index.touch(probe.hash));
-    for (at, probe) in probes.iter().enumerate() {
-        if let Some(coming) = probes[at..].first_chunk::<{ AHEAD + BURST }>().filter(|_| at.is_multiple_of(BURST)) {
-            coming[AHEAD..].iter().for_each(|probe| index.touch(probe.hash));
-            coming[AHEAD / 2..][..BURST].iter().for_each(|probe| index.touch_state(keys, probe.hash));
-            if words.len() > 1 {
-                key(&coming[AHEAD / 2]).first().into_iter().for_each(crate::table::prefetch);
-            }
-        }
-        let own = key(probe);
-        let is_same = |number: u32| match (number as usize).checked_sub(*base) {
-            None => same(keys.get(number as usize), own),
-            Some(fresh) => same(key(&probes[new[fresh].0 as usize]), own),
-        };
-        if let Err(bucket) = index.find(probe.hash, is_same)
-            && bitstate.as_mut().is_none_or(|bits| bits.is_new(probe.hash))
-        {
-            new.push((at as u32, index.put(bucket, probe.hash, (base + new.len()) as u32)));
-        }
-    }
-    *ends = (0..jobs.len() as u32)
-        .map(|job| new.partition_point(|(at, _)| probes[*at as usize].job <= job) as u32)
-        .collect();
-    shard.len += new.len();
+fn look_up(round: &Round, (shard, intake, bitstate): &mut (Shard, Intake, Option<Bitstate>)) {
+    intake.take(&round.jobs, &round.keys, shard, bitstate.as_mut());
 }
 
-impl Intake {
-    fn of_job(&self, job: usize) -> &[(u32, Slot)] {
-        &self.new[job.checked_sub(1).map_or(0, |before| self.ends[before]) as usize..self.ends[job] as usize]
-    }
-}
-
-fn gather(Round { jobs, intakes, .. }: &Round, litter: &mut Litter) {
-    let Offspring { successors, first, generated, .. } = &jobs[litter.job];
-    let (mut marks, mut count) = (vec![(0u64, 0); successors.len().div_ceil(64)], 0);
-    for intake in intakes {
-        for place in intake.of_job(litter.job).iter().map(|(at, _)| intake.probes[*at as usize].place) {
-            marks[place as usize / 64].0 |= 1 << (place % 64);
-        }
-    }
-    marks.iter_mut().for_each(|(word, before)| (*before, count) = (count, count + word.count_ones()));
-    litter.places.reserve_exact(count as usize);
-    for ((word, _), first) in marks.iter().zip((0..).step_by(64)) {
-        ones(*word, first).for_each(|place| litter.places.push(place as u32));
-    }
-    let origin = |place: &u32| {
-        let candidate = &successors.candidates[*place as usize];
-        let parent = if *first == INITIAL { INITIAL } else { first + u64::from(candidate.parent) };
-        Origin { parent, generated: generated.saturating_add(candidate.generated), action: candidate.action }
-    };
-    (litter.brood, litter.marks) = (Brood::of(litter.places.iter().map(origin).collect()), marks);
+fn gather(round: &Round, litter: &mut Litter) {
+    litter.gather(&round.jobs[litter.job], &round.intakes);
 }
 
 enum Chore {
@@ -173,48 +43,52 @@ enum Chore {
 }
 
 fn finish(round: &Round, chore: &mut Chore) {
-    let (chunk, wanted, are_keys) = match chore {
-        Chore::Renumber(number, shard) => return renumber(round, &round.intakes[*number], shard),
-        Chore::Keys(chunk, wanted) => (chunk, wanted, true),
-        Chore::States(chunk, wanted) => (chunk, wanted, false),
-    };
-    let first = round.litters.partition_point(|litter| litter.before + litter.places.len() <= wanted.start);
-    for litter in round.litters[first..].iter().take_while(|litter| litter.before < wanted.end) {
-        let successors = &round.jobs[litter.job].successors;
-        let places = wanted.start.saturating_sub(litter.before)..litter.places.len().min(wanted.end - litter.before);
-        let new = litter.places[places].iter().map(|place| &successors.candidates[*place as usize]);
-        fill(
-            chunk,
-            new.map(|candidate| if are_keys { successors.key(candidate) } else { successors.extra(candidate) }),
-        );
+    match chore {
+        Chore::Renumber(number, shard) => renumber(round, &round.intakes[*number], shard),
+        Chore::Keys(chunk, wanted) => copy(&round.litters, |litter| &litter.keys, wanted, chunk),
+        Chore::States(chunk, wanted) => copy(&round.litters, |litter| &litter.states, wanted, chunk),
+    }
+}
+
+fn copy(litters: &[Litter], rows: fn(&Litter) -> &Rows, wanted: &Range<usize>, chunk: &mut Rows) {
+    let first = litters.partition_point(|litter| litter.before + litter.keys.len <= wanted.start);
+    for litter in litters[first..].iter().take_while(|litter| litter.before < wanted.end) {
+        let places = wanted.start.saturating_sub(litter.before)..litter.keys.len.min(wanted.end - litter.before);
+        fill(chunk, rows(litter).states().slice(places));
     }
 }
 
 fn renumber(round: &Round, intake: &Intake, shard: &mut Shard) {
-    let (mut index, mut dropped) = (shard.index(), 0);
-    for (at, (probe, slot)) in intake.new.iter().enumerate() {
-        intake.new.get(at + AHEAD).into_iter().for_each(|(_, coming)| index.touch_slot(*coming));
-        let Probe { job, place, .. } = intake.probes[*probe as usize];
-        let (litter, place) = (&round.litters[job as usize], place as usize);
-        let (word, before) = litter.marks[place / 64];
-        let rank = litter.before + before as usize + (word % (1 << (place % 64))).count_ones() as usize;
-        if rank < round.room {
-            index.renumber(*slot, (round.base + rank) as u32);
-        } else {
-            index.take_back(*slot);
-            dropped += 1;
+    // With one shard, the numbers for the time being are in order already.
+    if round.intakes.len() == 1 && intake.new.len() <= round.room {
+        return;
+    }
+    let (mut index, mut dropped, mut coming) = (shard.index(), 0, intake.new.chunks(BURST));
+    coming.next().unwrap_or_default().iter().for_each(|fresh| index.touch_slot(fresh.slot));
+    let mut done = 0usize;
+    for litter in &round.litters {
+        for fresh in intake.of_job(litter.job).0 {
+            if done.is_multiple_of(BURST) {
+                coming.next().unwrap_or_default().iter().for_each(|fresh| index.touch_slot(fresh.slot));
+            }
+            done += 1;
+            let rank = litter.rank(fresh.place);
+            if rank < round.room {
+                index.renumber(fresh.slot, (round.base + rank) as u32);
+            } else {
+                index.take_back(fresh.slot);
+                dropped += 1;
+            }
         }
     }
     shard.len -= dropped;
 }
 
 impl Store {
-    /// The most states that any shard may have after these jobs.
+    /// No shard can have more states than this after these jobs.
     pub(super) fn fullest(&self, jobs: &[Offspring]) -> usize {
-        let after = |(number, shard): (usize, &Shard)| {
-            shard.len + jobs.iter().map(|job| job.of_shard(number).len()).sum::<usize>()
-        };
-        self.table.shards.iter().enumerate().map(after).max().unwrap_or(0)
+        let now = self.table.shards.iter().map(|shard| shard.len).max().unwrap_or(0);
+        now + jobs.iter().map(|job| job.most).sum::<usize>()
     }
 
     /// Gives the new states, up to so many, and the origin of the next if there are more. Each shard has room.
@@ -224,13 +98,12 @@ impl Store {
         jobs: &mut Vec<Offspring>,
         room: usize,
     ) -> (Vec<Brood>, Option<Origin>) {
-        use std::mem::take;
         let (base, intakes, litters) = (self.keys.len(), Vec::new(), Vec::new());
         let round = Round { keys: take(&mut self.keys), jobs: take(jobs), intakes, litters, base, room };
-        let mut intakes = take(&mut self.intakes).into_iter();
-        let shards = (self.table.shards.drain(..).enumerate()).map(|(number, shard)| {
-            (shard, Intake { number, ..intakes.next().unwrap_or_default() }, self.bitstate.take())
-        });
+        self.intakes.resize_with(self.shards, Intake::default);
+        self.intakes.iter_mut().enumerate().for_each(|(number, intake)| intake.number = number);
+        let shards = self.table.shards.drain(..).zip(self.intakes.drain(..));
+        let shards = shards.map(|(shard, intake)| (shard, intake, self.bitstate.take()));
         let (mut round, shards) = threads.each(round, shards.collect(), look_up);
 
         let mut chores = Vec::new();
@@ -239,11 +112,13 @@ impl Store {
             chores.push(Chore::Renumber(intake.number, shard));
             round.intakes.push(intake);
         }
-        let litters = (0..round.jobs.len()).map(|job| Litter { job, ..Litter::default() }).collect();
+        let mut litters = take(&mut self.litters);
+        litters.resize_with(round.jobs.len(), Litter::default);
+        litters.iter_mut().enumerate().for_each(|(job, litter)| litter.job = job);
         let (mut round, mut litters) = threads.each(round, litters, gather);
         let (mut count, mut beyond) = (0, None);
         for litter in &mut litters {
-            (litter.before, count) = (count, count + litter.places.len());
+            (litter.before, count) = (count, count + litter.keys.len);
             if count > room {
                 let kept = room.saturating_sub(litter.before);
                 beyond = beyond.or(litter.brood.origins.get(kept).copied());
@@ -257,7 +132,7 @@ impl Store {
         let states = self.states.open(if self.storage.has_keys { count } else { 0 });
         let chores = keys.chain(states.into_iter().map(|(chunk, places)| Chore::States(chunk, places))).chain(chores);
         let (round, chores) = threads.each(round, chores.collect(), finish);
-        (self.keys, *jobs, self.intakes) = (round.keys, round.jobs, round.intakes);
+        (self.keys, *jobs, self.intakes, self.litters) = (round.keys, round.jobs, round.intakes, round.litters);
         for chore in chores {
             match chore {
                 Chore::Renumber(_, shard) => self.table.shards.push(shard),
@@ -265,6 +140,6 @@ impl Store {
                 Chore::States(chunk, _) => self.states.close(chunk),
             }
         }
-        (round.litters.into_iter().map(|litter| litter.brood).collect(), beyond)
+        (self.litters.iter_mut().map(|litter| take(&mut litter.brood)).collect(), beyond)
     }
 }

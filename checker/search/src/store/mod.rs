@@ -1,6 +1,9 @@
 //! Every state that this process holds, in memory for as long as the budget allows. `spill` has what happens after that.
 
 mod insert;
+mod intake;
+mod litter;
+mod offspring;
 mod spill;
 
 use std::io::Result;
@@ -14,8 +17,9 @@ use crate::bitstate::Bitstate;
 use crate::crew::{Alone, Threads};
 use crate::table::Table;
 use crate::tree::{Brood, Origin};
-use insert::Intake;
-pub(crate) use insert::Offspring;
+use intake::Intake;
+use litter::Litter;
+pub(crate) use offspring::Offspring;
 use spill::Spilled;
 
 #[derive(Clone, Debug)]
@@ -37,7 +41,9 @@ pub(crate) struct Store {
     /// The states that the keys only stand for, or after a spill those of them that wait.
     states: Arena,
     pub table: Table,
+    /// Those of the last round, for the sake of their memory.
     intakes: Vec<Intake>,
+    litters: Vec<Litter>,
     spilled: Option<Spilled>,
     pub bitstate: Option<Bitstate>,
     /// The states that are known to be distinct.
@@ -51,7 +57,7 @@ impl Store {
     pub fn new(storage: Storage, tuning: Tuning, threads: usize) -> Result<Self> {
         // What a bitstate filter hides depends on the order in which it is asked.
         let is_whole = threads == 1 || storage.bitstate.is_some();
-        let shards = if is_whole { 1 } else { threads * tuning.shards_per_thread };
+        let shards = if is_whole { 1 } else { tuning.shards(threads) };
         let mut store = Self {
             bitstate: storage.bitstate.map(Bitstate::new),
             storage,
@@ -61,6 +67,7 @@ impl Store {
             states: Arena::default(),
             table: Table::new(shards, 0),
             intakes: Vec::new(),
+            litters: Vec::new(),
             spilled: None,
             len: 0,
             found: Vec::new(),
@@ -102,7 +109,7 @@ impl Store {
         } else {
             most.saturating_sub(self.len).try_into().unwrap_or(usize::MAX)
         };
-        let (broods, beyond) = match jobs.iter().map(|job| job.successors.len()).sum::<usize>() {
+        let (broods, beyond) = match jobs.iter().map(|job| job.len).sum::<usize>() {
             few if few < self.tuning.least_shared_round => self.insert(&mut Alone, jobs, room),
             _ => self.insert(threads, jobs, room),
         };
@@ -126,7 +133,7 @@ impl Store {
         let quarters: &[usize] = match len {
             ..0x4_0000 => &[16, 8, 5],
             0x4_0000..0x400_0000 => &[8, 6, 5],
-            _ => &[5],
+            _ => &[6, 5],
         };
         let others = self.bytes() - self.table.bytes();
         let fits = |capacity: &usize| {
@@ -136,10 +143,9 @@ impl Store {
         quarters.iter().map(|quarters| (needed.div_ceil(4) * quarters).max(self.tuning.first_table)).find(fits)
     }
 
-    /// The old table goes first, since the arena has all that it had.
+    /// The arena has all that the old table had.
     fn rebuild_table(&mut self, threads: &mut impl Threads, capacity: usize) {
-        self.table = Table::default();
-        self.table = Table::new(self.shards, capacity);
+        self.table.clear_for(capacity, threads);
         self.table.fill(&mut self.keys, threads);
     }
 

@@ -107,22 +107,50 @@ impl Classifier {
         }
     }
 
-    /// The state is as wide as the layout.
+    /// Appends the class of each state, of which only the bits of the mask count. That is as wide as the layout.
     #[inline]
-    pub fn class(&mut self, packed: &mut Packed, state: &[u64]) -> Attempt<u64> {
-        if self.width != state.len() || self.recent.is_empty() {
-            (self.width, self.recent) = (state.len(), vec![0; (state.len() + 1) << RECENT_BITS]);
+    pub fn classes<'a>(
+        &mut self,
+        packed: &mut Packed,
+        mask: &[u64],
+        states: impl Iterator<Item = &'a [u64]>,
+        classes: &mut Vec<u64>,
+    ) -> Attempt<()> {
+        if self.width != mask.len() || self.recent.is_empty() {
+            (self.width, self.recent) = (mask.len(), vec![0; (mask.len() + 1) << RECENT_BITS]);
         }
-        let start = (primed_system::hash(state) >> (64 - RECENT_BITS)) as usize * (state.len() + 1);
-        if let [class @ (1..), known @ ..] = &self.recent[start..=start + state.len()]
-            && known.iter().zip(state).all(|(known, word)| known == word)
-        {
-            return Ok(*class);
+        // With its width known, a state stays in registers.
+        match *mask {
+            [a] => self.classes_of(packed, [a], states, classes),
+            [a, b] => self.classes_of(packed, [a, b], states, classes),
+            [a, b, c] => self.classes_of(packed, [a, b, c], states, classes),
+            _ => self.classes_of(packed, mask.to_vec(), states, classes),
         }
-        let class = self.work_out(packed, state)?;
-        self.recent[start] = class;
-        self.recent[start + 1..=start + state.len()].copy_from_slice(state);
-        Ok(class)
+    }
+
+    #[inline]
+    fn classes_of<'a, Words: AsRef<[u64]> + AsMut<[u64]> + Clone>(
+        &mut self,
+        packed: &mut Packed,
+        mask: Words,
+        states: impl Iterator<Item = &'a [u64]>,
+        classes: &mut Vec<u64>,
+    ) -> Attempt<()> {
+        let mut masked = mask.clone();
+        for state in states {
+            for (at, (word, mask)) in masked.as_mut().iter_mut().zip(mask.as_ref()).enumerate() {
+                *word = state.get(at).unwrap_or(&0) & mask;
+            }
+            let state = masked.as_ref();
+            let start = (primed_system::hash(state) >> (64 - RECENT_BITS)) as usize * (state.len() + 1);
+            let row = &self.recent[start..][..state.len() + 1];
+            if row[0] == 0 || row[1..].iter().zip(state).any(|(known, word)| known != word) {
+                self.recent[start] = self.work_out(packed, state)?;
+                self.recent[start + 1..][..state.len()].copy_from_slice(state);
+            }
+            classes.push(self.recent[start]);
+        }
+        Ok(())
     }
 
     #[inline(never)]

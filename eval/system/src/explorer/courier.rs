@@ -1,7 +1,7 @@
 //! Takes states to other processes, and to and from the checkpoints of several.
 
 use primed_state::{Classifier, Portable, Receiver, Sender};
-use primed_system::{Courier, Inbox};
+use primed_system::{Courier, Inbox, States, Successors};
 use primed_value::Value;
 use rustc_hash::FxHashMap;
 use smallvec::SmallVec;
@@ -23,7 +23,6 @@ pub struct Carrier {
     /// For each process.
     senders: Vec<Sender>,
     memory: Memory,
-    state: Vec<u64>,
 }
 
 /// A variable has far fewer values than there are states, so the work for each value is remembered.
@@ -40,22 +39,15 @@ impl Carrier {
     #[inline(always)]
     fn of<'a>(known: &'a mut Option<Carrier>, m: &primed_interp::Machine) -> &'a mut Self {
         known.get_or_insert_with(|| {
-            let (classifier, deciding, senders, memory, state) = Default::default();
+            let (classifier, deciding, senders, memory) = Default::default();
             Self {
                 portable: Portable { symbols: symbol_names(&m.world).len() as u32 },
                 classifier,
                 deciding,
                 senders,
                 memory,
-                state,
             }
         })
-    }
-
-    #[inline(always)]
-    fn load(&mut self, state: &[u64], width: usize) {
-        self.state.resize(width, 0);
-        self.state.iter_mut().enumerate().for_each(|(at, word)| *word = state.get(at).copied().unwrap_or(0));
     }
 
     fn make_room(&mut self) {
@@ -66,7 +58,7 @@ impl Carrier {
 }
 
 impl Courier for Explorer {
-    fn class(&mut self, state: &[u64]) -> Option<u64> {
+    fn classes(&mut self, states: &Successors, classes: &mut Vec<u64>) -> Option<()> {
         let (carrier, m) = (Carrier::of(&mut self.carrier, &self.m), &mut self.m);
         if carrier.deciding.0.replace(m.packed.updates.len()) != Some(m.packed.updates.len()) {
             let steering = self.common.setup.steering.as_ref();
@@ -75,31 +67,30 @@ impl Courier for Explorer {
             bits.for_each(|bits| mask[bits.word as usize] |= bits.mask);
             carrier.deciding.1 = self.keys.project(&m.packed, &mut mask).then_some(mask);
         }
-        let Some(mask) = &carrier.deciding.1 else { return carrier.portable.class(&self.keys.viewed(m, state)?, &[]) };
-        carrier.state.resize(mask.len(), 0);
-        for (at, (word, mask)) in carrier.state.iter_mut().zip(mask).enumerate() {
-            *word = state.get(at).unwrap_or(&0) & mask;
-        }
+        let Some(mask) = &carrier.deciding.1 else {
+            return states.iter().try_for_each(|(state, ..)| {
+                carrier.portable.class(&self.keys.viewed(m, state)?, &[]).map(|class| classes.push(class))
+            });
+        };
         let classifier = carrier.classifier.get_or_insert_with(|| Classifier::new(&m.packed, carrier.portable));
-        classifier.class(&mut m.packed, &carrier.state).ok()
+        classifier.classes(&mut m.packed, mask, states.iter().map(|(state, ..)| state), classes).ok()
     }
 
-    fn send(&mut self, to: usize, state: &[u64], bytes: &mut Vec<u8>) -> Option<()> {
-        let (carrier, packed) = (Carrier::of(&mut self.carrier, &self.m), &mut self.m.packed);
-        carrier.load(state, packed.width());
+    fn send(&mut self, to: usize, states: States, bytes: &mut Vec<u8>) -> Option<()> {
+        let carrier = Carrier::of(&mut self.carrier, &self.m);
         while carrier.senders.len() <= to {
             carrier.senders.push(Sender::new(carrier.portable));
         }
-        carrier.senders[to].send(packed, &carrier.state, bytes).ok()
+        carrier.senders[to].send(&mut self.m.packed, states, bytes).ok()
     }
 
-    fn receive<'a>(&mut self, inbox: &'a mut Inbox, bytes: &mut &[u8]) -> Option<&'a [u64]> {
+    fn receive<'a>(&mut self, inbox: &'a mut Inbox, count: usize, bytes: &mut &[u8]) -> Option<States<'a>> {
         let receiver: &mut Receiver = inbox.get_or_insert_with(|| Box::new(Receiver::default())).downcast_mut()?;
-        receiver.receive(&mut self.m.packed, bytes)
+        receiver.receive(&mut self.m.packed, count, bytes)
     }
 
-    fn keyed<'a>(&'a mut self, state: &'a [u64]) -> Option<(&'a [u64], &'a [u64])> {
-        Some(if self.common.has_keys { (self.keys.of(&mut self.m, state).ok()?, state) } else { (state, &[]) })
+    fn key(&mut self, state: &[u64]) -> Option<&[u64]> {
+        self.keys.of(&mut self.m, state).ok()
     }
 
     fn export(&mut self, state: &[u64], bytes: &mut Vec<u8>) -> Option<()> {

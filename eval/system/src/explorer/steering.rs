@@ -69,12 +69,9 @@ impl Explorer {
         let (mut mask, packed) = (vec![0; packed.width()], &mut self.m.packed);
         for count in 1..=shapes.len() {
             packed.shape(shapes[count - 1]).all_bits.iter().for_each(|bits| mask[bits.word as usize] |= bits.mask);
-            let mut sizes = FxHashMap::<u64, usize>::default();
-            for state in &states {
-                let masked: Vec<u64> =
-                    mask.iter().enumerate().map(|(at, mask)| state.get(at).unwrap_or(&0) & mask).collect();
-                *sizes.entry(classifier.class(packed, &masked).ok()?).or_default() += 1;
-            }
+            let (mut classes, mut sizes) = (Vec::new(), FxHashMap::<u64, usize>::default());
+            classifier.classes(packed, &mask, states.iter().copied(), &mut classes).ok()?;
+            classes.into_iter().for_each(|class| *sizes.entry(class).or_default() += 1);
             if CLASSES * processes * sizes.values().map(|size| size * size).sum::<usize>() <= states.len().pow(2) {
                 return Some(shapes[..count].to_vec());
             }

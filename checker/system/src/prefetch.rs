@@ -1,0 +1,14 @@
+//! The hint that some memory will soon be read.
+
+/// A plain load would hold up everything after it. `docs/performance.md` has the gain.
+#[inline(always)]
+pub fn prefetch<T: Copy>(place: &T) {
+    #[cfg(target_arch = "x86_64")]
+    #[allow(unsafe_code)]
+    // SAFETY: every x86-64 processor has SSE, and a prefetch changes nothing that a program can see.
+    unsafe {
+        std::arch::x86_64::_mm_prefetch(std::ptr::from_ref(place).cast(), std::arch::x86_64::_MM_HINT_T0);
+    }
+    #[cfg(not(target_arch = "x86_64"))]
+    std::hint::black_box(*place);
+}
