@@ -195,8 +195,11 @@ impl<S: TransitionSystem> Exploration<'_, '_, '_, '_, S> {
     fn begin_rounds(&mut self, task: Task, left: &Range<u64>) -> Result<(), Stop> {
         // A checkpoint is of a moment at which no worker is busy.
         let is_closing = matches!(&self.company, Company::Checkpoints(checkpoints) if checkpoints.is_due());
-        let waits_for_others = self.crew.count() > 1 || self.search.share.is_some();
-        let wanted = if waits_for_others && !is_closing { 1 + self.search.limits.tuning.rounds_ahead } else { 1 };
+        let wanted = match self.search.limits.tuning {
+            tuning if self.search.share.is_some() => 1 + tuning.shared_rounds_ahead,
+            tuning if self.crew.count() > 1 && !is_closing => 1 + tuning.rounds_ahead,
+            _ => 1,
+        };
         while self.ahead.len() < wanted {
             let rest = self.ahead.back().map_or(left.start, |last| last.stretch.end)..left.end;
             if rest.is_empty() {

@@ -74,16 +74,25 @@ impl Search {
         self.rounds.pace(task).job(tuning).min(largest as u64)
     }
 
+    /// The jobs of a whole round. Their successors should take only a small part of the memory.
+    pub(crate) fn job_count(&self, threads: usize) -> usize {
+        const BYTES_PER_SUCCESSOR: usize = 64;
+        const SHARE: usize = 64;
+        let tuning = &self.limits.tuning;
+        let fitting = self.limits.memory / SHARE / (BYTES_PER_SUCCESSOR * tuning.job_successors);
+        // With no other thread to wait for, short rounds keep more in the processor's cache.
+        if threads == 1 { 1 } else { fitting.max(2 * threads).min(threads * tuning.jobs_per_thread) }
+    }
+
     /// The first of some states, as many as make a round.
     pub(crate) fn stretch(&mut self, task: Task, states: Range<u64>, threads: usize) -> Range<u64> {
-        let jobs = if threads == 1 { 1 } else { threads * self.limits.tuning.jobs_per_thread };
-        states.start..states.end.min(states.start + jobs as u64 * self.job_size(task, threads))
+        states.start..states.end.min(states.start + self.job_count(threads) as u64 * self.job_size(task, threads))
     }
 
     fn jobs<F>(&mut self, task: Task, mut states: Range<u64>, threads: usize, turn: Turn) -> io::Result<Vec<Job<F>>> {
         const SHRINKING: u64 = 8;
         let (size, mut jobs) = (self.job_size(task, threads), Vec::new());
-        let whole = (threads * self.limits.tuning.jobs_per_thread) as u64 * size;
+        let whole = self.job_count(threads) as u64 * size;
         let is_followed = matches!(turn, Turn::Last) && states.end - states.start >= whole;
         while !states.is_empty() {
             // Where no round may follow, the last jobs are shorter, so that all threads end together.

@@ -144,7 +144,7 @@ impl Table {
 
     /// Adds the states of an arena to an empty table, in which each shard has room for its own.
     pub fn fill(&mut self, arena: &mut Arena, threads: &mut impl Threads) {
-        const CHUNKS_PER_THREAD: usize = 8;
+        const CHUNKS_PER_THREAD: usize = 4;
         let (chunks, wave) =
             (arena.chunks.len(), if threads.count() == 1 { 1 } else { CHUNKS_PER_THREAD * threads.count() });
         let (mut context, mut shards) =

@@ -15,10 +15,12 @@ pub struct Tuning {
     pub job_candidates: usize,
     /// A job should hand back no more successors than this, since several jobs for each thread wait in memory.
     pub job_successors: usize,
-    /// How many jobs a round has for each thread.
+    /// The most jobs that a round has for each thread. Long rounds let each part of a round keep the cache for longer.
     pub jobs_per_thread: usize,
-    /// So many rounds are begun before they are needed, so that a thread or process that is held up holds up no other.
+    /// So many rounds are begun before they are needed, so that a thread that is held up holds up no other.
     pub rounds_ahead: usize,
+    /// The same among processes, whose shares of one round are uneven.
+    pub shared_rounds_ahead: usize,
     /// How often progress is shown and memory is measured.
     pub pulse: Duration,
     /// The capacity that a table has after it first grows.
@@ -53,8 +55,9 @@ impl Default for Tuning {
             job_states: 1 << 12,
             job_candidates: 1 << 15,
             job_successors: 1 << 13,
-            jobs_per_thread: 8,
-            rounds_ahead: 2,
+            jobs_per_thread: 24,
+            rounds_ahead: 1,
+            shared_rounds_ahead: 3,
             pulse: Duration::from_millis(50),
             first_table: 1 << 11,
             shards_per_thread: 8,
@@ -88,6 +91,7 @@ impl Tuning {
         job_successors: 400,
         jobs_per_thread: 2,
         rounds_ahead: 2,
+        shared_rounds_ahead: 2,
         pulse: Duration::from_millis(5),
         first_table: 0,
         shards_per_thread: 2,

@@ -12,3 +12,10 @@ pub fn prefetch<T: Copy>(place: &T) {
     #[cfg(not(target_arch = "x86_64"))]
     std::hint::black_box(*place);
 }
+
+/// The same for a whole list. The processor's own guesses stop at the end of each page.
+#[inline]
+pub fn prefetch_all<T: Copy>(list: &[T]) {
+    const LINE: usize = 64;
+    list.iter().step_by((LINE / size_of::<T>()).max(1)).for_each(prefetch);
+}

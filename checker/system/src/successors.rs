@@ -218,11 +218,17 @@ impl Successors {
         Self { candidates: self.candidates.clone(), words: self.words.clone(), recent: Recent::default(), ..*self }
     }
 
-    /// The most words that any key has, and any extra.
-    pub fn widths(&self) -> (usize, usize) {
-        let wider = |(key, extra): (u16, u16), it: &Candidate| (key.max(it.key_length), extra.max(it.extra_length));
-        let (key, extra) = self.candidates.iter().fold((0, 0), wider);
-        (key.into(), extra.into())
+    /// The most words that any key has and any extra, and a step with every bit that any has.
+    pub fn bounds(&self) -> ((usize, usize), Step) {
+        let most = self.candidates.iter().fold(Candidate::default(), |most, it| Candidate {
+            generated: most.generated | it.generated,
+            parent: most.parent | it.parent,
+            action: most.action | it.action,
+            start: 0,
+            key_length: most.key_length.max(it.key_length),
+            extra_length: most.extra_length.max(it.extra_length),
+        });
+        ((most.key_length.into(), most.extra_length.into()), most.step())
     }
 
     pub fn len(&self) -> usize {

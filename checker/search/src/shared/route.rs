@@ -192,8 +192,7 @@ impl<S: TransitionSystem> Exploration<'_, '_, '_, '_, S> {
         let (shards, has_keys, tuning) = (search.store.shards, search.store.storage.has_keys, search.limits.tuning);
         let (mut pieces, mut spare) = (in_pieces(parents, total, &tuning).peekable(), Vec::<Offspring>::new());
         while pieces.peek().is_some() {
-            // One thread does better with what fits in its cache.
-            let count = if self.crew.count() == 1 { 1 } else { 4 * self.crew.count() * tuning.jobs_per_thread };
+            let count = search.job_count(self.crew.count());
             let jobs = pieces.by_ref().take(count).map(|parents| (parents, spare.pop().unwrap_or_default(), Ok(())));
             let done;
             (lists, done) = self.crew.work(lists, jobs.collect(), move |hand, lists, (parents, offspring, result)| {

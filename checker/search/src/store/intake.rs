@@ -1,6 +1,6 @@
 //! What one shard does with the successors of a round.
 
-use primed_system::{hash, prefetch};
+use primed_system::{hash, prefetch, prefetch_all};
 
 use super::offspring::Offspring;
 use crate::arena::{Arena, same};
@@ -55,10 +55,11 @@ impl Intake {
         let mut probes = self.probes.iter_mut();
         for (offspring, job) in jobs.iter().zip(0..) {
             let places = offspring.of_shard(self.number);
+            jobs.get(job as usize + 1).into_iter().for_each(|next| prefetch_all(next.records(self.number)));
             offspring.form.fixed(
                 #[inline(always)]
                 |form| {
-                    let records = offspring.words[places.start * form.stride()..].chunks_exact(form.stride());
+                    let records = offspring.records(self.number).chunks_exact(form.stride());
                     for ((record, words), probe) in places.zip(records).zip(&mut probes) {
                         *probe = Probe { hash: hash(&words[..form.key]), job, record: record as u32 };
                     }
@@ -102,6 +103,7 @@ impl Intake {
     /// The records are in this processor's cache now, and will not be when their jobs want the new ones.
     #[inline(never)]
     fn copy_out(&mut self, jobs: &[Offspring]) {
+        prefetch_all(if jobs.len() > 1 { &self.words } else { &[] });
         self.words.clear();
         self.starts.clear();
         let (mut done, probes, words) = (0, &self.probes[..], &mut self.words);
@@ -115,7 +117,7 @@ impl Intake {
                         let at = probes[fresh.probe as usize].record as usize;
                         let record = &offspring.words[at * form.stride()..][..form.stride()];
                         words.extend_from_slice(record);
-                        (fresh.place, done) = (form.place(record), done + 1);
+                        (fresh.place, done) = (form.origin(record).0, done + 1);
                     }
                 },
             );

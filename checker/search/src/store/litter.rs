@@ -1,6 +1,6 @@
 //! The new states of one job, put back in their order.
 
-use primed_system::Rows;
+use primed_system::{Rows, prefetch_all};
 
 use super::intake::Intake;
 use super::offspring::Offspring;
@@ -33,6 +33,10 @@ impl Litter {
 
     pub fn gather(&mut self, offspring: &Offspring, intakes: &[Intake]) {
         let Self { job, marks, keys, states, .. } = self;
+        for (new, records) in intakes.iter().map(|intake| intake.of_job(*job)).filter(|_| intakes.len() > 1) {
+            prefetch_all(new);
+            prefetch_all(records);
+        }
         marks.clear();
         marks.resize(offspring.len.div_ceil(64), (0, 0));
         for intake in intakes {
@@ -56,7 +60,8 @@ impl Litter {
             |form| {
                 for intake in intakes {
                     for record in intake.of_job(*job).1.chunks_exact(form.stride()) {
-                        let (at, step) = (rank(marks, form.place(record)), form.step(record));
+                        let (place, step) = form.origin(record);
+                        let at = rank(marks, place);
                         keys.words[at * form.key..][..form.key].copy_from_slice(&record[..form.key]);
                         states.words[at * form.state..][..form.state]
                             .copy_from_slice(&record[form.key..][..form.state]);

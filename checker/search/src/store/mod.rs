@@ -4,6 +4,7 @@ mod insert;
 mod intake;
 mod litter;
 mod offspring;
+mod record;
 mod spill;
 
 use std::io::Result;

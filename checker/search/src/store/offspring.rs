@@ -3,60 +3,12 @@
 //! They are too many for a processor's cache, and go from one processor to another. So each is one short record, and the
 //! records of a shard lie together.
 
-use primed_system::{Step, Successors, hash};
+use std::ops::Range;
 
+use primed_system::{Successors, hash, prefetch};
+
+use super::record::Form;
 use crate::table::home;
-
-/// The words of a record: its key, the state if the key only stands for it, and three for its origin.
-#[derive(Clone, Copy, Default)]
-pub(super) struct Form {
-    pub key: usize,
-    pub state: usize,
-}
-
-impl Form {
-    #[inline(always)]
-    pub fn stride(self) -> usize {
-        self.key + self.state + 3
-    }
-
-    /// Calls `work` with this form. For the usual ones it is a constant there, so that a record stays in registers.
-    #[inline(always)]
-    pub fn fixed<T>(self, work: impl FnOnce(Self) -> T) -> T {
-        match self {
-            Self { key: 1, state: 0 } => work(Self { key: 1, state: 0 }),
-            Self { key: 2, state: 0 } => work(Self { key: 2, state: 0 }),
-            Self { key: 3, state: 0 } => work(Self { key: 3, state: 0 }),
-            _ => work(self),
-        }
-    }
-
-    /// Its place among the successors of its job.
-    #[inline(always)]
-    pub fn place(self, record: &[u64]) -> u32 {
-        record[self.key + self.state] as u32
-    }
-
-    #[inline(always)]
-    pub fn step(self, record: &[u64]) -> Step {
-        let origin = &record[self.key + self.state..][..3];
-        Step { generated: origin[1], parent: origin[2] as u32, action: (origin[2] >> 32) as u32 }
-    }
-
-    #[inline(always)]
-    fn write(self, record: &mut [u64], (key, state): (&[u64], &[u64]), place: u32, step: Step) {
-        let (own_key, rest) = record.split_at_mut(self.key);
-        let (own_state, origin) = rest.split_at_mut(self.state);
-        for (own, words) in [(own_key, key), (own_state, state)] {
-            if own.len() == words.len() {
-                own.copy_from_slice(words);
-            } else {
-                own.iter_mut().enumerate().for_each(|(at, word)| *word = words.get(at).copied().unwrap_or(0));
-            }
-        }
-        origin.copy_from_slice(&[place.into(), step.generated, u64::from(step.action) << 32 | u64::from(step.parent)]);
-    }
-}
 
 #[derive(Default)]
 pub(crate) struct Offspring {
@@ -70,65 +22,83 @@ pub(crate) struct Offspring {
     pub(super) form: Form,
     /// It only grows.
     pub(super) words: Vec<u64>,
-    /// Where the records of each shard end.
-    ends: Vec<u32>,
+    /// The places of each shard's records.
+    shards: Vec<Range<u32>>,
 }
 
 impl Offspring {
     /// Takes these successors in place of any that it had. Those of one shard keep their order.
     pub fn sort(&mut self, successors: &Successors, shards: usize) {
-        let ((key, state), all) = (successors.widths(), &successors.candidates);
-        (self.form, self.len) = (Form { key, state }, all.len());
-        if self.words.len() < self.len * self.form.stride() {
-            self.words.resize(self.len * self.form.stride(), 0);
+        (self.form, self.len) = (Form::of(successors), successors.len());
+        // Counting first would take another pass. This much room is nearly always enough.
+        let mean = self.len / shards;
+        let room = if shards == 1 { mean } else { mean + 4 * mean.isqrt() + 4 };
+        self.write(successors, vec![room; shards]);
+        self.most = self.shards.iter().map(Range::len).max().unwrap_or(0);
+        if self.most > room {
+            self.write(successors, self.shards.iter().map(Range::len).collect());
         }
-        self.ends.clear();
-        let order = if shards == 1 { Vec::new() } else { self.order(successors, shards) };
-        self.ends.resize(shards, self.len as u32);
-        self.most = (0..shards).map(|shard| self.of_shard(shard).len()).max().unwrap_or(0);
-        // The records are written from first to last, since their memory is not in the cache.
+    }
+
+    /// A shard that outgrows its room spoils the records of the next, but the counts are right.
+    fn write(&mut self, successors: &Successors, rooms: Vec<usize>) {
+        /// So many words past a record are fetched, since their memory is not in the cache.
+        const AHEAD: usize = 24;
+        self.shards.clear();
+        let all = rooms.into_iter().fold(0, |start, room| {
+            self.shards.push(start as u32..start as u32);
+            start + room
+        });
+        self.words.resize(self.words.len().max(all * self.form.stride()), 0);
+        let (words, shards) = (&mut self.words[..], &mut self.shards[..]);
         self.form.fixed(
             #[inline(always)]
             |form| {
-                for (at, record) in self.words.chunks_exact_mut(form.stride()).take(all.len()).enumerate() {
-                    let place = order.get(at).copied().unwrap_or(at as u32);
-                    let candidate = &all[place as usize];
-                    form.write(
-                        record,
-                        (successors.key(candidate), successors.extra(candidate)),
-                        place,
-                        candidate.step(),
-                    );
+                for (place, candidate) in successors.candidates.iter().enumerate() {
+                    let key = successors.key(candidate);
+                    let shard = match shards.len() {
+                        1 => 0,
+                        count if key.len() == form.key => home(hash(&key[..form.key]), count),
+                        count => home(hash(key), count),
+                    };
+                    let start = shards[shard].end as usize * form.stride();
+                    shards[shard].end += 1;
+                    words.get(start + AHEAD).into_iter().for_each(prefetch);
+                    if let Some(record) = words.get_mut(start..start + form.stride()) {
+                        form.write(record, (key, successors.extra(candidate)), place as u32, candidate.step());
+                    }
                 }
             },
         );
     }
 
-    /// The places of the successors, by shard. It sets the ends.
-    fn order(&mut self, successors: &Successors, shards: usize) -> Vec<u32> {
-        self.ends.resize(shards, 0);
-        let (ends, mut homes, mut order) = (&mut self.ends[..], vec![0; self.len], vec![0; self.len]);
-        self.form.fixed(
-            #[inline(always)]
-            |form| {
-                for (candidate, own) in successors.candidates.iter().zip(&mut homes) {
-                    let key = successors.key(candidate);
-                    let shard = home(if key.len() == form.key { hash(&key[..form.key]) } else { hash(key) }, shards);
-                    *own = shard as u32;
-                    ends[shard] += 1;
-                }
-            },
-        );
-        ends.iter_mut().fold(0, |start, count| start + std::mem::replace(count, start));
-        for (place, home) in homes.iter().enumerate() {
-            order[ends[*home as usize] as usize] = place as u32;
-            ends[*home as usize] += 1;
-        }
-        order
+    pub(super) fn records(&self, shard: usize) -> &[u64] {
+        let (places, stride) = (self.of_shard(shard), self.form.stride());
+        &self.words[places.start * stride..places.end * stride]
     }
 
     /// The places of a shard's records.
-    pub(super) fn of_shard(&self, shard: usize) -> std::ops::Range<usize> {
-        shard.checked_sub(1).map_or(0, |before| self.ends[before] as usize)..self.ends[shard] as usize
+    pub(super) fn of_shard(&self, shard: usize) -> Range<usize> {
+        self.shards[shard].start as usize..self.shards[shard].end as usize
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn each_shard_gets_its_own_in_order_however_uneven_they_are() {
+        let mut offspring = Offspring::default();
+        for (distinct, shards) in [(1000, 1), (1000, 7), (1, 7), (2, 16), (3, 300)] {
+            let (mut successors, keys) = (Successors::default(), Vec::from_iter((0..1000).map(|at| at % distinct)));
+            keys.iter().for_each(|key| successors.add(&[*key], &[], 0));
+            offspring.sort(&successors, shards);
+            for shard in 0..shards {
+                let records = offspring.records(shard).chunks(offspring.form.stride());
+                let expected = keys.iter().copied().zip(0..).filter(|(key, _)| home(hash(&[*key]), shards) == shard);
+                assert!(records.map(|record| (record[0], offspring.form.origin(record).0)).eq(expected));
+            }
+        }
     }
 }
