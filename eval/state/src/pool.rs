@@ -1,5 +1,6 @@
 //! The values that states are made of, each stored once, in a form that every worker can read without a lock.
 
+use std::ops::Range;
 use std::sync::atomic::{AtomicU32, AtomicUsize, Ordering};
 use std::sync::{Mutex, MutexGuard, OnceLock, PoisonError};
 
@@ -163,9 +164,7 @@ impl Shard {
         }
     }
 
-    #[cold]
-    fn grow(&mut self) {
-        let larger = vec![(0, Ref::NOTHING); (2 * self.entries.len()).max(64)].into();
+    fn grow_into(&mut self, larger: Box<[(u32, Ref)]>) {
         for (hash, node) in
             std::mem::replace(&mut self.entries, larger).into_iter().filter(|(_, node)| *node != Ref::NOTHING)
         {
@@ -257,11 +256,42 @@ impl Pool {
         self.end.fetch_update(Ordering::Relaxed, Ordering::Relaxed, claim).ok().map(fitting)
     }
 
-    fn store(&self, position: usize, kind: NodeKind, words: &[u32]) {
+    /// The words from this one to the end of its segment.
+    fn words_from(&self, position: usize) -> &[AtomicU32] {
         let (segment, start) = segment_of(position);
-        let segment = self.segments[segment].get_or_init(|| bytemuck::zeroed_slice_box(segment_length(start)));
+        let words =
+            self.segments.get(segment).map(|it| it.get_or_init(|| bytemuck::zeroed_slice_box(segment_length(start))));
+        words.map_or(&[], |words| &words[position - start..])
+    }
+
+    fn store(&self, position: usize, kind: NodeKind, words: &[u32]) {
         let all = [(words.len() as u32) << KIND_BITS | kind as u32].into_iter().chain(words.iter().copied());
-        segment[position - start..].iter().zip(all).for_each(|(place, word)| place.store(word, Ordering::Relaxed));
+        self.words_from(position).iter().zip(all).for_each(|(place, word)| place.store(word, Ordering::Relaxed));
+    }
+
+    /// The system may take milliseconds to give a huge page, and every worker would wait for the one at the end. So
+    /// whoever passes a mark in a large pool asks for a page further on.
+    fn reach_ahead(&self, stored: Range<usize>) {
+        const MARK: usize = 1 << 18;
+        const AHEAD: usize = 4 * MARK;
+        if stored.start / MARK != stored.end / MARK && stored.start >= 2 * AHEAD {
+            // It is a write that changes nothing, since the word may be in use by now.
+            let touch = |word: &AtomicU32| _ = word.compare_exchange(0, 0, Ordering::Relaxed, Ordering::Relaxed);
+            self.words_from(stored.end + AHEAD).first().into_iter().for_each(touch);
+        }
+    }
+
+    /// For the same reason, a shard's new memory is written before the shard is locked again.
+    #[cold]
+    fn grow<'a>(&'a self, at: usize, shard: MutexGuard<'a, Shard>) -> MutexGuard<'a, Shard> {
+        let length = (2 * shard.entries.len()).max(64);
+        drop(shard);
+        // The hash of a free entry means nothing, and zeros would not be written.
+        let (larger, mut shard) = (vec![(1, Ref::NOTHING); length], self.shard(at));
+        if shard.entries.len() < length {
+            shard.grow_into(larger.into());
+        }
+        shard
     }
 
     /// Whoever learns of the reference does so through a lock, and so sees the words.
@@ -271,8 +301,8 @@ impl Pool {
         let is_same = |node: Stored| {
             node.kind == kind && node.words.len() == words.len() && node.words().zip(words).all(|(a, b)| a == *b)
         };
-        if 3 * shard.count >= 2 * shard.entries.len() {
-            shard.grow();
+        while 3 * shard.count >= 2 * shard.entries.len() {
+            shard = self.grow((full >> 32) as usize, shard);
         }
         let at = match shard.find(hash, |node| self.node(node).is_ok_and(is_same)) {
             Ok(known) => return Ok(known),
@@ -283,6 +313,8 @@ impl Pool {
         self.store(position, kind, words);
         let new = reference(position, kind, words);
         (shard.entries[at], shard.count) = ((hash, new), shard.count + 1);
+        drop(shard);
+        self.reach_ahead(position..position + (1 + words.len()).next_multiple_of(ALIGNMENT));
         Ok(new)
     }
 
