@@ -5,7 +5,7 @@ use primed_model::Builtin;
 use primed_system::{Ctl, Ltl, Paths};
 use primed_value::{Value, deep};
 
-use super::temporal::Of;
+use super::temporal::{Of, unwrapped};
 use super::{Closed, Fairness, Parts, Scope, unsupported};
 
 pub(super) const ONLY_FAIRNESS: &str =
@@ -98,13 +98,7 @@ impl Parts {
         // What occurs twice is taken apart twice, so that the limit on the parts bounds the whole formula.
         let implies = |premise: Ctl, conclusion| Ctl::Or(vec![!premise, conclusion]);
         Ok(match &term.form {
-            Form::Named(_, _, inner) | Form::Shared(inner, _) | Form::Scope(_, inner) | Form::After(_, inner) => {
-                part(m, inner, scope)?
-            }
-            Form::Call(call) => {
-                let body = m.unroll(call, term.span);
-                part(m, &body, scope)?
-            }
+            _ if let Some(inner) = unwrapped(m, term) => part(m, &inner, scope)?,
             _ if let Some((branch, scope)) = scope.branch(m, term)? => part(m, &branch, &scope)?,
             Form::If(condition, then, otherwise) => {
                 let then = implies(part(m, condition, scope)?, part(m, then, scope)?);

@@ -175,10 +175,7 @@ fn instances(m: &mut Machine, term: &Term, scope: &Scope, all: &mut Vec<(Term, S
     let holds = |m: &mut Machine, term: &Term| m.compiler().test(term, Context::new(Detail::Traced))(m);
     let parts = match &term.form {
         _ if let Some(branch) = scope.branch(m, term)? => vec![branch],
-        Form::Named(_, _, inner) | Form::Shared(inner, _) | Form::Scope(_, inner) | Form::After(_, inner) => {
-            vec![(inner.clone(), scope.clone())]
-        }
-        Form::Call(call) => vec![(m.unroll(call, term.span), scope.clone())],
+        _ if let Some(inner) = temporal::unwrapped(m, term) => vec![(inner, scope.clone())],
         Form::Op(Builtin::And, parts) => parts.iter().map(|part| (part.clone(), scope.clone())).collect(),
         Form::Op(Builtin::Implies, sides) if sides[0].is_rigid() => {
             holds(m, &sides[0])?.then(|| (sides[1].clone(), scope.clone())).into_iter().collect()

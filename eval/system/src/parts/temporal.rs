@@ -15,6 +15,17 @@ pub(super) enum Of {
 
 const MOST_LABELS: usize = 100_000;
 
+/// The formula that a name, a call or a wrapper stands for.
+pub(super) fn unwrapped(m: &mut Machine, term: &Term) -> Option<Term> {
+    match &term.form {
+        Form::Named(_, _, inner) | Form::Shared(inner, _) | Form::Scope(_, inner) | Form::After(_, inner) => {
+            Some(inner.clone())
+        }
+        Form::Call(call) => Some(m.unroll(call, term.span)),
+        _ => None,
+    }
+}
+
 impl Parts {
     /// The number of a label, among those of its kind.
     pub(super) fn label(&mut self, m: &mut Machine, of: Of, term: &Term, scope: &Scope) -> Res<u32> {
@@ -64,13 +75,7 @@ impl Parts {
             m.descend(term.span, |m| self.formula(m, term, scope, fairness))
         };
         Ok(match &term.form {
-            Form::Named(_, _, inner) | Form::Shared(inner, _) | Form::Scope(_, inner) | Form::After(_, inner) => {
-                part(m, inner, scope)?
-            }
-            Form::Call(call) => {
-                let body = m.unroll(call, term.span);
-                part(m, &body, scope)?
-            }
+            _ if let Some(inner) = unwrapped(m, term) => part(m, &inner, scope)?,
             Form::If(condition, then, otherwise) if !condition.is_rigid() => {
                 let condition = part(m, condition, scope)?;
                 let then = Ltl::And(vec![condition.clone(), part(m, then, scope)?]);
