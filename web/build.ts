@@ -2,7 +2,7 @@
 
 import { execFileSync } from "node:child_process";
 import { copyFileSync, mkdirSync, readdirSync, readFileSync, rmSync, writeFileSync } from "node:fs";
-import { resolve } from "node:path";
+import { dirname, resolve } from "node:path";
 import { gzipSync } from "node:zlib";
 
 import { buildSync } from "esbuild";
@@ -26,9 +26,19 @@ const { metafile } = buildSync({ ...common, entryPoints: ["src/main.ts", "src/pa
 copyFileSync("src/index.html", "dist/index.html");
 
 const bundled = new Set(Object.keys(metafile.inputs).flatMap(path => /^node_modules\/(?:@[^/]+\/)?[^/]+/.exec(path) ?? []));
-const licence = (folder: string) => {
-  const texts = readdirSync(folder).filter(name => /^licen[cs]e/i.test(name)).map(name => readFileSync(`${folder}/${name}`, "utf8"));
-  return [folder.replace("node_modules/", ""), ...texts].join("\n\n");
+const licence = (title: string, folder: string) => {
+  const files = readdirSync(folder, { withFileTypes: true }).filter(file => file.isFile() && /^(licen[cs]e|copying|notice)/i.test(file.name));
+  return [title, ...files.map(file => readFileSync(`${folder}/${file.name}`, "utf8"))].join("\n\n");
 };
-writeFileSync("dist/licenses.txt", [`primed\n\n${readFileSync("../LICENSE", "utf8")}`, ...[...bundled].map(licence)].join("\n\n"));
+
+interface Crate { name: string; license: string | null; manifest_path: string; source: string | null }
+const listing = ["metadata", "--format-version=1", "--filter-platform=wasm32-unknown-unknown"];
+const crates = (JSON.parse(execFileSync("cargo", listing, { cwd: "checker", encoding: "utf8", maxBuffer: Infinity })) as { packages: Crate[] }).packages;
+const licences = [
+  licence("primed", ".."),
+  ...[...bundled].map(folder => licence(folder.replace("node_modules/", ""), folder)),
+  // A crate without a source is one of ours.
+  ...crates.filter(crate => crate.source).map(crate => licence(`${crate.name} (${crate.license ?? "see below"})`, dirname(crate.manifest_path))),
+];
+writeFileSync("dist/licenses.txt", licences.join("\n\n"));
 console.log(`Built web/dist. The module is ${(packed.length / 1e6).toFixed(2)} MB compressed.`);
