@@ -90,7 +90,7 @@ impl Search {
     }
 
     fn jobs<F>(&mut self, task: Task, mut states: Range<u64>, threads: usize, turn: Turn) -> io::Result<Vec<Job<F>>> {
-        const SHRINKING: u64 = 8;
+        const SHRINKING: u64 = 16;
         let (size, mut jobs) = (self.job_size(task, threads), Vec::new());
         let whole = self.job_count(threads) as u64 * size;
         let is_followed = matches!(turn, Turn::Last) && states.end - states.start >= whole;

@@ -7,7 +7,7 @@ use std::time::Duration;
 pub struct Tuning {
     /// A search that ends sooner than this never starts a thread.
     pub alone: Duration,
-    /// A job should take long enough to make handing it over cheap, and end while its successors are in the cache.
+    /// Neighbouring states share values, so a longer job gets more from its worker's memos.
     pub job_time: Duration,
     /// The most states in a job.
     pub job_states: usize,
@@ -51,7 +51,7 @@ impl Default for Tuning {
     fn default() -> Self {
         Self {
             alone: Duration::from_millis(8),
-            job_time: Duration::from_millis(1),
+            job_time: Duration::from_millis(8),
             job_states: 1 << 12,
             job_candidates: 1 << 15,
             job_successors: 1 << 13,
