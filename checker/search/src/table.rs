@@ -102,28 +102,15 @@ fn fill_shard(chunks: &Vec<(usize, Sorted)>, (own, shard): &mut (usize, Shard)) 
     }
 }
 
-fn buckets_for(shards: usize, capacity: usize) -> usize {
-    capacity.div_ceil(shards * FULLEST).max(1)
-}
-
 impl Table {
     /// It has room for so many states if they are spread evenly.
     pub fn new(shards: usize, capacity: usize) -> Self {
-        let buckets = buckets_for(shards, capacity);
+        let buckets = capacity.div_ceil(shards * FULLEST).max(1);
         Self {
             shards: (0..shards)
                 .map(|_| Shard { buckets: Array::zeroed(buckets), len: 0, shards: shards as u64 })
                 .collect(),
         }
-    }
-
-    /// Makes it as a new one would be, in the memory that it has.
-    pub fn clear_for(&mut self, capacity: usize, threads: &mut impl Threads) {
-        let clear = |buckets: &usize, shard: &mut Shard| {
-            shard.buckets.clear_for(*buckets);
-            shard.len = 0;
-        };
-        self.shards = threads.each(buckets_for(self.shards.len(), capacity), std::mem::take(&mut self.shards), clear).1;
     }
 
     pub fn bytes(&self) -> usize {

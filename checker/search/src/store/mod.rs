@@ -144,9 +144,10 @@ impl Store {
         quarters.iter().map(|quarters| (needed.div_ceil(4) * quarters).max(self.tuning.first_table)).find(fits)
     }
 
-    /// The arena has all that the old table had.
+    /// The old table goes first, since the arena has all that it had.
     fn rebuild_table(&mut self, threads: &mut impl Threads, capacity: usize) {
-        self.table.clear_for(capacity, threads);
+        self.table = Table::default();
+        self.table = Table::new(self.shards, capacity);
         self.table.fill(&mut self.keys, threads);
     }
 
