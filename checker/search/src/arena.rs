@@ -20,9 +20,7 @@ pub(crate) fn same(a: &[u64], b: &[u64]) -> bool {
 
 /// Adds states to a chunk. One that has a good part of its states gets room for all, so that it is not moved again.
 pub(crate) fn fill(chunk: &mut Rows, more: States) {
-    if more.width > chunk.width {
-        chunk.widen(more.width);
-    }
+    chunk.widen(more.width);
     if chunk.len + more.count >= CHUNK / 64 {
         chunk.words.reserve_exact((CHUNK - chunk.len) * chunk.width);
     }

@@ -73,9 +73,7 @@ impl Rows {
 
     #[inline(always)]
     pub fn push(&mut self, row: &[u64]) {
-        if row.len() > self.width {
-            self.widen(row.len());
-        }
+        self.widen(row.len());
         self.len += 1;
         append(&mut self.words, row);
         if row.len() < self.width {
@@ -91,8 +89,16 @@ impl Rows {
         self.words.extend_from_slice(&more.words[..more.count * more.width]);
     }
 
-    #[cold]
+    /// Makes the rows at least so wide.
+    #[inline(always)]
     pub fn widen(&mut self, width: usize) {
+        if width > self.width {
+            self.pad(width);
+        }
+    }
+
+    #[cold]
+    fn pad(&mut self, width: usize) {
         let mut words = Vec::new();
         self.states().widened(width, &mut words);
         (self.words, self.width) = (words, width);
@@ -101,7 +107,7 @@ impl Rows {
     pub fn copy_from(&mut self, other: &Rows, range: std::ops::Range<usize>) {
         (self.width, self.len) = (other.width, range.len());
         self.words.clear();
-        self.words.extend_from_slice(&other.words[range.start * other.width..range.end * other.width]);
+        self.words.extend_from_slice(other.states().slice(range).words);
     }
 }
 

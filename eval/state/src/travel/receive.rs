@@ -25,12 +25,6 @@ pub struct Receiver {
     states: Rows,
 }
 
-fn widen(rows: &mut Rows, width: usize) {
-    if rows.width < width {
-        rows.widen(width);
-    }
-}
-
 fn write(packed: &mut Packed, shape: ShapeId, value: Ref, state: &mut Vec<u64>) -> Option<()> {
     let code = packed.code_for(shape, value).ok()?;
     state.resize(packed.width(), 0);
@@ -130,7 +124,7 @@ impl Receiver {
                     let rest = packed.codec.pool.intern(NodeKind::Set, &words).ok()?;
                     write(packed, set[0].0, rest, &mut codes)?;
                 }
-                widen(&mut self.states, codes.len());
+                self.states.widen(codes.len());
             }
             let state = &mut self.states.words[pieces[0].0 * self.states.width..];
             state.iter_mut().zip(&codes).for_each(|(word, bits)| *word |= bits);
@@ -152,7 +146,7 @@ impl Receiver {
         for _ in 0..varint::take(bytes)? {
             self.column(packed, bytes, &mut numbers)?;
             let (Rows { width, words: pieces, .. }, states) = (&self.pieces, &mut self.states);
-            widen(states, *width);
+            states.widen(*width);
             for word in 0..*width {
                 for (state, number) in states.words.chunks_exact_mut(states.width).zip(&numbers) {
                     state[word] |= pieces[*number as usize * width + word];
