@@ -79,7 +79,10 @@ impl Refuter<'_> {
         let settings = Settings { interrupt: interrupt.clone(), print: Arc::new(|_| ()), ..self.settings.clone() };
         let is_over = || started.elapsed() > limit || self.settings.interrupt.load(Ordering::Relaxed);
         let look = || is_over().then(|| interrupt.store(true, Ordering::Relaxed)).is_some();
-        watching(Duration::from_millis(5), look, || run(&prepare(model.clone(), self.sources.clone(), settings))).0
+        watching(std::iter::repeat(Duration::from_millis(5)), look, || {
+            run(&prepare(model.clone(), self.sources.clone(), settings))
+        })
+        .0
     }
 
     fn options(&self) -> CheckOptions {

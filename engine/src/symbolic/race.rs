@@ -81,7 +81,7 @@ pub fn race(
         })
     };
     let pass_on = || is_stopped().then(|| flags.iter().for_each(stop)).is_some();
-    let ((mut listed, solved), _) = watching(Duration::from_millis(2), pass_on, both);
+    let ((mut listed, solved), _) = watching(std::iter::repeat(Duration::from_millis(2)), pass_on, both);
     let Some(solved): Option<Report> = solved else { return listed };
     if listed.verdict == Verdict::Incomplete && is_final(&solved, options) {
         return solved;
