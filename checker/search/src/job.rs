@@ -119,9 +119,14 @@ impl Pace {
         }
     }
 
+    /// The states that one thread gets through in a time.
+    pub fn within(self, time: Duration) -> u64 {
+        (u128::from(self.states) * time.as_nanos() / self.took.as_nanos().max(1)) as u64
+    }
+
     /// The states for a job of the next round. It grows slowly, since the states to come may be far more costly.
     pub fn job(self, tuning: &Tuning) -> u64 {
-        let timely = (u128::from(self.states) * tuning.job_time.as_nanos() / self.took.as_nanos().max(1)) as u64;
+        let timely = self.within(tuning.job_time);
         let fitting = (self.states * tuning.job_successors as u64).checked_div(self.successors).unwrap_or(timely);
         timely.min(fitting).min(2 * self.states).max(1)
     }

@@ -34,6 +34,15 @@ impl<T: Pod> Array<T> {
             _ => Self::Allocated(vec![T::zeroed(); len]),
         }
     }
+
+    /// Asks for all its memory now. A page that is read before it is written is mapped twice, and the second time
+    /// interrupts every core of the process.
+    pub fn populate(&self) {
+        #[cfg(target_os = "linux")]
+        if let Self::Mapped(map) = self {
+            drop(map.advise(memmap2::Advice::PopulateWrite));
+        }
+    }
 }
 
 impl<T: Pod> std::ops::Deref for Array<T> {

@@ -84,15 +84,22 @@ impl Search {
         if threads == 1 { 1 } else { fitting.max(2 * threads).min(threads * tuning.jobs_per_thread) }
     }
 
+    /// The states of a whole round, which are a whole number of jobs.
+    fn round_size(&mut self, task: Task, threads: usize) -> u64 {
+        let (size, time) = (self.job_size(task, threads), self.limits.tuning.round_time);
+        let timely = (self.rounds.pace(task).within(time) / size).max(2).saturating_mul(threads as u64);
+        size * timely.min(self.job_count(threads) as u64)
+    }
+
     /// The first of some states, as many as make a round.
     pub(crate) fn stretch(&mut self, task: Task, states: Range<u64>, threads: usize) -> Range<u64> {
-        states.start..states.end.min(states.start + self.job_count(threads) as u64 * self.job_size(task, threads))
+        states.start..states.end.min(states.start + self.round_size(task, threads))
     }
 
     fn jobs<F>(&mut self, task: Task, mut states: Range<u64>, threads: usize, turn: Turn) -> io::Result<Vec<Job<F>>> {
         const SHRINKING: u64 = 16;
         let (size, mut jobs) = (self.job_size(task, threads), Vec::new());
-        let whole = self.job_count(threads) as u64 * size;
+        let whole = self.round_size(task, threads);
         let is_followed = matches!(turn, Turn::Last) && states.end - states.start >= whole;
         while !states.is_empty() {
             // Where no round may follow, the last jobs are shorter, so that all threads end together.

@@ -92,6 +92,9 @@ fn sort_chunk((arena, shards): &(Arena, usize), (chunk, sorted): &mut (usize, So
 #[expect(clippy::ptr_arg, reason = "the threads take what they share by value")]
 fn fill_shard(chunks: &Vec<(usize, Sorted)>, (own, shard): &mut (usize, Shard)) {
     let bursts = || chunks.iter().flat_map(|(_, sorted)| sorted[*own].chunks(BURST));
+    if shard.len == 0 {
+        shard.buckets.populate();
+    }
     shard.len += bursts().map(<[_]>::len).sum::<usize>();
     let (mut index, mut fetched) = (shard.index(), &[][..]);
     for coming in bursts().chain([&[][..]]) {

@@ -17,6 +17,8 @@ pub struct Tuning {
     pub job_successors: usize,
     /// The most jobs that a round has for each thread. Long rounds let each part of a round keep the cache for longer.
     pub jobs_per_thread: usize,
+    /// Nor does a round keep a thread for longer than this, since all that it does after a finding or a limit is lost.
+    pub round_time: Duration,
     /// So many rounds are begun before they are needed, so that a thread that is held up holds up no other.
     pub rounds_ahead: usize,
     /// The same among processes, whose shares of one round are uneven.
@@ -56,6 +58,7 @@ impl Default for Tuning {
             job_candidates: 1 << 15,
             job_successors: 1 << 13,
             jobs_per_thread: 24,
+            round_time: Duration::from_millis(24),
             rounds_ahead: 1,
             shared_rounds_ahead: 3,
             pulse: Duration::from_millis(50),
@@ -90,6 +93,7 @@ impl Tuning {
         job_candidates: 5,
         job_successors: 400,
         jobs_per_thread: 2,
+        round_time: Duration::from_secs(1),
         rounds_ahead: 2,
         shared_rounds_ahead: 2,
         pulse: Duration::from_millis(5),
