@@ -1,6 +1,6 @@
 //! What the workers of one search share.
 
-use std::sync::atomic::AtomicBool;
+use std::sync::atomic::{AtomicBool, Ordering};
 use std::sync::{Arc, Mutex};
 
 use primed_interp::{Aim, Machine, Res};
@@ -60,6 +60,13 @@ impl Common {
     /// Whether a successor comes with its key. Among processes, that is for its owner to work out.
     pub fn gives_keys(&self) -> bool {
         self.has_keys && !self.setup.is_shared
+    }
+
+    /// It is written only once, since all workers read what lies beside it.
+    pub fn note_dead_end(&self) {
+        if !self.has_dead_end.load(Ordering::Relaxed) {
+            self.has_dead_end.store(true, Ordering::Relaxed);
+        }
     }
 
     /// Of each worker.

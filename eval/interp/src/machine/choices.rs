@@ -155,7 +155,7 @@ impl Machine {
     }
     /// The elements to try for a bound name. `None` for all of them.
     pub fn picks_to_replay(&mut self, name: Option<LocalId>, set: &Value, span: Span) -> Res<Option<Vec<Value>>> {
-        let world = self.world.clone();
+        let world = &self.world;
         let (Some(guidance), Some(name)) = (&mut self.run.replay, name) else { return Ok(None) };
         let own = guidance.picks.iter().filter(|(picked, _)| *picked == world.model.program[name].name);
         let mut picks: Vec<Value> = own.map(|(_, value)| value.clone()).collect();

@@ -12,6 +12,7 @@ pub mod image;
 pub mod signature;
 
 use std::rc::Rc;
+use std::sync::Arc;
 
 use indexmap::IndexSet;
 use primed_value::{Attempt, Value};
@@ -19,14 +20,16 @@ use rustc_hash::{FxBuildHasher, FxHashMap};
 use smallvec::SmallVec;
 use wide::u16x8;
 
-use crate::Packed;
 use crate::group::Permutation;
 use crate::layout::Owner;
 use crate::pool::Ref;
+use crate::{Packed, StateSpace};
 use image::Images;
 use signature::{Lanes, Signer, add, lane};
 
 pub struct Canoniser {
+    /// To clone it for each state would make all workers write to one count.
+    space: Arc<StateSpace>,
     atoms: Vec<Ref>,
     signer: Signer,
     images: Images,
@@ -133,6 +136,7 @@ impl Canoniser {
             group.atoms.iter().map(|atom| packed.codec.encode(&Value::Model(*atom))).collect::<Attempt<Vec<_>>>()?;
         let signer = Signer::new(&atoms, &group.orbits);
         Ok(Self {
+            space: packed.space.clone(),
             images: Images::new(atoms.clone()),
             state: vec![0; packed.capacity],
             parts: vec![signer.zero(); packed.shapes.len()],
@@ -281,16 +285,14 @@ impl Canoniser {
 
     /// For a group that cannot sort its values at will: tries the permutations that come closest.
     fn try_listed(&mut self, packed: &mut Packed, state: &[u64], least: &mut Option<Image>) -> Attempt<()> {
-        let space = packed.space.clone();
         let moved = |permutation: &&Permutation| {
             let mut lanes = SmallVec::<[u16; 16]>::from_elem(0, permutation.len());
             permutation.iter().zip(0..).for_each(|(to, from)| lanes[usize::from(*to)] = lane(&self.sum, from));
             lanes
         };
-        for permutation in itertools::Itertools::min_set_by_key(space.group.elements()?.iter(), moved) {
-            self.offer(packed, state, permutation, least)?;
-        }
-        Ok(())
+        let closest = itertools::Itertools::min_set_by_key(self.space.group.elements()?.iter(), moved);
+        let closest: Vec<Permutation> = closest.into_iter().cloned().collect();
+        closest.iter().try_for_each(|permutation| self.offer(packed, state, permutation, least))
     }
 
     /// Whether a permutation may change one of these variables, which have the bits of the mask.
@@ -300,7 +302,7 @@ impl Canoniser {
         if let Some(known) = self.moving.get(&key) {
             return Ok(*known);
         }
-        let (space, mut moves) = (packed.space.clone(), false);
+        let (space, mut moves) = (&self.space, false);
         if 64 * self.moving.len() > space.tuning.memo_bytes {
             self.moving.clear();
         }
@@ -323,7 +325,7 @@ impl Canoniser {
         state: &[u64],
         variables: impl Iterator<Item = usize>,
     ) -> Attempt<Rc<[u32]>> {
-        let space = packed.space.clone();
+        let space = &self.space;
         let elements = space.group.elements()?;
         if self.candidates.is_empty() || 64 * self.narrowed.len() > space.tuning.memo_bytes {
             (self.candidates, self.narrowed) =
@@ -357,7 +359,6 @@ impl Canoniser {
 
     /// Under the permutation with this number.
     pub fn image(&mut self, packed: &mut Packed, state: &[u64], number: u32) -> Attempt<Vec<u64>> {
-        let space = packed.space.clone();
-        Ok(self.images.of_state(packed, state, &space.group.elements()?[number as usize])?.to_vec())
+        Ok(self.images.of_state(packed, state, &self.space.group.elements()?[number as usize])?.to_vec())
     }
 }

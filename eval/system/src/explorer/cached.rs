@@ -93,7 +93,7 @@ impl Explorer {
         let (m, plans) = (&mut self.m, self.plans.as_mut()?);
         m.run.level = self.level;
         if plans.take_steps(m, states, Purpose::Search)? > 0 {
-            self.common.has_dead_end.store(true, std::sync::atomic::Ordering::Relaxed);
+            self.common.note_dead_end();
         }
         self.audit_steps(states)?;
         let (m, plans) = (&mut self.m, self.plans.as_mut()?);

@@ -1,7 +1,5 @@
 //! The slow way through states, by the evaluator alone. It is the only one that finds anything.
 
-use std::sync::atomic::Ordering;
-
 use primed_interp::{Detail, Outcome, Side};
 use primed_system::{Counts, Host, Successors};
 use primed_value::{Value, order};
@@ -125,7 +123,7 @@ impl Explorer {
         m.run.is_stepping = false;
         let outcomes = std::mem::take(&mut m.outcomes);
         if outcomes.is_empty() && failure.is_none() && purpose == Purpose::Search {
-            self.common.has_dead_end.store(true, Ordering::Relaxed);
+            self.common.note_dead_end();
             if m.world.model.check_deadlock {
                 let diagnostic =
                     (judge.detail == Detail::Traced).then(|| m.explainer.deadlock(m, &steps.next, &steps.next_name));
