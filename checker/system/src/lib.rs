@@ -26,7 +26,7 @@ pub use std::time::Instant;
 pub use clock::Instant;
 pub use courier::{Courier, Inbox, varint};
 pub use formula::{Ctl, Fair, Ltl, Paths, Strength};
-pub use prefetch::{prefetch, prefetch_all};
+pub use prefetch::{prefetch, prefetch_all, prefetch_atomic};
 pub use seeds::{Candidates, Factor, Seeds};
 pub use states::{Rows, States, trimmed};
 pub use successors::{Candidate, Step, Successors, hash};

@@ -82,20 +82,29 @@ impl Effects {
         !self.rewrites.is_empty()
     }
 
-    /// A hint that [`Self::rewrite`] will soon be called like this.
+    /// Makes the changes to collections that effects have, each in its own successor, and marks those that they change.
+    /// If that widens the layout, the steps must be taken again.
     #[inline]
-    pub fn expect_rewrite(&mut self, packed: &Packed, number: usize, successor: &[u64]) {
-        for name in &self.all[number].rewrites {
-            packed.expect_rewrite((*name, &self.rewrites[*name as usize]), successor, &mut self.rewritten);
+    pub fn rewrite(
+        &mut self,
+        packed: &mut Packed,
+        numbers: impl Iterator<Item = usize> + Clone,
+        successors: &mut [u64],
+        changed: &mut [bool],
+    ) -> Attempt<()> {
+        let (Self { all, rewrites, rewritten, .. }, width) = (self, successors.len() / changed.len().max(1));
+        let named = |number: usize| all[number].rewrites.iter().map(|name| (*name, &rewrites[*name as usize]));
+        for (place, number) in numbers.clone().enumerate() {
+            named(number).for_each(|it| packed.expect_rewrite(it, &successors[place * width..][..width], rewritten));
         }
-    }
-
-    /// Makes the changes to collections that an effect has, and says whether they change anything.
-    #[inline]
-    pub fn rewrite(&mut self, packed: &mut Packed, number: usize, successor: &mut [u64]) -> Attempt<bool> {
-        self.all[number].rewrites.iter().try_fold(false, |is_changed, name| {
-            Ok(packed.rewrite((*name, &self.rewrites[*name as usize]), successor, &mut self.rewritten)? || is_changed)
-        })
+        let begun = numbers.enumerate().try_for_each(|(place, number)| {
+            named(number).try_for_each(|it| {
+                let successor = &mut successors[place * width..][..width];
+                packed.begin_rewrite(it, (place, successor), rewritten).map(|changes| changed[place] |= changes)
+            })
+        });
+        // Nothing may be left over for the next successors, even after a failure.
+        packed.finish_rewrites(successors, changed, rewritten).and(begun)
     }
 
     pub fn number(&mut self, effect: Effect) -> u64 {

@@ -1,5 +1,6 @@
 //! One worker's way between its values and their references in the pool.
 
+use std::rc::Rc;
 use std::sync::Arc;
 
 use primed_value::order::Class;
@@ -7,14 +8,14 @@ use primed_value::{Atom, Attempt, Kind, MapStyle, Node, Problem, SeqStyle, Value
 use rustc_hash::FxHashMap;
 use smallvec::SmallVec;
 
-use crate::pool::{NodeKind, Pool, Ref, Referent};
+use crate::pool::{NodeHash, NodeKind, Pool, Ref, Referent, SharedPool};
 use crate::portable::Portable;
 
 pub type Words = SmallVec<[u32; 64]>;
 
 #[derive(Default)]
 pub struct Codec {
-    pub pool: Arc<Pool>,
+    pub pool: Rc<Pool>,
     decoded: FxHashMap<Ref, Value>,
     /// Records with the same fields share them, which makes them quick to compare.
     fields: FxHashMap<SmallVec<[Ref; 8]>, Value>,
@@ -24,20 +25,23 @@ pub struct Codec {
 
 /// The node with these entries, which it puts in order. The values of a set's are left out.
 pub fn intern_entries(pool: &Pool, kind: NodeKind, entries: &mut [(Ref, Ref)]) -> Attempt<Ref> {
+    // The pool's memory is fetched while they are sorted.
+    let kept = |&(key, value): &(Ref, Ref)| (key, if kind == NodeKind::Set { Ref::NOTHING } else { value });
+    let hash = NodeHash::of_entries(kind, entries.iter().map(kept));
+    pool.expect(hash);
     entries.sort_unstable_by_key(|(key, _)| *key);
-    let mut words = Words::with_capacity(2 * entries.len());
-    for (key, value) in entries {
-        words.push(key.0);
-        if kind != NodeKind::Set {
-            words.push(value.0);
-        }
+    let stride = if kind == NodeKind::Set { 1 } else { 2 };
+    let mut words = Words::from_elem(0, stride * entries.len());
+    for (words, (key, value)) in words.chunks_exact_mut(stride).zip(entries) {
+        (words[stride - 1], words[0]) = (value.0, key.0);
     }
-    pool.intern(kind, &words)
+    pool.intern_hashed(hash, kind, &words)
 }
 
 impl Codec {
-    pub fn new(pool: Arc<Pool>, most_bytes: usize) -> Self {
-        Self { pool, most_bytes, ..Self::default() }
+    pub fn new(pool: Arc<SharedPool>, most_bytes: usize) -> Self {
+        let (decoded, fields) = Default::default();
+        Self { pool: Pool::new(pool).into(), decoded, fields, bytes: 0, most_bytes }
     }
 
     #[inline]

@@ -11,7 +11,7 @@ use serde::{Deserialize, Serialize};
 
 use crate::codec::Codec;
 use crate::group::{Group, Permutation};
-use crate::pool::{Pool, Ref};
+use crate::pool::{Pool, Ref, SharedPool};
 use crate::tuning::{MOST_MEMBERS, MOST_MEMBERS_IN_ALL, Tuning};
 
 /// A code is a place in the dictionary, or past its end by a reference.
@@ -271,7 +271,7 @@ impl Shared {
 /// What the workers of one search share of its states.
 #[derive(Default)]
 pub struct StateSpace {
-    pub pool: Arc<Pool>,
+    pub pool: Arc<SharedPool>,
     pub group: Group,
     pub tuning: Tuning,
     layout: Mutex<Shared>,
@@ -320,7 +320,7 @@ impl StateSpace {
         self.layout().parts.iter().any(|part| part.is_full || part.is_closed)
     }
 
-    /// All that is needed to make sense of the states so far.
+    /// All that is needed to make sense of the states so far. No worker may be busy.
     pub fn snapshot(&self) -> postcard::Result<Vec<u8>> {
         let layout = self.layout();
         postcard::to_stdvec(&(self.pool.to_words(), &*layout))
@@ -329,7 +329,7 @@ impl StateSpace {
     /// Fills a new space from a snapshot, and says whether that has any state. `None` if it is not sound.
     pub fn restore(&self, snapshot: &[u8], variables: usize) -> Option<bool> {
         let (words, layout): (Vec<u32>, Shared) = postcard::from_bytes(snapshot).ok()?;
-        self.pool.restore(&words)?;
+        Pool::restore(self.pool.clone(), &words)?;
         let is_laid_out = layout.is_laid_out();
         *self.layout() =
             Some(layout).filter(|layout| layout.is_sound(&mut Codec::new(self.pool.clone(), 0), variables))?;

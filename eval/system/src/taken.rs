@@ -45,16 +45,10 @@ impl Taken {
     /// Makes the changes to collections. If that widens the layout, the steps must be taken again.
     pub fn rewrite(&mut self, packed: &mut Packed, steps: &[Output], effects: &mut Effects) -> Attempt<()> {
         const BURST: usize = 64;
-        let width = self.width.max(1);
-        for ((steps, words), kept) in
-            steps.chunks(BURST).zip(self.words.chunks_mut(BURST * width)).zip(self.kept.chunks_mut(BURST))
-        {
-            for (step, successor) in steps.iter().zip(words.chunks_exact(width)) {
-                effects.expect_rewrite(packed, step.number(), successor);
-            }
-            for ((step, successor), is_kept) in steps.iter().zip(words.chunks_exact_mut(width)).zip(kept) {
-                *is_kept |= effects.rewrite(packed, step.number(), successor)?;
-            }
+        for (steps, first) in steps.chunks(BURST).zip((0..).step_by(BURST)) {
+            let successors = &mut self.words[first * self.width..][..steps.len() * self.width];
+            let numbers = steps.iter().map(|step| step.number());
+            effects.rewrite(packed, numbers, successors, &mut self.kept[first..][..steps.len()])?;
         }
         Ok(())
     }

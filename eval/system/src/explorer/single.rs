@@ -1,5 +1,7 @@
 //! Questions about one state at a time, each through a plan of its own.
 
+use std::iter::once;
+
 use primed_system::{Rows, States};
 
 use super::Explorer;
@@ -61,7 +63,7 @@ impl Explorer {
                 let mut successor = state.to_vec();
                 m.caches.effects.catch_up(&m.packed.updates);
                 m.caches.effects.all()[effect as usize].apply(state, &mut successor);
-                m.caches.effects.rewrite(&mut m.packed, effect as usize, &mut successor).ok()?;
+                m.caches.effects.rewrite(&mut m.packed, once(effect as usize), &mut successor, &mut [false]).ok()?;
                 if successor.len() >= m.packed.width() {
                     break successor;
                 }
