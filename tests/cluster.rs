@@ -213,6 +213,48 @@ fn initial_states_are_shared_out() {
     cluster.assert_as_one_machine("Many.tla --invariant 1\\div(x-33)<5", "eval-error");
 }
 
+/// The lane decides the owner, and by hashes alone one process would have half of the lanes.
+#[test]
+fn uneven_shares_are_evened_out_and_such_a_search_resumes() {
+    let cluster = Cluster::new();
+    let spec = r"EXTENDS Integers VARIABLES lane, x, y
+        Init == lane \in 1..36 /\ x = 0 /\ y = 0
+        Next == UNCHANGED lane /\ \/ x < 30 /\ x' = x + 1 /\ UNCHANGED y
+                                  \/ y < 30 /\ y' = y + 1 /\ UNCHANGED x
+                                  \/ x > 0 /\ x' = 0 /\ UNCHANGED y";
+    cluster.write("Lanes.tla", &format!("---- MODULE Lanes ----\n{spec}\n===="));
+    let (held, distinct) = (cluster.assert_as_one_machine("Lanes.tla", "ok"), 36 * 31 * 31);
+    assert_eq!(held.iter().sum::<u64>(), distinct);
+    assert!(held.iter().all(|share| *share < distinct * 3 / 8), "{held:?}");
+    cluster.assert_as_one_machine("Lanes.tla --invariant x+y+lane<70", "invariant");
+    let save = |depth: u64| results(cluster.start(&format!("Lanes.tla {SAVED} --max-depth {depth}")));
+    assert_all_end(&save(12), 3, "depth 12");
+    assert_all_end(&save(25), 3, "depth 25");
+    // One process is left with the file of an earlier run than the others.
+    let (path, earlier) = (checkpoint(cluster.folder.path(), 1), cluster.path("earlier"));
+    fs::copy(&path, &earlier).unwrap();
+    assert_all_end(&save(27), 3, "depth 27");
+    fs::rename(earlier, path).unwrap();
+    for (result, held) in results(cluster.start("Lanes.tla --resume saved")).iter().zip(held) {
+        assert_eq!(figures(result), (Some("ok"), [distinct, 36 * (1 + 3 * 30 * 31), 61].map(Some)));
+        assert_eq!(result["held"], held);
+    }
+}
+
+#[test]
+fn states_that_differ_only_in_which_permuted_values_are_alike_are_shared_out() {
+    let cluster = Cluster::new();
+    let spec = r"EXTENDS Integers, Sequences, TLC CONSTANT Colour VARIABLE beads
+        Init == beads = <<>>  Next == Len(beads) < 7 /\ \E c \in Colour : beads' = Append(beads, c)
+        Any3 == Permutations(Colour)";
+    cluster.write("Beads.tla", &format!("---- MODULE Beads ----\n{spec}\n===="));
+    cluster.write("Beads.cfg", "INIT Init NEXT Next CONSTANT Colour = {r, g, b} SYMMETRY Any3 CHECK_DEADLOCK FALSE");
+    let held = cluster.assert_as_one_machine("Beads.tla", "ok");
+    // These are the ways to divide up to seven beads into at most three kinds.
+    assert_eq!(held.iter().sum::<u64>(), 1 + 1 + 2 + 5 + 14 + 41 + 122 + 365);
+    assert!(held.iter().all(|share| *share > 150), "{held:?}");
+}
+
 /// Sets outgrow their bits in another order in each process, and one is now and then no set at all.
 #[test]
 fn sets_with_many_elements_travel() {
@@ -350,7 +392,7 @@ fn copy_fixture(cluster: &Cluster, fixture: &str, number: usize) {
 
 #[test]
 fn every_format_resumes() {
-    for version in 1..=3 {
+    for version in 1..=4 {
         let cluster = Cluster::new();
         let expected = cluster.alone("Shelves.tla").result();
         (0..3).for_each(|number| copy_fixture(&cluster, &fixture(version), number));
@@ -364,7 +406,7 @@ fn every_format_resumes() {
 #[test]
 fn a_search_resumes_from_the_newest_level_that_all_have() {
     // The fixtures end at level 4.
-    for fixture in [1, 3].map(fixture) {
+    for fixture in [1, 3, 4].map(fixture) {
         let cluster = Cluster::new();
         (0..3).for_each(|number| copy_fixture(&cluster, &fixture, number));
         assert_all_end(&results(cluster.start(&format!("Shelves.tla {SAVED} --max-depth 6"))), 3, "depth 6");

@@ -9,26 +9,39 @@ use primed_checker::{Kept, Refusal, Search};
 use primed_system::{Counts, Courier};
 
 const MAGIC: [u8; 16] = *b"primed process\n\0";
-const VERSION: u64 = 3;
+const VERSION: u64 = 4;
 const FILE: &str = "checkpoint";
-/// One of an earlier era stays until the other processes have replaced theirs too.
-const EARLIER: &str = "checkpoint.old";
 const DRAFT: &str = "checkpoint.new";
 const LOCK: &str = "lock";
 
 /// How states were shared out. Only files of one era have every state between them.
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord, serde::Serialize, serde::Deserialize)]
 pub(crate) enum Era {
-    /// From version 3 on.
     Present,
-    Earlier,
+    Version3,
+    Earliest,
 }
 
 impl Era {
+    const ALL: [Self; 3] = [Self::Present, Self::Version3, Self::Earliest];
+
     /// `None` if there is no such file.
     fn of(path: &Path) -> Option<Self> {
         let version = array::<24>(&mut File::open(path).ok()?).map(|head| u64::from_le_bytes(head.as_chunks().0[2]));
-        Some(if matches!(version, Ok(1 | 2)) { Self::Earlier } else { Self::Present })
+        Some(match version {
+            Ok(1 | 2) => Self::Earliest,
+            Ok(3) => Self::Version3,
+            _ => Self::Present,
+        })
+    }
+
+    /// A file of an earlier era is kept when it is replaced, since the other processes may never replace theirs.
+    fn file(self) -> &'static str {
+        match self {
+            Self::Present => FILE,
+            Self::Version3 => "checkpoint.3.old",
+            Self::Earliest => "checkpoint.old",
+        }
     }
 }
 
@@ -52,7 +65,7 @@ impl Seat {
             let name = entry.file_name().into_string().ok()?;
             let (process, processes) = name.strip_prefix("process-")?.split_once("-of-")?;
             let (process, processes) = (process.parse().ok()?, processes.parse().ok()?);
-            Some([FILE, EARLIER].map(|file| Some((process, processes, Era::of(&entry.path().join(file))?))))
+            Some(Era::ALL.map(|era| Some((process, processes, Era::of(&entry.path().join(era.file()))?))))
         };
         fs::read_dir(shared).into_iter().flatten().flatten().filter_map(seat).flatten().flatten().collect()
     }
@@ -94,10 +107,10 @@ impl Checkpoints {
         search: &mut Search,
         courier: &mut dyn Courier,
     ) -> io::Result<()> {
-        let [draft, file, earlier] = [DRAFT, FILE, EARLIER].map(|name| self.folder.join(name));
+        let [draft, file] = [DRAFT, FILE].map(|name| self.folder.join(name));
         let result = self.write(&draft, inputs, levels, search, courier).and_then(|()| {
-            if Era::of(&file) == Some(Era::Earlier) {
-                fs::rename(&file, earlier)?;
+            if let Some(earlier) = Era::of(&file).filter(|era| *era != Era::Present) {
+                fs::rename(&file, self.folder.join(earlier.file()))?;
             }
             fs::rename(&draft, &file)
         });
@@ -178,7 +191,7 @@ fn has_right_sum(file: &mut BufReader<File>) -> io::Result<bool> {
 
 impl Saved {
     pub fn open(shared: &Path, seat: Seat, era: Era) -> Result<Self, Refusal> {
-        let mut paths = [FILE, EARLIER].into_iter().map(|file| seat.folder(shared).join(file));
+        let mut paths = [FILE, era.file()].into_iter().map(|file| seat.folder(shared).join(file));
         Self::read(&paths.find(|path| Era::of(path) == Some(era)).ok_or(Refusal::Missing)?, seat)
     }
 

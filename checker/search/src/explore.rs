@@ -152,6 +152,9 @@ impl<S: TransitionSystem> Exploration<'_, '_, '_, '_, S> {
                 if expanded >= expandable {
                     break;
                 }
+                if self.search.share.is_some() && self.search.tree.levels.last() == Some(&expanded) {
+                    self.balance()?;
+                }
                 let mut states = expanded..expandable;
                 in_step = self.grow(Task::Expand, &mut states)?;
                 expands = in_step.is_none() && self.end.stop.is_none();

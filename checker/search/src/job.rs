@@ -17,6 +17,8 @@ pub(crate) enum Task {
     /// Like `Check`, but going on after a finding.
     CheckAll,
     Label,
+    /// Hands back the states themselves.
+    List,
 }
 
 pub(crate) struct Job<F> {
@@ -34,6 +36,11 @@ pub(crate) struct Job<F> {
     /// Each with the place of its state in the store.
     pub findings: Vec<(u64, F)>,
     pub took: Duration,
+}
+
+fn batch(rows: &Rows, first: usize) -> States<'_> {
+    let (width, count) = (rows.width, BATCH.min(rows.len - first));
+    States { words: &rows.words[first * width..][..count * width], width, count }
 }
 
 impl<F> Job<F> {
@@ -67,6 +74,10 @@ impl<F> Job<F> {
             Task::Expand => self.run_batch((worker, successors), first, Work::Expand, task),
             Task::Check | Task::CheckAll => self.run_batch((worker, successors), first, Work::Check, task),
             Task::Label => self.run_batch((worker, successors), first, Work::Label, task),
+            Task::List => {
+                batch(&self.states, first).iter().for_each(|state| successors.add(state, &[], 0));
+                ControlFlow::Continue(())
+            }
         });
         (self.generated, self.successors, self.took) = (successors.generated, successors.len(), start.elapsed());
     }
@@ -78,8 +89,7 @@ impl<F> Job<F> {
         work: Work,
         task: Task,
     ) -> ControlFlow<()> {
-        let (width, count) = (self.states.width, BATCH.min(self.count - first));
-        let states = States { words: &self.states.words[first * width..][..count * width], width, count };
+        let states = batch(&self.states, first);
         successors.parent = first as u32;
         if worker.at_once(work, states, successors) {
             return ControlFlow::Continue(());
@@ -105,9 +115,9 @@ impl<F> Job<F> {
 /// What the last round of one task took.
 #[derive(Clone, Copy, Default)]
 pub(crate) struct Pace {
-    states: u64,
-    successors: u64,
-    took: Duration,
+    pub states: u64,
+    pub successors: u64,
+    pub took: Duration,
 }
 
 impl Pace {
@@ -122,6 +132,12 @@ impl Pace {
     /// The states that one thread gets through in a time.
     pub fn within(self, time: Duration) -> u64 {
         (u128::from(self.states) * time.as_nanos() / self.took.as_nanos().max(1)) as u64
+    }
+
+    /// The states for each thread in a round of several processes.
+    pub fn shared_round(self, tuning: &Tuning) -> u64 {
+        let fitting = tuning.round_successors / self.successors.div_ceil(self.states.max(1)).max(1);
+        fitting.min(self.within(tuning.shared_round_time))
     }
 
     /// The states for a job of the next round. It grows slowly, since the states to come may be far more costly.
@@ -144,5 +160,13 @@ mod tests {
         assert_eq!(job(512, 1024, tuning.job_time * 4), 128);
         assert_eq!(job(512, 1 << 16, Duration::ZERO), 64);
         assert_eq!(job(1, 1 << 16, tuning.job_time * 3), 1);
+    }
+
+    #[test]
+    fn a_round_of_several_processes_is_limited_by_its_time_and_by_its_successors() {
+        let tuning = Tuning::default();
+        let round = |states, successors, took| Pace { states, successors, took }.shared_round(&tuning);
+        assert_eq!(round(1000, 4000, Duration::ZERO), tuning.round_successors / 4);
+        assert_eq!(round(1000, 4000, tuning.shared_round_time * 10), 100);
     }
 }

@@ -30,6 +30,6 @@ mod tuning;
 pub use checkpoint::{Checkpoints, Migration, Refusal, Saved};
 pub use explore::Company;
 pub use search::{End, Found, Limits, Pause, Search, Statistics, Stop};
-pub use shared::{Kept, Network, Source, gather};
+pub use shared::{Kept, Network, Source, Spread, gather};
 pub use store::Storage;
 pub use tuning::Tuning;

@@ -18,8 +18,8 @@ use crate::store::Offspring;
 /// What a search keeps from one round to the next.
 #[derive(Default)]
 pub(crate) struct Rounds {
-    /// Of starting, checking and expanding.
-    paces: [Pace; 3],
+    /// Of starting, checking, expanding and listing.
+    paces: [Pace; 4],
     spare: Vec<(Rows, Offspring)>,
 }
 
@@ -29,6 +29,7 @@ impl Rounds {
             Task::Start => 0,
             Task::Check | Task::CheckAll => 1,
             Task::Expand | Task::Label => 2,
+            Task::List => 3,
         }]
     }
 }
@@ -42,7 +43,7 @@ struct Context<C> {
     own: C,
 }
 
-type Finish<W, C> = fn(&mut Hand<W>, &C, &mut Job<<W as primed_system::Worker>::Finding>);
+pub(crate) type Finish<W, C> = fn(&mut Hand<W>, &C, &mut Job<<W as primed_system::Worker>::Finding>);
 
 /// The jobs of a round, up to the first with a finding that ends it.
 pub(crate) type Jobs<S> = Vec<Job<Finding<S>>>;
@@ -67,6 +68,7 @@ impl Search {
         let largest = match task {
             _ if self.limits.in_turn => 1,
             Task::Start => tuning.job_candidates,
+            Task::List => return tuning.job_states as u64,
             // With no other thread to hand jobs to, short ones keep more in the processor's cache.
             _ if threads == 1 => tuning.job_states.min(2 * BATCH),
             _ => tuning.job_states,

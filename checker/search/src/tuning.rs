@@ -19,6 +19,8 @@ pub struct Tuning {
     pub jobs_per_thread: usize,
     /// Nor does a round keep a thread for longer than this, since all that it does after a finding or a limit is lost.
     pub round_time: Duration,
+    /// The same among processes, which wait for each other three times in a round.
+    pub shared_round_time: Duration,
     /// So many rounds are begun before they are needed, so that a thread that is held up holds up no other.
     pub rounds_ahead: usize,
     /// The same among processes, whose shares of one round are uneven.
@@ -31,8 +33,10 @@ pub struct Tuning {
     pub shards_per_thread: usize,
     /// Fewer successors than this are added by one thread.
     pub least_shared_round: usize,
-    /// A round of several processes should generate about so many states for each thread.
+    /// A round of several processes should generate at most about so many states for each thread.
     pub round_successors: u64,
+    /// Processes even out their shares only by a level with so many states for each of them.
+    pub least_balanced_level: u64,
     /// So many states go to disk even if memory is left. It must be below 2^32, as a table has 32 bits for a number.
     pub most_in_memory: usize,
     /// The most states that are read from disk together to be handed out.
@@ -59,6 +63,7 @@ impl Default for Tuning {
             job_successors: 1 << 13,
             jobs_per_thread: 24,
             round_time: Duration::from_millis(24),
+            shared_round_time: Duration::from_millis(60),
             rounds_ahead: 1,
             shared_rounds_ahead: 3,
             pulse: Duration::from_millis(50),
@@ -66,6 +71,7 @@ impl Default for Tuning {
             shards_per_thread: 8,
             least_shared_round: 1 << 10,
             round_successors: 1 << 17,
+            least_balanced_level: 1 << 6,
             most_in_memory: 4_000_000_000,
             block_states: 1 << 12,
             page_words: 1 << 9,
@@ -94,6 +100,7 @@ impl Tuning {
         job_successors: 400,
         jobs_per_thread: 2,
         round_time: Duration::from_secs(1),
+        shared_round_time: Duration::from_secs(1),
         rounds_ahead: 2,
         shared_rounds_ahead: 2,
         pulse: Duration::from_millis(5),
@@ -101,6 +108,7 @@ impl Tuning {
         shards_per_thread: 2,
         least_shared_round: 8,
         round_successors: 50,
+        least_balanced_level: 1,
         most_in_memory: 70,
         block_states: 30,
         page_words: 8,

@@ -48,7 +48,7 @@ pub use rewrite::{Rewrite, Rewritten};
 pub use shared::{Shared, StateSpace};
 pub use symmetry::Canoniser;
 pub use symmetry::image::Images;
-pub use travel::{Classifier, Receiver, Sender};
+pub use travel::{Classifier, Grain, Receiver, Sender};
 pub use tuning::Tuning;
 pub use write::Edit;
 

@@ -96,9 +96,10 @@ impl Portable {
         })
     }
 
-    /// The same for equal values, and for those that differ by a permutation of the `moved` model values.
-    pub fn class(self, value: &Value, moved: &[Atom]) -> Option<u64> {
-        let of = |part: &Value| deep(|| self.class(part, moved));
+    /// The same for equal values, and for those that differ by a permutation of the `moved` model values which leaves
+    /// the `marked` one in its place. Which one that is plays no part.
+    pub fn class(self, value: &Value, moved: &[Atom], marked: Option<Atom>) -> Option<u64> {
+        let of = |part: &Value| deep(|| self.class(part, moved, marked));
         let symbol = |atom: &Atom| self.known(atom.symbol().0).map(u64::from);
         let bytes = |bytes: &[u8]| bytes.iter().fold(1, |sum, byte| mix(sum, u64::from(*byte)));
         let (kind, content) = match value.flat().ok()? {
@@ -107,7 +108,7 @@ impl Portable {
             Value::True => (2, 1),
             Value::Int(number) => (3, *number as u64),
             Value::Str(atom) => (4, symbol(atom)?),
-            Value::Model(atom) if moved.contains(atom) => (5, 0),
+            Value::Model(atom) if moved.contains(atom) => (5, u64::from(marked == Some(*atom))),
             Value::Model(atom) => (6, symbol(atom)?),
             flat => match flat.kind()? {
                 Kind::Big(number) => (7, bytes(&number.to_signed_bytes_le())),

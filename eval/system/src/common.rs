@@ -7,6 +7,7 @@ use primed_interp::{Aim, Machine, Res};
 use primed_model::Formula;
 use primed_state::StateSpace;
 
+use crate::Steering;
 use crate::parts::Parts;
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
@@ -25,8 +26,8 @@ pub struct Setup {
     pub workers: usize,
     /// Whether other processes share the search.
     pub is_shared: bool,
-    /// The parts of a state that then decide its owner, unless all do.
-    pub steering: Option<Vec<primed_value::ShapeId>>,
+    /// What then decides the owner of a state. Without it, all that the view shows does.
+    pub steering: Option<Steering>,
     pub caching: Caching,
     /// In bytes, for the whole search.
     pub memory: usize,

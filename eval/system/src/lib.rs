@@ -29,6 +29,7 @@ pub use candidates::{Split, list_whole};
 pub use common::{Caching, Common, Setup, take_apart};
 pub use explorer::Explorer;
 pub use explorer::single::Question;
+pub use explorer::steering::Steering;
 pub use flaw::{Flaw, FlawKind, Ruling};
 pub use judge::{Judge, Predicates, Successor, assume, choices_of, complete_action};
 pub use parts::branching::{Branching, Subformula};

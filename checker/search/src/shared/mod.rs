@@ -1,13 +1,17 @@
 //! What it takes for several processes to share a search.
 //!
-//! Each state belongs to one process, by a hash that all give it. A process stores and expands only its own, but has
+//! Each state belongs to one process, by a hash that all give it (`owners`). A process stores and expands only its own, but has
 //! the whole tree, at three bits a state. So all take the same turns in the one loop, and in each round they
 //!
 //! 1. expand their own states of a stretch, and send each successor to its owner (`route`);
 //! 2. put what arrives in the order of the parents, and add it to their stores;
 //! 3. tell each other the origins of the new states, and number those as one process would (`news`).
+//!
+//! Between levels they even out their shares (`balance`).
 
+mod balance;
 mod news;
+mod owners;
 mod restore;
 mod route;
 mod together;
@@ -59,11 +63,25 @@ fn in_pieces(parents: u32, successors: usize, tuning: &Tuning) -> impl Iterator<
     (0..parents).step_by(size as usize).map(move |first| first..parents.min(first.saturating_add(size)))
 }
 
-/// One process's part in a search.
+/// How states are spread over the processes.
+#[derive(Clone, Copy)]
+pub enum Spread {
+    /// By their classes alone, which are many.
+    Fixed,
+    /// Classes may change hands. Neither they nor keys may then depend on the position in the search.
+    Balanced,
+}
+
+/// One process's part in a search. The *rank* of a state is its place among those that this process has found.
 #[derive(Default)]
 pub(crate) struct Share {
     /// A bit for each state, which is set if this process has it.
     mine: Vec<u64>,
+    owners: owners::Owners,
+    /// The rows of the store that only stand in for the states of other processes.
+    copies: Vec<Range<u64>>,
+    /// The size of the search at which the shares are next evened out, if they ever are.
+    next_balance: Option<u64>,
     /// The states that have been checked, and how many of them it has.
     checked: (u64, u64),
     /// How many of its states have been given to a round to expand.
@@ -92,6 +110,14 @@ impl Share {
 
     pub fn bytes(&self) -> usize {
         8 * self.mine.capacity()
+    }
+
+    /// Where the store has the states with these ranks, which are of one level.
+    fn rows(&self, ranks: Range<u64>) -> Range<u64> {
+        let skip =
+            |row: u64, copies: &Range<u64>| if copies.start <= row { row + copies.end - copies.start } else { row };
+        let first = self.copies.iter().fold(ranks.start, skip);
+        first..first + ranks.end - ranks.start
     }
 
     /// Its marks in a stretch, each word with the number of its first state.

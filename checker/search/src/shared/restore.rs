@@ -42,9 +42,9 @@ impl Search {
         self.generated = levels.last().map_or(0, |last| last.generated);
         self.expanded = self.tree.levels.last().copied().unwrap_or(0);
         self.tree.found_by.clear();
-        let expanded = self.held_among(self.expanded);
+        let [expanded, held] = [self.expanded, self.tree.len].map(|states| self.held_among(states));
         if let Some(share) = &mut self.share {
-            (share.checked, share.expanded) = ((self.tree.len, self.store.len), expanded);
+            (share.checked, share.expanded) = ((self.tree.len, held), expanded);
         }
         end.stop.map_or(Ok(()), Err)
     }
@@ -70,7 +70,7 @@ impl<S: TransitionSystem> Exploration<'_, '_, '_, '_, S> {
                 let (state, place) = state.zip(number.checked_sub(first)).ok_or(Stop::Garbled)?;
                 states.add_step(Step { parent: place as u32, action: 0, generated: parent }, &state, &[]);
             }
-            let mut router = Router::new(seat, 1, 0, Some((0..count as u32).collect()));
+            let mut router = Router::new((seat, self.share().owners.clone()), 1, 0, Some((0..count as u32).collect()));
             router.reuse(&mut self.share().spare);
             router.route(0, self.crew.own.worker.courier(), &states, 0);
             let (_, lists) = self.deliver(&mut router, &(), (count as u32, position))?;
@@ -82,6 +82,6 @@ impl<S: TransitionSystem> Exploration<'_, '_, '_, '_, S> {
             }
             self.search.keep_within_memory(self.system)?;
         }
-        Ok(())
+        self.balance()
     }
 }

@@ -7,18 +7,20 @@ use primed_system::{Courier, Inbox, Position, Rows, Step, Successors, Transition
 
 use super::in_pieces;
 use super::news::MOST_ACTIONS;
+use super::owners::Owners;
 use crate::Stop;
 use crate::crew::Threads;
 use crate::explore::Exploration;
 use crate::store::Offspring;
-use crate::table::home;
 
 /// In successors that travel, `parent` is counted from the start of the round's stretch, and `generated` from that of
 /// the parent's job. Together they give the order in which one process would meet them.
 pub(crate) struct Router {
     seat: (usize, usize),
-    /// The place in the store of the first state that is expanded, and the parent that each stands for. For seeds there
-    /// is no list, and the first of a job stands for all.
+    /// A state that has none goes nowhere.
+    owners: Owners,
+    /// The place in the store of the first state that is expanded, and the parent that each stands for. For seeds and
+    /// copies there is no list, and the first of a job stands for all.
     pub first: u64,
     pub parents: Option<Vec<u32>>,
     /// One for each thread.
@@ -36,12 +38,17 @@ struct Outbox {
 }
 
 impl Router {
-    pub fn new(seat: (usize, usize), threads: usize, first: u64, parents: Option<Vec<u32>>) -> Self {
+    pub(super) fn new(
+        (seat, owners): ((usize, usize), Owners),
+        threads: usize,
+        first: u64,
+        parents: Option<Vec<u32>>,
+    ) -> Self {
         let outbox = |_| {
             let (streams, places) = (vec![Default::default(); seat.1], vec![Vec::new(); seat.1]);
             Mutex::new(Outbox { streams, places, ..Outbox::default() })
         };
-        Self { seat, first, parents, outboxes: (0..threads).map(outbox).collect() }
+        Self { seat, owners, first, parents, outboxes: (0..threads).map(outbox).collect() }
     }
 
     /// Gives each thread one of these lists to fill.
@@ -69,7 +76,9 @@ impl Router {
         let (Outbox { streams, own, places, .. }, mut classes) = (outbox, Vec::with_capacity(successors.len()));
         courier.classes(successors, &mut classes)?;
         places.iter_mut().for_each(Vec::clear);
-        classes.iter().zip(0..).for_each(|(class, place)| places[home(*class, self.seat.1)].push(place));
+        for (class, place) in classes.iter().zip(0..) {
+            self.owners.of(*class).into_iter().for_each(|owner| places[owner].push(place));
+        }
         for (to, (places, (bytes, last))) in places.iter().zip(streams).enumerate() {
             let candidates = places.iter().map(|place| &successors.candidates[*place as usize]);
             if to == self.seat.0 {

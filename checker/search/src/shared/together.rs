@@ -1,16 +1,18 @@
 //! The steps of the loop that processes take together.
 
 use std::ops::Range;
+use std::time::Duration;
 
 use primed_system::{Finding, Position, TransitionSystem, Worker};
 use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
 
 use super::news::{Moment, Numbered, Parentage};
+use super::owners::Owners;
 use super::route::Router;
-use super::{Network, Share, gather, gather_while};
+use super::{Network, Share, Spread, gather, gather_while};
 use crate::explore::{Company, Exploration, Growth};
-use crate::job::{Job, Task};
+use crate::job::{Job, Pace, Task};
 use crate::round::{Assignment, Jobs};
 use crate::tree::INITIAL;
 use crate::{Search, Stop};
@@ -31,15 +33,18 @@ pub(super) struct LastRound {
 #[derive(Serialize, Deserialize)]
 struct Summary {
     generated: u64,
+    /// By all the jobs of the sender.
+    took: Duration,
     /// When the sender met a finding, and how many states or seeds its job had.
     failed: Option<(Moment, usize)>,
 }
 
 impl Search {
     /// Makes it one of several that search together. Each must have been given the same seeds, or none.
-    pub fn share(&mut self, network: &mut dyn Network) -> Result<(), Stop> {
+    pub fn share(&mut self, network: &mut dyn Network, spread: Spread) -> Result<(), Stop> {
         let threads = gather(network, &(self.threads() as u32))?.into_iter().map(u64::from).sum();
-        self.share = Some(Share { threads, stride: 16, ..Share::default() });
+        let (owners, next_balance) = (Owners::new(network.seat().1), matches!(spread, Spread::Balanced).then_some(0));
+        self.share = Some(Share { owners, next_balance, threads, stride: 16, ..Share::default() });
         Ok(())
     }
 
@@ -57,8 +62,10 @@ impl Search {
         let Some(share) = &self.share else { return Ok(()) };
         let (mut own, mut parents, has_keys) =
             (share.own(0..states), self.tree.each_parent().zip(0..), self.store.storage.has_keys);
+        let mut are_own = (0..).map(|row| !share.copies.iter().any(|copies| copies.contains(&row)));
         self.store.for_each_block(|keys, states| {
-            (if has_keys { states } else { keys }).iter().zip(&mut own).try_for_each(|(state, number)| {
+            let rows = (if has_keys { states } else { keys }).iter().filter(|_| are_own.next() == Some(true));
+            rows.zip(&mut own).try_for_each(|(state, number)| {
                 let parent = parents.find(|(_, child)| *child == number).map(|(parent, _)| parent);
                 visit(number, parent.filter(|parent| *parent != INITIAL), state)
             })
@@ -89,7 +96,7 @@ impl<S: TransitionSystem> Exploration<'_, '_, '_, '_, S> {
         network.exchange(parcels, &mut || self.crew.work_ahead())
     }
 
-    fn gather<T: Serialize + DeserializeOwned>(&mut self, own: &T) -> Result<Vec<T>, Stop> {
+    pub(super) fn gather<T: Serialize + DeserializeOwned>(&mut self, own: &T) -> Result<Vec<T>, Stop> {
         let Company::Network(network) = &mut self.company else { return Err(Stop::Interrupted) };
         gather_while(*network, own, &mut || self.crew.work_ahead())
     }
@@ -116,11 +123,12 @@ impl<S: TransitionSystem> Exploration<'_, '_, '_, '_, S> {
                 [seat.0, seat.0 + 1].map(|process| stretch.start + count * process as u64 / seat.1 as u64);
             (stretch.start, start..end, None)
         } else {
-            let (parents, first) = (share.places(stretch.clone()), share.expanded);
+            let parents = share.places(stretch.clone());
+            let rows = share.rows(share.expanded..share.expanded + parents.len() as u64);
             share.expanded += parents.len() as u64;
-            (first, first..share.expanded, Some(parents))
+            (rows.start, rows, Some(parents))
         };
-        let mut router = Router::new(seat, threads, first, parents);
+        let mut router = Router::new((seat, share.owners.clone()), threads, first, parents);
         router.reuse(&mut share.spare);
         Ok((stretch, own, router))
     }
@@ -139,7 +147,11 @@ impl<S: TransitionSystem> Exploration<'_, '_, '_, '_, S> {
             let state = (job.findings.first()?.0 - job.first) as u32;
             Some(((router.parent(job.first, state), generated(job)), job.count))
         });
-        let summary = Summary { generated: jobs.iter().map(generated).fold(0, u64::saturating_add), failed };
+        let summary = Summary {
+            generated: jobs.iter().map(generated).fold(0, u64::saturating_add),
+            took: jobs.iter().map(|job| job.took).sum(),
+            failed,
+        };
         let own_jobs = jobs.iter().map(|job| (job.first..job.first + job.count as u64, generated(job))).collect();
         self.search.recycle(jobs.into_iter().map(|job| (job.states, job.offspring)));
         let next = Position { level: position.level + u64::from(task != Task::Start), ..position };
@@ -151,11 +163,12 @@ impl<S: TransitionSystem> Exploration<'_, '_, '_, '_, S> {
         let parentage = if task == Task::Start { Parentage::Initial } else { Parentage::Stretch(stretch.clone()) };
         let numbered = self.number(parentage, most)?;
         let generated = summaries.iter().map(|summary| summary.generated).fold(0, u64::saturating_add);
-        let round_states = self.search.limits.tuning.round_successors;
+        let took = summaries.iter().map(|summary| summary.took).fold(Duration::ZERO, Duration::saturating_add);
+        let stride = Pace { states: count, successors: generated, took }.shared_round(&self.search.limits.tuning);
         let share = self.share();
         let (beyond, Router { first, parents, .. }) = (numbered.beyond, router);
         share.last = LastRound { position, generated: before, first, parents, jobs: own_jobs, numbered };
-        share.stride = (round_states / generated.div_ceil(count).max(1)).clamp(1, 4 * share.stride);
+        share.stride = stride.clamp(1, 4 * share.stride);
         Ok(match (beyond, failed) {
             (Some(moment), _) => Growth { generated, finding: None, cut_short: Some(self.generated_by(moment)?) },
             (None, None) => Growth { generated, finding: None, cut_short: None },
@@ -177,8 +190,8 @@ impl<S: TransitionSystem> Exploration<'_, '_, '_, '_, S> {
     pub(crate) fn check_together(&mut self) -> Result<(), Stop> {
         let (end, (first, first_own)) = (self.search.tree.len, self.share().checked);
         let own = first_own..first_own + self.share().count(first..end);
-        let position = self.search.position(first);
-        let failed = self.findings(Task::Check, position, own.clone())?.first().map(|(index, _)| index - first_own);
+        let (position, rows) = (self.search.position(first), self.share().rows(own.clone()));
+        let failed = self.findings(Task::Check, position, rows.clone())?.first().map(|(row, _)| row - rows.start);
         let failed = failed.and_then(|rank| self.share().own(first..end).nth(rank as usize));
         self.share().checked = (end, own.end);
         if let Some(state) = self.gather(&failed)?.into_iter().flatten().min() {
@@ -232,7 +245,7 @@ impl<S: TransitionSystem> Exploration<'_, '_, '_, '_, S> {
         let mut own = Vec::new();
         for (number, place) in places {
             let (mut rows, mut bytes) = (primed_system::Rows::default(), Vec::new());
-            search.store.copy(place, 1, &mut rows).map_err(Stop::Disk)?;
+            search.store.copy(share.rows(place..place).start, 1, &mut rows).map_err(Stop::Disk)?;
             courier.export(&rows.words, &mut bytes).ok_or(Stop::Unportable)?;
             own.push((number, bytes));
         }

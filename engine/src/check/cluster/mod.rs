@@ -6,13 +6,12 @@ use std::path::Path;
 use std::sync::atomic::Ordering;
 use std::sync::{Arc, PoisonError};
 
-use primed_checker::{Company, Network, Refusal, Stop, gather};
+use primed_checker::{Company, Network, Refusal, Spread, Stop, gather};
 use primed_cluster::{Alone, Checkpoints, Member, Membership, Peers, Resumption, Seat, Unusable};
-use primed_explorer::{ModelSystem, Steps, machine_for, symbol_names, take_apart};
+use primed_explorer::{ModelSystem, Steering, Steps, machine_for, symbol_names, take_apart};
 use primed_interp::World;
 use primed_system::{Candidates, Counts, Courier, TransitionSystem};
 use primed_text::Diagnostic;
-use primed_value::ShapeId;
 use primed_value::order::mix;
 
 use super::checkpoints::{adopt_inputs, unknown_inputs};
@@ -50,7 +49,7 @@ fn obstacle(world: &Arc<World>, options: &CheckOptions) -> Option<Diagnostic> {
 
 /// The parts of a state that decide which process owns it. A system of its own takes the walks, so that they count for
 /// nothing.
-pub fn steering(world: &Arc<World>, options: &CheckOptions) -> Option<Vec<ShapeId>> {
+pub fn steering(world: &Arc<World>, options: &CheckOptions) -> Option<Steering> {
     let (processes, setup) = (options.cluster.as_ref()?.addresses.len(), options.setup());
     let mut m = machine_for(world, EXPLAINER, &setup);
     m.run.quiet = true;
@@ -101,7 +100,8 @@ impl Run<'_> {
             return Err(differs("the initial states are"));
         }
         self.search.start_from(seeds);
-        self.search.share(peers)?;
+        self.search
+            .share(peers, if self.common.setup.steering.is_some() { Spread::Balanced } else { Spread::Fixed })?;
         let levels = resume.as_ref().map_or(Ok(Vec::new()), |folder| self.restore(folder, peers))?;
 
         let inputs = || self.system.inputs();
@@ -146,7 +146,7 @@ impl Run<'_> {
     pub fn resume_alone(&mut self, steps: &Steps, folder: &Path) -> Result<bool, EarlyEnd> {
         // This lays out the states.
         self.own.candidates(steps);
-        self.search.share(&mut Alone)?;
+        self.search.share(&mut Alone, Spread::Fixed)?;
         let levels = self.restore(folder, &mut Alone)?;
         self.search.stop_sharing();
         Ok(!levels.is_empty())

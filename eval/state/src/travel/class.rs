@@ -1,16 +1,35 @@
 //! A hash of a state that is the same in every process, and for every image under the symmetry.
 
 use primed_value::order::mix;
-use primed_value::{Atom, Attempt, ShapeId, deep};
+use primed_value::{Atom, Attempt, ShapeId, Value, deep};
 use rustc_hash::FxHashMap;
+use serde::{Deserialize, Serialize};
 
 use super::unportable;
 use crate::layout::Owner;
 use crate::pool::{NodeKind, Ref};
 use crate::{Packed, Portable};
 
-/// It is a sum over the parts, so it is updated by those in which a state differs from the last.
+/// How much a class tells of the model values that the symmetry moves.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+pub enum Grain {
+    /// Only where there is one.
+    #[default]
+    Anonymous,
+    /// Also where there is the same one. This takes a hash for each of them.
+    Marked,
+}
+
 pub struct Classifier {
+    /// A permutation changes only their order.
+    tallies: Vec<Tally>,
+    /// Some recent states by their hashes, each with its class. Few parts decide, so most states are here.
+    recent: Vec<u64>,
+    width: usize,
+}
+
+/// A hash that is a sum over the parts, so it is updated by those in which a state differs from the last.
+struct Tally {
     values: Values,
     state: Vec<u64>,
     sum: u64,
@@ -19,9 +38,6 @@ pub struct Classifier {
     /// What is added by each code in the dictionary of a part, and by the element at each bit. Zero if not known.
     of_codes: Vec<Vec<u64>>,
     of_members: Vec<u64>,
-    /// Some recent states by their hashes, each with its class. Few parts decide, so most states are here.
-    recent: Vec<u64>,
-    width: usize,
 }
 
 const RECENT_BITS: u32 = 12;
@@ -30,6 +46,7 @@ struct Values {
     portable: Portable,
     /// The model values that the symmetry moves.
     moved: Vec<Atom>,
+    marked: Option<Atom>,
     known: FxHashMap<Ref, u64>,
     paths: FxHashMap<ShapeId, u64>,
 }
@@ -39,11 +56,15 @@ fn pair(a: u64, b: u64) -> u64 {
 }
 
 impl Values {
+    fn of_plain(&self, value: &Value) -> Attempt<u64> {
+        self.portable.class(value, &self.moved, self.marked).ok_or_else(unportable)
+    }
+
     /// That of a whole value is not remembered, since most are met only once.
     fn of_whole(&mut self, packed: &mut Packed, value: Ref) -> Attempt<u64> {
         let pool = packed.codec.pool.clone();
         let Some(node) = value.is_node().then(|| pool.node(value)).transpose()?.filter(|node| !node.is_scalar()) else {
-            return self.portable.class(&packed.codec.decode(value)?, &self.moved).ok_or_else(unportable);
+            return self.of_plain(&packed.codec.decode(value)?);
         };
         let mut sum = u64::from(node.kind == NodeKind::Set);
         for (key, value) in node.entries() {
@@ -66,9 +87,7 @@ impl Values {
             return Ok(*known);
         }
         let path = match packed.key_of_part(shape) {
-            Some((parent, key)) => {
-                pair(self.of_path(packed, parent)?, self.portable.class(&key, &self.moved).ok_or_else(unportable)?)
-            }
+            Some((parent, key)) => pair(self.of_path(packed, parent)?, self.of_plain(&key)?),
             None => shape.0.into(),
         };
         self.paths.insert(shape, path);
@@ -93,18 +112,27 @@ impl Values {
 }
 
 impl Classifier {
-    pub fn new(packed: &Packed, portable: Portable) -> Self {
-        let (moved, known, paths) = (packed.space.group.atoms.clone(), FxHashMap::default(), FxHashMap::default());
-        Self {
-            values: Values { portable, moved, known, paths },
+    pub fn new(packed: &Packed, portable: Portable, grain: Grain) -> Self {
+        let moved = &packed.space.group.atoms;
+        let tally = |marked| Tally {
+            values: Values {
+                portable,
+                moved: moved.clone(),
+                marked,
+                known: Default::default(),
+                paths: Default::default(),
+            },
             state: vec![0; packed.capacity],
             sum: 0,
-            recent: Vec::new(),
-            width: 0,
             parts: vec![0; packed.shapes.len()],
             of_codes: vec![Vec::new(); packed.shapes.len()],
             of_members: vec![0; 64 * packed.capacity],
-        }
+        };
+        let tallies = match grain {
+            Grain::Marked if !moved.is_empty() => moved.iter().copied().map(Some).map(tally).collect(),
+            _ => vec![tally(None)],
+        };
+        Self { tallies, recent: Vec::new(), width: 0 }
     }
 
     /// Appends the class of each state, of which only the bits of the mask count. That is as wide as the layout.
@@ -155,8 +183,15 @@ impl Classifier {
 
     #[inline(never)]
     fn work_out(&mut self, packed: &mut Packed, state: &[u64]) -> Attempt<u64> {
-        let Self { values, state: known, sum, parts, of_codes, of_members, .. } = self;
-        if 32 * values.known.len() > packed.space.tuning.memo_bytes {
+        let memo_bytes = packed.space.tuning.memo_bytes / self.tallies.len();
+        self.tallies.iter_mut().try_fold(0u64, |sum, tally| Ok(sum.wrapping_add(tally.of(packed, state, memo_bytes)?)))
+    }
+}
+
+impl Tally {
+    fn of(&mut self, packed: &mut Packed, state: &[u64], memo_bytes: usize) -> Attempt<u64> {
+        let Self { values, state: known, sum, parts, of_codes, of_members } = self;
+        if 32 * values.known.len() > memo_bytes {
             values.known.clear();
         }
         packed.each_change(known, state, |packed, owner, position, code| {

@@ -15,7 +15,7 @@ mod columns;
 mod receive;
 mod send;
 
-pub use class::Classifier;
+pub use class::{Classifier, Grain};
 pub use receive::Receiver;
 pub use send::Sender;
 

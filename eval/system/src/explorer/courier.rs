@@ -1,6 +1,6 @@
 //! Takes states to other processes, and to and from the checkpoints of several.
 
-use primed_state::{Classifier, Portable, Receiver, Sender};
+use primed_state::{Classifier, Grain, Portable, Receiver, Sender};
 use primed_system::{Courier, Inbox, States, Successors};
 use primed_value::Value;
 use rustc_hash::FxHashMap;
@@ -60,19 +60,20 @@ impl Carrier {
 impl Courier for Explorer {
     fn classes(&mut self, states: &Successors, classes: &mut Vec<u64>) -> Option<()> {
         let (carrier, m) = (Carrier::of(&mut self.carrier, &self.m), &mut self.m);
+        let steering = self.common.setup.steering.as_ref();
         if carrier.deciding.0.replace(m.packed.updates.len()) != Some(m.packed.updates.len()) {
-            let steering = self.common.setup.steering.as_ref();
             let mut mask = vec![if steering.is_some() { 0 } else { u64::MAX }; m.packed.width()];
-            let bits = steering.into_iter().flatten().flat_map(|shape| &m.packed.shape(*shape).all_bits);
+            let bits = steering.iter().flat_map(|it| &it.parts).flat_map(|shape| &m.packed.shape(*shape).all_bits);
             bits.for_each(|bits| mask[bits.word as usize] |= bits.mask);
             carrier.deciding.1 = self.keys.project(&m.packed, &mut mask).then_some(mask);
         }
         let Some(mask) = &carrier.deciding.1 else {
             return states.iter().try_for_each(|(state, ..)| {
-                carrier.portable.class(&self.keys.viewed(m, state)?, &[]).map(|class| classes.push(class))
+                carrier.portable.class(&self.keys.viewed(m, state)?, &[], None).map(|class| classes.push(class))
             });
         };
-        let classifier = carrier.classifier.get_or_insert_with(|| Classifier::new(&m.packed, carrier.portable));
+        let grain = steering.map_or(Grain::Anonymous, |steering| steering.grain);
+        let classifier = carrier.classifier.get_or_insert_with(|| Classifier::new(&m.packed, carrier.portable, grain));
         classifier.classes(&mut m.packed, mask, states.iter().map(|(state, ..)| state), classes).ok()
     }
 

@@ -3,26 +3,54 @@
 //! A step that changes none of them stays in its process. So they are those that change least often, and only as many
 //! as it takes to spread the states evenly.
 
-use primed_state::Bits;
+use std::collections::HashMap;
+use std::iter::repeat;
+
+use itertools::Itertools;
+use primed_state::{Bits, Classifier, Grain, Packed, Portable};
 use primed_system::{BATCH, Candidates, Position, Successors, Worker};
 use primed_value::ShapeId;
 use rand::SeedableRng;
 use rand::rngs::SmallRng;
 use rand::seq::IndexedRandom;
-use rustc_hash::{FxHashMap, FxHashSet};
+use rustc_hash::FxHashSet;
+use serde::{Deserialize, Serialize};
 
 use super::Explorer;
 
 const SAMPLED_STEPS: usize = 1 << 11;
 const LONGEST_WALK: usize = 48;
-/// The chosen parts must tell apart about so many classes of states for each process.
-const CLASSES: usize = 12;
+/// The chosen parts must tell apart about so many classes of the states of a level for each process.
+const CLASSES: usize = 3;
 
-/// A state and its successors.
-type Visit = (Vec<u64>, Vec<Vec<u64>>);
+/// What the class of a state is a hash of.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Steering {
+    pub(super) parts: Vec<ShapeId>,
+    pub(super) grain: Grain,
+}
+
+struct Visit {
+    /// The steps since an initial state.
+    depth: usize,
+    state: Vec<u64>,
+    successors: Vec<Vec<u64>>,
+}
 
 fn part_of<'a>(state: &'a [u64], bits: &'a [Bits]) -> impl Iterator<Item = u64> + 'a {
     bits.iter().map(|bits| state.get(bits.word as usize).unwrap_or(&0) & bits.mask)
+}
+
+/// States with their depths.
+type Sample<'a> = FxHashSet<(usize, &'a [u64])>;
+
+/// One in about so many pairs of states of one depth is of one class. Levels are searched one after another, so classes
+/// that only tell depths apart would spread nothing.
+fn variety(packed: &mut Packed, classifier: &mut Classifier, mask: &[u64], sample: &Sample) -> Option<usize> {
+    let pairs = |sizes: HashMap<_, usize>| sizes.values().map(|size| size * (size - 1) / 2).sum::<usize>();
+    let (depths, mut classes) = (sample.iter().map(|(depth, _)| *depth), Vec::new());
+    classifier.classes(packed, mask, sample.iter().map(|(_, state)| *state), &mut classes).ok()?;
+    Some(pairs(depths.clone().zip(repeat(0)).counts()) / (1 + pairs(depths.zip(classes).counts())))
 }
 
 impl Explorer {
@@ -35,18 +63,20 @@ impl Explorer {
         self.start(&candidates, &mut out).ok()?;
         let (initial, mut sample) = (take(&mut out), Vec::<Visit>::new());
         for step in 0..SAMPLED_STEPS {
-            let next = sample.last().filter(|_| step % LONGEST_WALK != 0).and_then(|(_, next)| next.choose(&mut rng));
-            let state = next.or_else(|| initial.choose(&mut rng))?.clone();
-            self.begin(Position { level: (step % LONGEST_WALK) as u64 + 1, ..Position::default() });
+            let last = sample.last().filter(|_| step % LONGEST_WALK != 0);
+            let next = last.and_then(|last| Some((last.depth + 1, last.successors.choose(&mut rng)?)));
+            let (depth, state) = next.or_else(|| Some((0, initial.choose(&mut rng)?)))?;
+            self.begin(Position { level: depth as u64 + 1, ..Position::default() });
             // A flaw is for the search to find.
-            drop(self.expand(&state, &mut out));
-            sample.push((state, take(&mut out)));
+            drop(self.expand(state, &mut out));
+            sample.push(Visit { depth, state: state.clone(), successors: take(&mut out) });
         }
         Some(sample)
     }
 
-    /// `None` if it takes the whole state. This worker must give successors without keys, and is of no use afterwards.
-    pub fn steering(mut self, processes: usize) -> Option<Vec<ShapeId>> {
+    /// `None` if the walks fail, or the view computes something. This worker must give successors without keys, and is
+    /// of no use afterwards.
+    pub fn steering(mut self, processes: usize) -> Option<Steering> {
         let sample = self.walks()?;
         let packed = &self.m.packed;
         // A permutation moves the parts of a variable among themselves.
@@ -60,22 +90,22 @@ impl Explorer {
         let mut shapes: Vec<ShapeId> = packed.roots.iter().flatten().flat_map(divided).collect();
         shapes.retain(|shape| part_of(&shown, bits(shape)).any(|word| word != 0));
         shapes.sort_by_cached_key(|shape| {
-            let steps = sample.iter().flat_map(|(state, next)| next.iter().map(move |next| (state, next)));
+            let steps = sample.iter().flat_map(|visit| visit.successors.iter().map(|next| (&visit.state, next)));
             steps.filter(|(state, next)| !part_of(state, bits(shape)).eq(part_of(next, bits(shape)))).count()
         });
         // Walks come by the first states again and again, and a search does not.
-        let states: FxHashSet<&[u64]> = sample.iter().map(|(state, _)| primed_system::trimmed(state)).collect();
-        let mut classifier = primed_state::Classifier::new(packed, primed_state::Portable::ANY);
+        let states: Sample = sample.iter().map(|visit| (visit.depth, primed_system::trimmed(&visit.state))).collect();
         let (mut mask, packed) = (vec![0; packed.width()], &mut self.m.packed);
+        let (mut classifier, mut most) = (Classifier::new(packed, Portable::ANY, Grain::Anonymous), 0);
         for count in 1..=shapes.len() {
             packed.shape(shapes[count - 1]).all_bits.iter().for_each(|bits| mask[bits.word as usize] |= bits.mask);
-            let (mut classes, mut sizes) = (Vec::new(), FxHashMap::<u64, usize>::default());
-            classifier.classes(packed, &mask, states.iter().copied(), &mut classes).ok()?;
-            classes.into_iter().for_each(|class| *sizes.entry(class).or_default() += 1);
-            if CLASSES * processes * sizes.values().map(|size| size * size).sum::<usize>() <= states.len().pow(2) {
-                return Some(shapes[..count].to_vec());
+            most = variety(packed, &mut classifier, &mask, &states)?;
+            if most >= CLASSES * processes {
+                return Some(Steering { parts: shapes[..count].to_vec(), grain: Grain::Anonymous });
             }
         }
-        None
+        let mut classifier = Classifier::new(packed, Portable::ANY, Grain::Marked);
+        let is_finer = variety(packed, &mut classifier, &mask, &states)? > 2 * most;
+        Some(Steering { parts: shapes, grain: if is_finer { Grain::Marked } else { Grain::Anonymous } })
     }
 }
