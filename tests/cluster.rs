@@ -242,17 +242,20 @@ fn uneven_shares_are_evened_out_and_such_a_search_resumes() {
 }
 
 #[test]
-fn states_that_differ_only_in_which_permuted_values_are_alike_are_shared_out() {
+fn states_that_differ_only_in_one_growing_value_are_shared_out() {
     let cluster = Cluster::new();
     let spec = r"EXTENDS Integers, Sequences, TLC CONSTANT Colour VARIABLE beads
-        Init == beads = <<>>  Next == Len(beads) < 7 /\ \E c \in Colour : beads' = Append(beads, c)
-        Any3 == Permutations(Colour)";
+        Init == beads = <<0>>  Next == Len(beads) < 8 /\ \E c \in Colour : beads' = Append(beads, c)
+        Recoloured == Permutations(Colour)";
     cluster.write("Beads.tla", &format!("---- MODULE Beads ----\n{spec}\n===="));
-    cluster.write("Beads.cfg", "INIT Init NEXT Next CONSTANT Colour = {r, g, b} SYMMETRY Any3 CHECK_DEADLOCK FALSE");
-    let held = cluster.assert_as_one_machine("Beads.tla", "ok");
-    // These are the ways to divide up to seven beads into at most three kinds.
-    assert_eq!(held.iter().sum::<u64>(), 1 + 1 + 2 + 5 + 14 + 41 + 122 + 365);
-    assert!(held.iter().all(|share| *share > 150), "{held:?}");
+    // Under the symmetry, these are the ways to divide up to seven beads into at most three kinds.
+    for (symmetry, distinct) in [("", 3280), ("SYMMETRY Recoloured", 1 + 1 + 2 + 5 + 14 + 41 + 122 + 365)] {
+        let rest = format!("CONSTANT Colour = {{r, g, b}} CHECK_DEADLOCK FALSE {symmetry}");
+        cluster.write("Beads.cfg", &format!("INIT Init NEXT Next {rest}"));
+        let held = cluster.assert_as_one_machine("Beads.tla", "ok");
+        assert_eq!(held.iter().sum::<u64>(), distinct);
+        assert!(held.iter().all(|share| *share > distinct / 4), "{held:?}");
+    }
 }
 
 /// Sets outgrow their bits in another order in each process, and one is now and then no set at all.

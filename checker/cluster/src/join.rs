@@ -9,7 +9,7 @@ use hmac::{Hmac, Mac};
 use sha2::Sha256;
 
 /// Processes of one release may still differ in how they talk.
-const VERSION: &str = concat!(env!("CARGO_PKG_VERSION"), "/3");
+const VERSION: &str = concat!(env!("CARGO_PKG_VERSION"), "/4");
 const PROOF_BYTES: usize = 32;
 const MAGIC: [u8; 16] = *b"primed cluster\n\0";
 /// The greeting keeps this size and its first two fields in every version.

@@ -1,6 +1,6 @@
 //! What it takes for several processes to share a search.
 //!
-//! Each state belongs to one process, by a hash that all give it (`owners`). A process stores and expands only its own, but has
+//! Each state belongs to one process, by a hash that all give it (`owners`). A process expands only its own, but has
 //! the whole tree, at three bits a state. So all take the same turns in the one loop, and in each round they
 //!
 //! 1. expand their own states of a stretch, and send each successor to its owner (`route`);

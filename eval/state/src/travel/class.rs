@@ -11,10 +11,9 @@ use crate::pool::{NodeKind, Ref};
 use crate::{Packed, Portable};
 
 /// How much a class tells of the model values that the symmetry moves.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub enum Grain {
     /// Only where there is one.
-    #[default]
     Anonymous,
     /// Also where there is the same one. This takes a hash for each of them.
     Marked,

@@ -96,16 +96,19 @@ impl Explorer {
         // Walks come by the first states again and again, and a search does not.
         let states: Sample = sample.iter().map(|visit| (visit.depth, primed_system::trimmed(&visit.state))).collect();
         let (mut mask, packed) = (vec![0; packed.width()], &mut self.m.packed);
-        let (mut classifier, mut most) = (Classifier::new(packed, Portable::ANY, Grain::Anonymous), 0);
+        let mut classifier = Classifier::new(packed, Portable::ANY, Grain::Anonymous);
         for count in 1..=shapes.len() {
             packed.shape(shapes[count - 1]).all_bits.iter().for_each(|bits| mask[bits.word as usize] |= bits.mask);
-            most = variety(packed, &mut classifier, &mask, &states)?;
-            if most >= CLASSES * processes {
+            if variety(packed, &mut classifier, &mask, &states)? >= CLASSES * processes {
                 return Some(Steering { parts: shapes[..count].to_vec(), grain: Grain::Anonymous });
             }
         }
-        let mut classifier = Classifier::new(packed, Portable::ANY, Grain::Marked);
-        let is_finer = variety(packed, &mut classifier, &mask, &states)? > 2 * most;
-        Some(Steering { parts: shapes, grain: if is_finer { Grain::Marked } else { Grain::Anonymous } })
+        // It takes the whole state, since a value with other keys than the first is in none of those parts.
+        let [anonymous, marked] = [Grain::Anonymous, Grain::Marked].map(|grain| {
+            let mut classifier = Classifier::new(packed, Portable::ANY, grain);
+            variety(packed, &mut classifier, &shown, &states)
+        });
+        let grain = if marked? > 2 * anonymous? { Grain::Marked } else { Grain::Anonymous };
+        Some(Steering { parts: packed.roots.iter().flatten().copied().collect(), grain })
     }
 }
